@@ -1,0 +1,94 @@
+// What a kernel template knows about the user's functions: the Body that skelc writes for each call.
+//
+//   struct Body {
+//     using Operands = TypeList<Read<float>, Index, Write<Bytes<12, 4>>>;
+//     using Accumulator = float;                    // void for a map
+//     static constexpr Traits traits{...};
+//
+//     // Runs one element. Takes a pointer for each operand, then one for the term of a reduction or scan.
+//     SKEL_INLINE static void element(const Context&, const float*, const std::uint64_t*, Bytes<12, 4>*, float*);
+//
+//     // `result` aliases neither operand.
+//     SKEL_INLINE static void combine(const Context&, const float* left, const float* right, float* result);
+//   };
+//
+// Every type in a Body is a scalar or Bytes, so kernels never meet a constructor or a user's type.
+// The pointers passed to `element` never alias, even where the call works in place.
+// nvcc reads this header, so it includes next to nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#ifdef __CUDACC__
+#define SKEL_ANYWHERE __host__ __device__
+#define SKEL_INLINE __host__ __device__ __forceinline__
+#else
+#define SKEL_ANYWHERE
+#define SKEL_INLINE [[gnu::always_inline]] inline
+#endif
+
+namespace skel::detail {
+
+template <class... T> struct TypeList {};
+
+/// Stands in for any class of this size and alignment.
+template <std::size_t Size, std::size_t Align> struct alignas(Align) Bytes {
+  using Word = std::conditional_t<Align == 1, std::uint8_t,
+                                  std::conditional_t<Align == 2, std::uint16_t, std::uint32_t>>;
+  Word words[Size / sizeof(Word)];
+};
+
+enum class Access : std::uint8_t {
+  index,   ///< The element's position in the call; takes no memory.
+  read,    ///< Loaded before `element` runs.
+  write,   ///< Stored after it.
+  update,  ///< Both.
+};
+
+template <class T, Access How> struct OperandOf {
+  using Type = T;
+  static constexpr Access access = How;
+};
+using Index = OperandOf<std::uint64_t, Access::index>;
+template <class T> using Read = OperandOf<T, Access::read>;
+template <class T> using Write = OperandOf<T, Access::write>;
+template <class T> using Update = OperandOf<T, Access::update>;
+
+enum class Pattern : std::uint8_t { map, reduce, inclusiveScan, exclusiveScan };
+
+/// What skelc found out about a Body.
+struct Traits {
+  Pattern pattern = Pattern::map;
+
+  /// The launch's image: copies of the captures and globals that the functions read, and the start value.
+  std::size_t imageSize = 0;
+  std::size_t imageAlign = 1;
+  /// The image is too large for kernel parameters, or points into itself, so it lives in device memory.
+  bool imageInMemory = false;
+
+  /// An Accumulator at `initOffset` in the image is the leftmost operand.
+  bool hasInit = false;
+  std::size_t initOffset = 0;
+
+  /// The function loops or is long: give each thread few elements and do not unroll around it.
+  bool heavyElement = false;
+  bool heavyCombine = false;
+
+  /// A function may set Context::failure, so the call waits for its devices.
+  bool mayFail = false;
+  /// A function calls printf, whose output must appear before the call returns.
+  bool prints = false;
+  /// A function is recursive, so its stack cannot be sized when it is compiled.
+  bool recursive = false;
+};
+
+/// Passed to every generated function. Both pointers are in the running device's memory.
+struct Context {
+  const std::byte* image;
+  /// Zero, or one more than the index of a message in Program::failures. Null unless Traits::mayFail.
+  std::uint32_t* failure;
+};
+
+}  // namespace skel::detail

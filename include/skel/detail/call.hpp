@@ -1,0 +1,65 @@
+// The door from the skeletons in the headers to the runtime library.
+#pragma once
+
+#include <skel/detail/step.hpp>
+#include <skel/detail/where.hpp>
+
+#include <span>
+
+namespace skel::detail {
+
+class Storage;
+
+/// A pointer in an image to another part of it, to be set once the image's address is known.
+struct Relocation {
+  std::size_t slot;
+  std::size_t target;
+};
+
+/// Everything that skelc compiled for one call. Constant-initialised, so it is usable before main.
+struct Program {
+  Traits traits;
+  std::size_t accumulatorSize = 0;
+  std::size_t accumulatorAlign = 1;
+
+  /// Copies what the user's function objects read into a zeroed image. Leaves out the start value.
+  void (*capture)(const void* const* functions, std::byte* image) = nullptr;
+  /// Empty unless Traits::imageInMemory.
+  std::span<const Relocation> relocations = {};
+  /// What each value of Context::failure means, as "file:line: what failed".
+  std::span<const char* const> failures = {};
+
+  HostKernel host = nullptr;
+  /// Null when translated with --target=cpu.
+  GpuKernel gpu = nullptr;
+};
+
+/// `Call::count` elements of a container from `first` on, as many of a host range, or the indices.
+struct Operand {
+  Access access = Access::index;
+  std::size_t elementSize = 0;
+  std::size_t elementAlign = 1;
+  Storage* storage = nullptr;
+  std::size_t first = 0;
+  void* host = nullptr;
+};
+
+/// One skeleton call whose shapes agree and are not empty.
+struct Call {
+  Where where;
+  const Program* program = nullptr;
+  std::size_t count = 0;
+  /// The Body's operands in order. A scan's output follows them.
+  std::span<const Operand> operands;
+  /// The user's function objects, for Program::capture.
+  const void* const* functions = nullptr;
+  /// Host addresses of Accumulators: the start value if Traits::hasInit, and a reduction's result.
+  const void* init = nullptr;
+  void* result = nullptr;
+};
+
+/// Behaves as if every operand was read before any was written. On return, host ranges and captures have been
+/// read and host ranges and `result` written; other work may still be running. Throws skel::Error.
+void run(const Call& call);
+
+}  // namespace skel::detail

@@ -1,0 +1,93 @@
+// One device's part of one pass over the data, as plain data. The runtime plans steps; kernels run them.
+//
+// Reductions and scans work in chunks: aligned runs of 2^chunkShift elements, each a whole subtree of the
+// fixed tree (tree.hpp). Any power of two gives the same bits. A step starts on a chunk boundary, and only
+// the call's last chunk may be short.
+#pragma once
+
+#include <skel/detail/body.hpp>
+
+namespace skel::detail {
+
+enum class StepKind : std::uint8_t {
+  /// Runs `element` on `count` elements.
+  map,
+  /// Writes each chunk's total to `out`. Used by reductions, and by scans of more than one chunk.
+  chunkTotals,
+  /// Reduces the whole call (`first` is 0) and its start value to one Accumulator at `out`.
+  reduce,
+  /// Reduces the `count` chunk totals at `totals`, and the start value, to one Accumulator at `out`.
+  reduceTotals,
+  /// Replaces the `count` chunk totals at `totals` by their exclusive prefixes, the start value included.
+  /// Without a start value the first is left unspecified.
+  prefixTotals,
+  /// Writes prefixes to `out`, which may be an operand. Chunk k of the step continues from `totals[k]`;
+  /// `totals` is null when the step is the whole call as one chunk.
+  scan,
+};
+
+/// Addresses are the running device's, unless a member says otherwise.
+struct Step {
+  StepKind kind = StepKind::map;
+  std::uint8_t chunkShift = 0;
+  /// The call's index of the step's first element.
+  std::uint64_t first = 0;
+  /// Never zero.
+  std::uint64_t count = 0;
+
+  /// A host array: for each of the Body's operands, where element `first` is. Null for an Index.
+  /// A written operand is either the very range of a read one or overlaps none.
+  void* const* operands = nullptr;
+  void* out = nullptr;
+  void* totals = nullptr;
+
+  /// A host address unless Traits::imageInMemory.
+  const std::byte* image = nullptr;
+  std::uint32_t* failure = nullptr;
+
+  /// For `reduce` and `reduceTotals` on a GPU, if not null: set to `ticket` once the host can see `out`.
+  std::uint32_t* done = nullptr;
+  std::uint32_t ticket = 0;
+};
+
+/// Runs a whole step on the calling thread. To use more threads, split a `map` anywhere, and `chunkTotals`
+/// or `scan` between chunks.
+using HostKernel = void (*)(const Step&);
+
+/// What the kernels of a step need from a GPU. Everything is queued in order and returns at once.
+class GpuQueue {
+ public:
+  struct Launch {
+    /// The address of a __global__ function that takes one parameter.
+    const void* kernel = nullptr;
+    void* parameter = nullptr;
+    std::uint32_t blocks = 0;
+    std::uint32_t threads = 0;
+    std::uint32_t sharedBytes = 0;
+    /// The kernel waits by itself for the one before it, so it may start early on a GPU that can do so.
+    bool startsEarly = false;
+  };
+  virtual void launch(const Launch&) = 0;
+
+  /// Memory with any contents, aligned to 256 bytes and good until the next call of `scratch`.
+  virtual void* scratch(std::size_t bytes) = 0;
+
+  /// Memory in which blocks of one launch publish values to each other. It is zeroed when first handed out
+  /// and whenever `epoch` wraps; otherwise it holds what earlier launches wrote. Each call gives a new
+  /// epoch, never zero.
+  struct Board {
+    void* memory;
+    std::uint32_t epoch;
+  };
+  virtual Board board(std::size_t bytes) = 0;
+
+  [[nodiscard]] virtual std::uint32_t multiprocessors() const = 0;
+
+ protected:
+  ~GpuQueue() = default;
+};
+
+/// Queues the kernels of a step.
+using GpuKernel = void (*)(const Step&, GpuQueue&);
+
+}  // namespace skel::detail

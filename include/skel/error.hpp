@@ -1,0 +1,26 @@
+#pragma once
+
+#include <skel/detail/where.hpp>
+
+#include <stdexcept>
+#include <string>
+
+namespace skel {
+
+/// Every failure that the library reports. A skeleton's message starts with the call's file and line.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+namespace detail {
+
+inline std::string located(Where where, const std::string& what) {
+  if (where.file == nullptr) return what;
+  return std::string(where.file) + ':' + std::to_string(where.line) + ": " + what;
+}
+
+[[noreturn]] inline void fail(Where where, const std::string& what) { throw Error(located(where, what)); }
+
+}  // namespace detail
+}  // namespace skel
