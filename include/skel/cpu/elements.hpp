@@ -1,0 +1,97 @@
+// A Body bound to the operands and image of one step, for the host kernels.
+#pragma once
+
+#include <skel/detail/step.hpp>
+
+#include <cstring>
+#include <utility>
+
+namespace skel::detail::cpu {
+
+// Memory holds the user's types, which a Body's types only stand in for, so it is accessed as bytes.
+template <class T> [[gnu::always_inline]] inline T load(const void* array, std::size_t i) {
+  T value;
+  std::memcpy(&value, static_cast<const std::byte*>(array) + i * sizeof(T), sizeof(T));
+  return value;
+}
+
+template <class T> [[gnu::always_inline]] inline void store(void* array, std::size_t i, const T& value) {
+  std::memcpy(static_cast<std::byte*>(array) + i * sizeof(T), &value, sizeof(T));
+}
+
+/// One operand of one call of `element`: loaded when constructed, and stored when destroyed.
+template <class Operand, bool Stores> class Argument {
+  using T = typename Operand::Type;
+  static constexpr Access access = Operand::access;
+  /// A function may read little of a large element, so that one is not copied.
+  static constexpr bool inPlace = access == Access::read && sizeof(T) > 64;
+
+ public:
+  [[gnu::always_inline]] Argument(void* array, std::uint64_t first, std::size_t i) : array_(array), i_(i) {
+    if constexpr (access == Access::index) {
+      value_ = first + i;
+    } else if constexpr (access != Access::write && !inPlace) {
+      value_ = load<T>(array, i);
+    }
+  }
+  [[gnu::always_inline]] ~Argument() {
+    if constexpr (Stores && (access == Access::write || access == Access::update)) store(array_, i_, value_);
+  }
+  Argument(const Argument&) = delete;
+  Argument& operator=(const Argument&) = delete;
+
+  [[gnu::always_inline]] T* get() {
+    if constexpr (inPlace) {
+      return static_cast<T*>(array_) + i_;
+    } else {
+      return &value_;
+    }
+  }
+
+ private:
+  void* array_;
+  std::size_t i_;
+  std::conditional_t<inPlace, std::byte, T> value_{};
+};
+
+template <class Body, class Operands = typename Body::Operands> class Elements;
+
+template <class Body, class... Operands> class Elements<Body, TypeList<Operands...>> {
+ public:
+  explicit Elements(const Step& step) : first_(step.first), image_(step.image), failure_(step.failure) {
+    if constexpr (copiesImage) std::memcpy(copy_, step.image, Body::traits.imageSize);
+    if (step.operands == nullptr) return;
+    for (std::size_t k = 0; k != sizeof...(Operands); ++k) arrays_[k] = step.operands[k];
+  }
+
+  [[nodiscard, gnu::always_inline]] Context context() const {
+    return {copiesImage ? copy_ : image_, failure_};
+  }
+
+  /// Runs element `i` of the step. `term` is the pointer that a reduction or scan adds.
+  template <class... Term> [[gnu::always_inline]] void run(std::size_t i, Term*... term) const {
+    runWith(std::index_sequence_for<Operands...>{}, i, term...);
+  }
+
+ private:
+  /// A scan may run an element twice, so it stores no operand.
+  static constexpr bool stores =
+      Body::traits.pattern == Pattern::map || Body::traits.pattern == Pattern::reduce;
+  /// No store can alias a local copy, so captures stay in registers.
+  static constexpr bool copiesImage =
+      !Body::traits.imageInMemory && Body::traits.imageSize > 0 && Body::traits.imageSize <= 256;
+
+  template <std::size_t... K, class... Term>
+  [[gnu::always_inline]] void runWith(std::index_sequence<K...> /*positions*/, [[maybe_unused]] std::size_t i,
+                                      Term*... term) const {
+    Body::element(context(), Argument<Operands, stores>(arrays_[K], first_, i).get()..., term...);
+  }
+
+  alignas(Body::traits.imageAlign) std::byte copy_[copiesImage ? Body::traits.imageSize : 1]{};
+  void* arrays_[sizeof...(Operands) + 1]{};
+  std::uint64_t first_;
+  const std::byte* image_;
+  std::uint32_t* failure_;
+};
+
+}  // namespace skel::detail::cpu
