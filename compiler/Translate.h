@@ -1,0 +1,43 @@
+// The seam between the driver, which knows command lines and files, and the translator, which knows C++.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace skelc {
+
+enum class Target : std::uint8_t { cuda, cpu };
+
+struct Source {
+  std::string path;
+  /// The working directory of its compile command.
+  std::string directory;
+  /// Compiler flags only: no compiler name, input, -c, -o or -M*. The driver has added -std=c++20 unless a
+  /// newer one is given, and -isystem for the skel headers.
+  std::vector<std::string> flags;
+};
+
+struct Request {
+  /// Translated together; they may call into each other.
+  std::vector<Source> sources;
+  /// Read only for the bodies of functions.
+  std::vector<Source> libraries;
+  Target target = Target::cuda;
+  bool report = false;
+  bool check = false;
+  bool fuse = true;
+};
+
+struct Translation {
+  std::string text;
+  /// Absolute paths of all files read.
+  std::vector<std::string> dependencies;
+  bool hasKernels = false;
+};
+
+/// One for each source, or nothing after printing diagnostics.
+std::optional<std::vector<Translation>> translate(const Request& request);
+
+}  // namespace skelc
