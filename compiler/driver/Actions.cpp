@@ -1,0 +1,242 @@
+#include "driver/Actions.h"
+
+#include "Translate.h"
+#include "driver/Builder.h"
+#include "driver/Cuda.h"
+#include "driver/Failure.h"
+#include "driver/Outputs.h"
+#include "driver/Paths.h"
+#include "driver/Units.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+
+#include <set>
+
+namespace skelc {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+/// Escaped as pkg-config does it, which Make, a shell's eval and nvcc's option files all read.
+std::string joinEscaped(const Words& words) {
+  std::string line;
+  for (const std::string& word : words) {
+    if (!line.empty()) line += ' ';
+    for (const char c : word) {
+      if (llvm::StringRef(" \t\"'\\$`&|;<>()*?#").contains(c)) line += '\\';
+      line += c;
+    }
+  }
+  return line + '\n';
+}
+
+llvm::Error printFlags(const Options& options, const Installation& installation) {
+  Words flags;
+  if (options.printCflags) append(flags, {"-std=c++20", "-I" + installation.includeFolder()});
+  if (options.printLibs) {
+    auto runtime = installation.runtimeFlags(options.target);
+    if (!runtime) return runtime.takeError();
+    append(flags, *runtime);
+  }
+  return writeFile("-", joinEscaped(flags));
+}
+
+/// Before the outputs are claimed: these mistakes include swapping input and output, which must delete
+/// nothing.
+llvm::Error checkKinds(const Options& options) {
+  for (const std::string& input : options.inputs) {
+    if (fs::is_directory(input)) return failure("'" + input + "' is a folder; name the source files in it");
+    const FileKind kind = kindOf(input);
+    if (kind == FileKind::header || kind == FileKind::other ||
+        (kind != FileKind::cxx && options.action != Action::build)) {
+      return failure("'" + input + "' is not a C++ source (.cpp, .cc, .cxx)" +
+                     (options.action == Action::build ? ", nor a .cu, .c, .o, .a or .so file" : ""));
+    }
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error checkReadable(const Words& inputs) {
+  std::set<fs::UniqueID> seen;
+  for (const std::string& input : inputs) {
+    fs::UniqueID id{};
+    if (const std::error_code error = fs::getUniqueID(input, id)) {
+      return failure("cannot read '" + input + "': " + error.message());
+    }
+    if (!seen.insert(id).second && kindOf(input) != FileKind::linkable) {
+      return failure("'" + input + "' is given twice");
+    }
+  }
+  return llvm::Error::success();
+}
+
+/// One run that translates, from claiming its outputs to keeping them.
+class Run {
+ public:
+  Run(const Options& options, const Installation& installation, Words inputs, Words products)
+      : options_(options),
+        installation_(installation),
+        inputs_(std::move(inputs)),
+        products_(std::move(products)),
+        outputs_(withDepfile(products_)) {}
+
+  llvm::Error checkFiles() {
+    if (llvm::Error error = outputs_.checkApartFrom(inputs_)) return error;
+    if (llvm::Error error = checkReadable(inputs_)) {
+      outputs_.spareSources();
+      return error;
+    }
+    return outputs_.checkWritable();
+  }
+
+  llvm::Expected<std::vector<Translation>> translateAll(llvm::ArrayRef<Unit> units) {
+    if (units.empty()) return std::vector<Translation>{};
+    Request request;
+    request.target = options_.target;
+    request.report = options_.report;
+    request.check = options_.check;
+    request.fuse = options_.fuse;
+    addSources(request.sources, units);
+    for (const std::string& manifest : options_.libraryManifests) {
+      // Static libraries may link each other in a circle.
+      if (manifest == options_.manifest) continue;
+      auto library = unitsFromManifest(manifest, {});
+      if (!library) return library.takeError();
+      addSources(request.libraries, *library);
+    }
+
+    auto translations = translate(request);
+    if (!translations) return reportedFailure();
+    for (const Translation& translation : *translations) append(inputs_, translation.dependencies);
+    if (llvm::Error error = outputs_.checkApartFrom(inputs_)) return error;
+    return std::move(*translations);
+  }
+
+  [[nodiscard]] llvm::Error write(const std::string& path, llvm::StringRef text) const {
+    return writeFile(path, text, options_.keepUnchanged ? WriteMode::textIfChanged : WriteMode::text);
+  }
+
+  llvm::Error finish() {
+    if (!options_.depfile.empty()) {
+      std::set<std::string> read;
+      for (const std::string& input : inputs_) read.insert(inFolder(currentFolder(), input));
+      const std::string rule = dependencyRule(products_, Words(read.begin(), read.end()));
+      if (llvm::Error error = writeFile(options_.depfile, rule)) return error;
+    }
+    outputs_.keep();
+    return llvm::Error::success();
+  }
+
+ private:
+  [[nodiscard]] Words withDepfile(Words paths) const {
+    if (!options_.depfile.empty()) paths.push_back(options_.depfile);
+    return paths;
+  }
+
+  void addSources(std::vector<Source>& sources, llvm::ArrayRef<Unit> units) const {
+    for (const Unit& unit : units) {
+      Words flags = unit.flags.forParser();
+      append(flags, {"-isystem", installation_.includeFolder()});
+      sources.push_back({unit.path, unit.directory, std::move(flags)});
+    }
+  }
+
+  const Options& options_;
+  const Installation& installation_;
+  Words inputs_;
+  Words products_;
+  Outputs outputs_;
+};
+
+llvm::Error translateFiles(const Options& options, const Installation& installation) {
+  auto outputs = nameOutputs(options.inputs, options.output, options.target);
+  if (!outputs) return outputs.takeError();
+  Run run(options, installation, options.inputs, *outputs);
+  if (llvm::Error error = run.checkFiles()) return error;
+
+  auto units = unitsFromCommandLine(options);
+  if (!units) return units.takeError();
+  auto translations = run.translateAll(*units);
+  if (!translations) return translations.takeError();
+  for (const auto& [output, translation] : llvm::zip_equal(*outputs, *translations)) {
+    if (llvm::Error error = run.write(output, translation.text)) return error;
+  }
+  return run.finish();
+}
+
+/// A build system must decide whether to run nvcc before anything is translated, so a file with no kernels
+/// gets options that make an empty object at once.
+Words nvccOptions(const Unit& unit, const Translation& translation, const Words& architectures,
+                  const Installation& installation) {
+  if (!translation.hasKernels) return {"-x", "c++", "/dev/null"};
+  Words words = gpuPartFlags(unit.flags, installation);
+  append(words, architectures);
+  words.push_back(unit.output);
+  return words;
+}
+
+llvm::Error translateManifest(const Options& options, const Installation& installation) {
+  auto units = unitsFromManifest(options.manifest, options.compilerFlags);
+  if (!units) return units.takeError();
+  auto architectures = architectureFlags(options.architectures);
+  if (!architectures) return architectures.takeError();
+  const bool usesNvcc = options.target == Target::cuda;
+
+  Words inputs{options.manifest};
+  Words outputs;
+  for (const Unit& unit : *units) {
+    if (unit.output.empty()) return failure(options.manifest + ": '" + unit.path + "' has no output");
+    inputs.push_back(unit.absolutePath());
+    outputs.push_back(unit.output);
+    if (usesNvcc) outputs.push_back(unit.output + ".nvcc");
+  }
+  Run run(options, installation, inputs, outputs);
+  if (llvm::Error error = run.checkFiles()) return error;
+
+  auto translations = run.translateAll(*units);
+  if (!translations) return translations.takeError();
+  for (const auto& [unit, translation] : llvm::zip_equal(*units, *translations)) {
+    if (llvm::Error error = run.write(unit.output, translation.text)) return error;
+    if (!usesNvcc) continue;
+    const std::string text = joinEscaped(nvccOptions(unit, translation, *architectures, installation));
+    if (llvm::Error error = run.write(unit.output + ".nvcc", text)) return error;
+  }
+  return run.finish();
+}
+
+llvm::Error buildProgram(const Options& options, const Installation& installation) {
+  const std::string output = options.output.empty() ? "a.out" : options.output;
+  if (kindOf(output) == FileKind::cxx || kindOf(output) == FileKind::cuda || kindOf(output) == FileKind::c) {
+    return failure("cannot write the program to '" + output + "': it is named like a source file");
+  }
+  Words inputs = options.inputs;
+  // Objects and archives may also stand among the flags.
+  llvm::copy_if(options.compilerFlags, std::back_inserter(inputs), [](const std::string& flag) {
+    return kindOf(flag) == FileKind::linkable && fs::exists(flag);
+  });
+  Run run(options, installation, inputs, {output});
+  if (llvm::Error error = run.checkFiles()) return error;
+
+  auto builder = Builder::create(options, installation);
+  if (!builder) return builder.takeError();
+  auto units = unitsFromCommandLine(options);
+  if (!units) return units.takeError();
+  auto translations = run.translateAll(*units);
+  if (!translations) return translations.takeError();
+  if (llvm::Error error = builder->build(*units, *translations, output)) return error;
+  return run.finish();
+}
+
+}  // namespace
+
+llvm::Error act(const Options& options, const Installation& installation) {
+  if (options.action == Action::printFlags) return printFlags(options, installation);
+  if (!options.manifest.empty()) return translateManifest(options, installation);
+  if (llvm::Error error = checkKinds(options)) return error;
+  return options.action == Action::build ? buildProgram(options, installation)
+                                         : translateFiles(options, installation);
+}
+
+}  // namespace skelc

@@ -1,0 +1,145 @@
+#include "driver/Builder.h"
+
+#include "driver/Failure.h"
+#include "driver/Outputs.h"
+#include "driver/Paths.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/Process.h>
+
+namespace skelc {
+namespace {
+
+Words concatenate(std::initializer_list<Words> parts) {
+  Words words;
+  for (const Words& part : parts) append(words, part);
+  return words;
+}
+
+Words hostCompiler() {
+  Words words = splitWords(llvm::sys::Process::GetEnv("CXX").value_or(""));
+  if (words.empty()) words.emplace_back("c++");
+  if (words.front().find('/') != std::string::npos) words.front() = inFolder(currentFolder(), words.front());
+  // The last -O wins, so the user's flags override this one.
+  words.emplace_back("-O3");
+  return words;
+}
+
+}  // namespace
+
+/// The compile commands of one build, and what they give the linker.
+class Builder::Plan {
+ public:
+  explicit Plan(std::string folder) : folder_(std::move(folder)) {}
+
+  /// Numbered, since nvcc hands file names to a shell and equal names must not collide.
+  std::string newFile(const char* extension) { return inFolder(folder_, llvm::Twine(++files_) + extension); }
+
+  void compile(Command command) {
+    objects_.push_back(newFile(".o"));
+    append(command.words, {"-c", "-o", objects_.back()});
+    commands_.push_back(std::move(command));
+  }
+  void link(const std::string& file) { objects_.push_back(file); }
+
+  [[nodiscard]] const std::vector<Command>& commands() const { return commands_; }
+  [[nodiscard]] const Words& objects() const { return objects_; }
+
+ private:
+  std::string folder_;
+  int files_ = 0;
+  std::vector<Command> commands_;
+  Words objects_;
+};
+
+llvm::Expected<Builder> Builder::create(const Options& options, const Installation& installation) {
+  Builder builder(options, installation);
+  if (llvm::Error error = Flags::parse(options.compilerFlags).moveInto(builder.flags_)) return error;
+  builder.hostCompiler_ = hostCompiler();
+
+  const auto isCuda = [](const std::string& input) { return kindOf(input) == FileKind::cuda; };
+  CudaToolkit toolkit;
+  if (options.target == Target::cuda || llvm::any_of(options.inputs, isCuda)) {
+    auto architectures = architectureFlags(options.architectures);
+    if (!architectures) return architectures.takeError();
+    if (llvm::Error error = findCudaToolkit().moveInto(toolkit)) return error;
+    builder.nvcc_ = concatenate({toolkit.nvcc, *architectures});
+  }
+  auto runtime = installation.runtimeFlags(options.target);
+  if (!runtime) return runtime.takeError();
+  builder.libraries_ = concatenate({builder.flags_.forLinkerOnly(), *runtime, toolkit.runtimeFlags});
+  return builder;
+}
+
+llvm::Error Builder::planTranslation(Plan& plan, const Unit& unit, const Translation& translation) const {
+  const std::string file = plan.newFile(".cu");
+  if (llvm::Error error = writeFile(file, translation.text)) return error;
+
+  const std::string folder = llvm::sys::path::parent_path(unit.path).str();
+  plan.compile({"compiling '" + unit.path + "'",
+                concatenate({hostCompiler_,
+                             {"-iquote", folder.empty() ? "." : folder},
+                             unit.flags.forCxx(),
+                             {"-isystem", installation_->includeFolder(), "-x", "c++", file}}),
+                unit.directory});
+  if (options_->target == Target::cuda && translation.hasKernels) {
+    plan.compile({"compiling the kernels of '" + unit.path + "'",
+                  concatenate({nvcc_, gpuPartFlags(unit.flags, *installation_), {file}}), currentFolder()});
+  }
+  return llvm::Error::success();
+}
+
+void Builder::planOtherInput(Plan& plan, const std::string& path) const {
+  const FileKind kind = kindOf(path);
+  if (kind == FileKind::linkable) {
+    plan.link(path);
+    return;
+  }
+  const Words words =
+      kind == FileKind::cuda
+          ? concatenate({nvcc_, cudaFlags(flags_, *installation_), flags_.forCudaPreprocessor(), {path}})
+          : concatenate({hostCompiler_, flags_.forC(), {"-x", "c", path}});
+  plan.compile({"compiling '" + path + "'", words, currentFolder()});
+}
+
+Command Builder::linkCommand(const Plan& plan, llvm::ArrayRef<Unit> units, const std::string& program) const {
+  // Such flags as -fsanitize and -fopenmp bring libraries with them, also from compile_commands.json.
+  const Flags& flags = units.empty() ? flags_ : units.front().flags;
+  return {"linking",
+          concatenate({hostCompiler_, flags.forCxx(), plan.objects(), libraries_, {"-o", program}}),
+          currentFolder()};
+}
+
+llvm::Error Builder::build(llvm::ArrayRef<Unit> units, llvm::ArrayRef<Translation> translations,
+                           const std::string& output) const {
+  llvm::SmallString<256> folder;
+  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("skelc", folder)) {
+    return failure("cannot create the temporary folder '" + folder + "': " + error.message());
+  }
+  const llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
+
+  Plan plan(inFolder(currentFolder(), folder));
+  std::size_t next = 0;
+  for (const std::string& input : options_->inputs) {
+    if (kindOf(input) != FileKind::cxx) {
+      planOtherInput(plan, input);
+      continue;
+    }
+    if (llvm::Error error = planTranslation(plan, units[next], translations[next])) return error;
+    ++next;
+  }
+  if (llvm::Error error = runInParallel(plan.commands())) return error;
+
+  const std::string program = plan.newFile(".out");
+  if (llvm::Error error = runInParallel(linkCommand(plan, units, program))) return error;
+  const auto linked = llvm::MemoryBuffer::getFile(program);
+  if (!linked) return failure("the linker left no program: " + linked.getError().message());
+  return writeFile(output, (*linked)->getBuffer(), WriteMode::program);
+}
+
+}  // namespace skelc

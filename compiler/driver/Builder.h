@@ -1,0 +1,45 @@
+// --build: compiles the translations and the other inputs in a temporary folder, and links them.
+#pragma once
+
+#include "Translate.h"
+#include "driver/Commands.h"
+#include "driver/Cuda.h"
+#include "driver/Installation.h"
+#include "driver/Options.h"
+#include "driver/Units.h"
+
+#include <llvm/Support/Error.h>
+
+namespace skelc {
+
+class Builder {
+ public:
+  /// Finds the tools and libraries, so that a missing one is named before anything is translated.
+  static llvm::Expected<Builder> create(const Options& options, const Installation& installation);
+
+  /// Takes a unit and a translation for each C++ input, in order.
+  [[nodiscard]] llvm::Error build(llvm::ArrayRef<Unit> units, llvm::ArrayRef<Translation> translations,
+                                  const std::string& output) const;
+
+ private:
+  class Plan;
+
+  Builder(const Options& options, const Installation& installation)
+      : options_(&options), installation_(&installation) {}
+
+  llvm::Error planTranslation(Plan& plan, const Unit& unit, const Translation& translation) const;
+  void planOtherInput(Plan& plan, const std::string& path) const;
+  [[nodiscard]] Command linkCommand(const Plan& plan, llvm::ArrayRef<Unit> units,
+                                    const std::string& program) const;
+
+  const Options* options_;
+  const Installation* installation_;
+  /// Those of the command line.
+  Flags flags_;
+  Words hostCompiler_;
+  /// With the architectures. Empty where nothing needs CUDA.
+  Words nvcc_;
+  Words libraries_;
+};
+
+}  // namespace skelc

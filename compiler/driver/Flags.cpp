@@ -1,0 +1,155 @@
+#include "driver/Flags.h"
+
+#include "driver/Failure.h"
+
+#include <clang/Basic/LangStandard.h>
+#include <clang/Options/Options.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Option/ArgList.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/StringSaver.h>
+
+namespace skelc {
+namespace {
+
+namespace ids = clang::options;
+using llvm::opt::Option;
+
+bool isAnyOf(const Option& option, std::initializer_list<ids::ID> wanted) {
+  return llvm::any_of(wanted, [&](ids::ID id) { return option.matches(id); });
+}
+
+bool startsWithAnyOf(llvm::StringRef flag, std::initializer_list<llvm::StringRef> prefixes) {
+  return llvm::any_of(prefixes, [&](llvm::StringRef prefix) { return flag.starts_with(prefix); });
+}
+
+bool isForLinkerOnly(const Option& option) {
+  if (option.matches(ids::OPT_coverage)) return false;
+  return isAnyOf(option, {ids::OPT_INPUT, ids::OPT_Link_Group, ids::OPT_fuse_ld_EQ, ids::OPT_static_libgcc,
+                          ids::OPT_static_libstdcxx}) ||
+         option.hasFlag(ids::LinkerInput);
+}
+
+/// Clang does not know all of g++'s flags, but those all belong to a few families.
+bool mayBeGccFlag(llvm::StringRef flag) {
+  return startsWithAnyOf(flag, {"-f", "-m", "-g", "-static-lib", "-no-"});
+}
+
+/// Flags that steer only diagnostics, instrumentation, tuning or side outputs. Clang rejects some of the
+/// values that g++ takes for them, and instrumentation must not reach a kernel.
+bool leavesMeaningAlone(const Option& option, llvm::StringRef flag) {
+  return isAnyOf(option, {ids::OPT_W_Group, ids::OPT_pedantic_Group, ids::OPT_DebugInfo_Group, ids::OPT_w,
+                          ids::OPT_coverage, ids::OPT_pg, ids::OPT_v, ids::OPT_save_temps_EQ}) ||
+         startsWithAnyOf(
+             flag, {"-fsanitize", "-fno-sanitize", "-fprofile", "-fauto-profile", "-ftest-coverage",
+                    "-finstrument", "-flto", "-ffat-lto", "-fplugin", "-fdiagnostics-format", "-fstack-usage",
+                    "-mtune", "-mfpmath", "-Wa,", "--param"});
+}
+
+llvm::Expected<std::string> atLeastCxx20(llvm::StringRef name) {
+  const clang::LangStandard* standard = clang::LangStandard::getLangStandardForName(name);
+  if (standard == nullptr || !standard->isCPlusPlus()) {
+    return failure("'-std=" + name + "' does not name a C++ standard");
+  }
+  if (standard->isCPlusPlus20()) return ("-std=" + name).str();
+  return standard->isGNUMode() ? "-std=gnu++20" : "-std=c++20";
+}
+
+}  // namespace
+
+void append(Words& words, llvm::ArrayRef<std::string> more) { llvm::append_range(words, more); }
+
+Words splitWords(llvm::StringRef text) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
+  return {words.begin(), words.end()};
+}
+
+llvm::Expected<Flags> Flags::parse(llvm::ArrayRef<std::string> words) {
+  const auto pointers = llvm::to_vector(llvm::map_range(words, [](auto& word) { return word.c_str(); }));
+  unsigned missingAt = 0;
+  unsigned missingCount = 0;
+  const llvm::opt::InputArgList parsed = clang::getDriverOptTable().ParseArgs(
+      pointers, missingAt, missingCount, llvm::opt::Visibility(ids::ClangOption));
+  if (missingCount != 0) return failure("the compiler flag '" + words[missingAt] + "' needs a value");
+
+  Flags flags;
+  const std::vector<const llvm::opt::Arg*> arguments(parsed.begin(), parsed.end());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const llvm::opt::Arg& argument = *arguments[i];
+    const std::size_t end = i + 1 < arguments.size() ? arguments[i + 1]->getIndex() : words.size();
+    Flag flag{.option = argument.getOption(),
+              .value = argument.getNumValues() == 0 ? "" : argument.getValue(),
+              .words = words.slice(argument.getIndex(), end - argument.getIndex())};
+    if (flag.option.matches(ids::OPT_UNKNOWN) && !mayBeGccFlag(flag.words.front())) {
+      return failure("unknown compiler flag '" + flag.words.front() + "'");
+    }
+    if (flag.option.matches(ids::OPT_std_EQ)) {
+      if (llvm::Error error = atLeastCxx20(flag.value).moveInto(flags.standard_)) return error;
+    } else if (isForLinkerOnly(flag.option)) {
+      append(flags.link_, flag.words);
+    } else if (!isAnyOf(flag.option, {ids::OPT_Action_Group, ids::OPT_o, ids::OPT_x, ids::OPT_M_Group,
+                                      ids::OPT__DASH_DASH})) {
+      flags.compile_.push_back(std::move(flag));
+    }
+  }
+  return flags;
+}
+
+Words Flags::forParser() const {
+  // Warnings are the host compiler's business; Clang's differ, and -Werror would make them fatal.
+  Words result{standard_, "-Wno-everything"};
+  for (const Flag& flag : compile_) {
+    const bool isRejected = flag.option.matches(ids::OPT_UNKNOWN) || flag.option.hasFlag(ids::Unsupported);
+    if (!isRejected && !leavesMeaningAlone(flag.option, flag.words.front())) append(result, flag.words);
+  }
+  return result;
+}
+
+Words Flags::forCxx() const {
+  Words result = forC();
+  result.push_back(standard_);
+  return result;
+}
+
+Words Flags::forC() const {
+  Words result;
+  for (const Flag& flag : compile_) append(result, flag.words);
+  return result;
+}
+
+Words Flags::forCudaPreprocessor() const {
+  Words result;
+  for (const Flag& flag : compile_) {
+    if (isAnyOf(flag.option, {ids::OPT_I, ids::OPT_D, ids::OPT_U, ids::OPT_isystem, ids::OPT_include})) {
+      append(result, {flag.option.getPrefixedName().str(), flag.value});
+    } else if (flag.option.matches(ids::OPT_iquote)) {
+      append(result, {"-I", flag.value});
+    }
+  }
+  return result;
+}
+
+Words Flags::forCudaCode() const {
+  bool lines = false;
+  bool positionIndependent = false;
+  bool contracts = true;
+  for (const Flag& flag : compile_) {
+    if (flag.option.matches(ids::OPT_g_Group)) {
+      lines = !isAnyOf(flag.option, {ids::OPT_g0, ids::OPT_ggdb0});
+    } else if (isAnyOf(flag.option, {ids::OPT_fPIC, ids::OPT_fpic})) {
+      positionIndependent = true;
+    } else if (flag.option.matches(ids::OPT_ffp_contract)) {
+      contracts = flag.value != "off";
+    }
+  }
+  Words result;
+  if (lines) result.emplace_back("-lineinfo");
+  if (positionIndependent) result.emplace_back("-Xcompiler=-fPIC");
+  if (!contracts) result.emplace_back("-fmad=false");
+  return result;
+}
+
+}  // namespace skelc

@@ -1,0 +1,26 @@
+// Where skelc's headers and runtime libraries are: beside its own bin/, in a build tree as in a prefix.
+#pragma once
+
+#include "Translate.h"
+#include "driver/Flags.h"
+
+#include <llvm/Support/Error.h>
+
+#include <string>
+
+namespace skelc {
+
+class Installation {
+ public:
+  explicit Installation(const char* argv0);
+
+  [[nodiscard]] std::string includeFolder() const;
+
+  /// Flags that link the target's runtime, for nvcc or the host compiler. Fails if it was not built.
+  [[nodiscard]] llvm::Expected<Words> runtimeFlags(Target target) const;
+
+ private:
+  std::string prefix_;
+};
+
+}  // namespace skelc

@@ -1,0 +1,137 @@
+#include "driver/Options.h"
+
+#include "driver/Failure.h"
+
+#include <llvm/Config/llvm-config.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <algorithm>
+
+namespace skelc {
+namespace {
+
+namespace cl = llvm::cl;
+
+constexpr const char* overview = "turns the skeleton calls in ordinary C++ into GPU or multi-core kernels";
+
+constexpr const char* examples = R"(
+Compiler flags follow "--".
+
+EXAMPLES:
+
+  skelc --build a.cpp b.cpp -o app -- -Iinclude   translate, compile and link
+  skelc --build --target=cpu app.cpp -o app       the same for all cores, with no CUDA toolkit
+  skelc app.cpp -o app.cu -- -DN=4                translate one file
+  skelc a.cpp b.cpp -o gen/                       translate files that call into each other
+  skelc -p build app.cpp -o app.cu                take the flags from compile_commands.json
+  nvcc $(skelc --cflags) app.cu $(skelc --libs)   compile a translated file yourself
+)";
+
+/// Constructing this registers the options with llvm::cl.
+struct CommandLine {
+  cl::OptionCategory category{"skelc options"};
+  cl::cat ours{category};
+  cl::extrahelp help{examples};
+
+  cl::list<std::string> inputs{cl::Positional, cl::desc("<file>... [-- <compiler flag>...]"), ours};
+  cl::opt<std::string> output{"o", cl::value_desc("path"), ours,
+                              cl::desc("The output file, or the folder for several")};
+  cl::opt<std::string> buildFolder{"p", cl::value_desc("folder"), ours,
+                                   cl::desc("Take each file's flags from compile_commands.json there")};
+  cl::opt<Target> target{"target", cl::desc("Where the program runs"), cl::init(Target::cuda), ours,
+                         cl::values(clEnumValN(Target::cuda, "cuda", "every GPU, or all cores (default)"),
+                                    clEnumValN(Target::cpu, "cpu", "all cores; needs no CUDA toolkit"))};
+  cl::opt<bool> build{"build", cl::desc("Also compile and link; -O3 unless the flags say otherwise"), ours};
+  cl::list<std::string> architectures{"arch", cl::value_desc("sm_90,..."), cl::CommaSeparated, ours,
+                                      cl::desc("With --build, the GPUs to compile for")};
+  cl::opt<std::string> depfile{"depfile", cl::value_desc("file"), ours,
+                               cl::desc("Write the files read as a rule for Make or Ninja")};
+  cl::opt<bool> cflags{"cflags", cl::desc("Print the flags that compile a translated file"), ours};
+  cl::opt<bool> libs{"libs", cl::desc("Print the flags that link a translated file"), ours};
+  cl::opt<bool> report{"report", cl::desc("Print a remark for each skeleton call"), ours};
+  cl::opt<bool> noFuse{"no-fuse", cl::desc("Run each skeleton call as a pass of its own"), ours};
+  cl::opt<bool> check{"check", cl::desc("Check user functions at run time (not available yet)"), ours};
+  cl::opt<bool> mpi{"mpi", cl::desc("Use the devices of every MPI rank (not available yet)"), ours};
+
+  cl::opt<std::string> manifest{"manifest", cl::value_desc("file"), ours,
+                                cl::desc("For build systems: the sources, their flags and outputs")};
+  cl::list<std::string> libraries{"library", cl::value_desc("file"), ours,
+                                  cl::desc("For build systems: the manifest of a linked library")};
+  cl::opt<bool> keepUnchanged{"keep-unchanged", ours,
+                              cl::desc("For build systems: do not touch an output that is up to date")};
+};
+
+/// LLVM's library registers thousands of options of its own, which must be neither listed nor accepted.
+void removeLlvmOptions() {
+  std::vector<cl::Option*> foreign;
+  for (const auto& [name, option] : cl::getRegisteredOptions()) {
+    if (name != "h" && name != "help" && name != "help-hidden" && name != "version")
+      foreign.push_back(option);
+  }
+  for (cl::Option* option : foreign) option->removeArgument();
+}
+
+llvm::Error checkCombination(const Options& options) {
+  const bool hasManifest = !options.manifest.empty();
+  if (options.action == Action::printFlags) {
+    if (options.inputs.empty() && !hasManifest) return llvm::Error::success();
+    return failure("--cflags and --libs take no input files");
+  }
+  if (hasManifest) {
+    if (options.action == Action::translate && options.inputs.empty() && options.output.empty() &&
+        options.buildFolder.empty()) {
+      return llvm::Error::success();
+    }
+    return failure("--manifest does not go with input files, -o, -p or --build");
+  }
+  if (options.inputs.empty()) return failure("no input files; see 'skelc --help'");
+  if (!options.architectures.empty() && options.action != Action::build) {
+    return failure("--arch needs --build; a translated file suits every GPU");
+  }
+  if (!options.depfile.empty() && options.action == Action::translate &&
+      (options.output.empty() || options.output == "-")) {
+    return failure("--depfile needs an output file: add -o");
+  }
+  return llvm::Error::success();
+}
+
+}  // namespace
+
+llvm::Expected<Options> parseOptions(int argc, const char* const* argv) {
+  const char* const* end = argv + argc;
+  const char* const* dashes = std::find(argv, end, llvm::StringRef("--"));
+
+  removeLlvmOptions();
+  const CommandLine line;
+  cl::SetVersionPrinter(
+      [](llvm::raw_ostream& out) { out << "skelc " SKELC_VERSION " (LLVM " LLVM_VERSION_STRING ")\n"; });
+  if (!cl::ParseCommandLineOptions(static_cast<int>(dashes - argv), argv, overview, &llvm::errs())) {
+    return reportedFailure();
+  }
+  if (line.mpi) return failure("--mpi is not available yet");
+  if (line.check) return failure("--check is not available yet");
+
+  Options options;
+  if (line.build) options.action = Action::build;
+  if (line.cflags || line.libs) options.action = Action::printFlags;
+  options.inputs.assign(line.inputs.begin(), line.inputs.end());
+  options.output = line.output;
+  options.depfile = line.depfile;
+  options.buildFolder = line.buildFolder;
+  if (dashes != end) options.compilerFlags.assign(dashes + 1, end);
+  options.architectures.assign(line.architectures.begin(), line.architectures.end());
+  options.manifest = line.manifest;
+  options.libraryManifests.assign(line.libraries.begin(), line.libraries.end());
+  options.keepUnchanged = line.keepUnchanged;
+  options.printCflags = line.cflags;
+  options.printLibs = line.libs;
+  options.target = line.target;
+  options.report = line.report;
+  options.check = line.check;
+  options.fuse = !line.noFuse;
+  if (llvm::Error error = checkCombination(options)) return error;
+  return options;
+}
+
+}  // namespace skelc

@@ -1,0 +1,45 @@
+// skelc's command line, parsed and checked for options that do not go together.
+#pragma once
+
+#include "Translate.h"
+
+#include <llvm/Support/Error.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace skelc {
+
+enum class Action : std::uint8_t { translate, build, printFlags };
+
+struct Options {
+  Action action = Action::translate;
+  std::vector<std::string> inputs;
+  /// A file, a folder, "-" for standard output, or empty.
+  std::string output;
+  std::string depfile;
+  /// Where compile_commands.json is.
+  std::string buildFolder;
+  /// What follows "--".
+  std::vector<std::string> compilerFlags;
+  /// Empty for the default.
+  std::vector<std::string> architectures;
+
+  std::string manifest;
+  std::vector<std::string> libraryManifests;
+  bool keepUnchanged = false;
+
+  bool printCflags = false;
+  bool printLibs = false;
+
+  Target target = Target::cuda;
+  bool report = false;
+  bool check = false;
+  bool fuse = true;
+};
+
+/// Exits after --help and --version.
+llvm::Expected<Options> parseOptions(int argc, const char* const* argv);
+
+}  // namespace skelc
