@@ -1,0 +1,165 @@
+// Runs a Body's `element` over packets of its operands, with several loads in flight for each thread.
+#pragma once
+
+#include <skel/cuda/memory.cuh>
+#include <skel/detail/step.hpp>
+
+#include <utility>
+
+namespace skel::detail::gpu {
+
+SKEL_DEVICE unsigned laneIndex() { return threadIndex() % warpLanes; }
+SKEL_DEVICE unsigned warpIndex() { return threadIndex() / warpLanes; }
+
+/// How a warp takes a piece of the input: `Rows` rows of 32 packets, each of `Elements` elements.
+/// Lane l has packet l of every row, so each row is one coalesced access.
+template <unsigned Elements, unsigned Rows, bool Wide> struct Piece {
+  static constexpr unsigned elements = Elements;
+  static constexpr unsigned rows = Rows;
+  static constexpr bool wide = Wide;
+  static constexpr unsigned size = warpLanes * Elements * Rows;
+};
+
+/// A piece for operands at any address.
+template <unsigned Rows> using NarrowPiece = Piece<1, Rows, false>;
+
+/// One thread's packet of operand number `Position`.
+template <std::size_t Position, class Operand, class Shape> class OperandPacket {
+  using T = typename Operand::Type;
+  static constexpr Access access = Operand::access;
+  static constexpr bool inPlace = access == Access::read && sizeof(T) > registerBytes;
+
+ public:
+  SKEL_DEVICE void load(void* const* arrays, std::uint64_t first, std::uint64_t i) {
+    if constexpr (access == Access::index) {
+      SKEL_UNROLL(Shape::elements)
+      for (unsigned e = 0; e < Shape::elements; ++e) held_.values[e] = first + i + e;
+    } else if constexpr (inPlace) {
+      held_ = static_cast<T*>(arrays[Position]) + i;
+    } else if constexpr (access != Access::write) {
+      held_.load(static_cast<const T*>(arrays[Position]) + i);
+    }
+  }
+
+  SKEL_DEVICE T* get(unsigned e) {
+    if constexpr (inPlace) {
+      return held_ + e;
+    } else {
+      return held_.values + e;
+    }
+  }
+
+  SKEL_DEVICE void store(void* const* arrays, std::uint64_t i) const {
+    if constexpr (access == Access::write || access == Access::update) {
+      held_.store(static_cast<T*>(arrays[Position]) + i);
+    }
+  }
+
+ private:
+  std::conditional_t<inPlace, T*, Packet<T, Shape::elements, Shape::wide>> held_;
+};
+
+/// One thread's packet of every operand.
+template <class Body, class Shape, class Operands, class Positions> struct OperandPackets;
+
+template <class Body, class Shape, class... Operands, std::size_t... K>
+struct OperandPackets<Body, Shape, TypeList<Operands...>, std::index_sequence<K...>>
+    : OperandPacket<K, Operands, Shape>... {
+  SKEL_DEVICE void load(void* const* arrays, std::uint64_t first, std::uint64_t i) {
+    (OperandPacket<K, Operands, Shape>::load(arrays, first, i), ...);
+  }
+  template <class... Term> SKEL_DEVICE void run(const Context& context, unsigned e, Term*... term) {
+    Body::element(context, OperandPacket<K, Operands, Shape>::get(e)..., term...);
+  }
+  SKEL_DEVICE void store(void* const* arrays, std::uint64_t i) const {
+    (OperandPacket<K, Operands, Shape>::store(arrays, i), ...);
+  }
+};
+
+/// A step's operands and image, as part of a kernel's parameter. The image is then read as constants.
+template <class Body, class Operands = typename Body::Operands> class Elements;
+
+template <class Body, class... Operands> class Elements<Body, TypeList<Operands...>> {
+  static constexpr Pattern pattern = Body::traits.pattern;
+  static constexpr std::size_t inlineBytes = Body::traits.imageInMemory ? 0 : Body::traits.imageSize;
+  static constexpr std::size_t inlineAlign = Body::traits.imageInMemory ? 1 : Body::traits.imageAlign;
+
+ public:
+  explicit Elements(const Step& step) : first_(step.first), image_(step.image), failure_(step.failure) {
+    if constexpr (inlineBytes != 0) __builtin_memcpy(inlineImage_, step.image, inlineBytes);
+    if (step.operands == nullptr) return;
+    for (std::size_t k = 0; k != sizeof...(Operands); ++k) arrays_[k] = step.operands[k];
+  }
+
+  /// Whether the operands' addresses allow pieces of this shape.
+  template <class Shape> [[nodiscard]] bool allow() const {
+    void* const* array = arrays_;
+    return (Shape::wide && ... &&
+            isAligned(*array++, accessWidth(Shape::elements * sizeof(typename Operands::Type))));
+  }
+
+  [[nodiscard]] SKEL_DEVICE Context context() const { return {inlineBytes != 0 ? inlineImage_ : image_, failure_}; }
+
+  /// Runs this lane's packets of the piece that starts at element `begin` of the step. Only the first
+  /// `count` elements, whole packets, are present. A reduction or scan gets `take(row, packet of terms)`.
+  template <class Shape, class Take>
+  SKEL_DEVICE void run(std::uint64_t begin, unsigned count, [[maybe_unused]] Take take) const {
+    constexpr unsigned rowSize = warpLanes * Shape::elements;
+    const unsigned offset = laneIndex() * Shape::elements;
+    const std::uint64_t own = begin + offset;
+    OperandPackets<Body, Shape, TypeList<Operands...>, std::index_sequence_for<Operands...>> packets[Shape::rows];
+
+    SKEL_UNROLL(Shape::rows)
+    for (unsigned row = 0; row < Shape::rows; ++row) {
+      if (offset + row * rowSize < count) packets[row].load(arrays_, first_, own + std::uint64_t{row} * rowSize);
+    }
+    SKEL_UNROLL(Shape::rows)
+    for (unsigned row = 0; row < Shape::rows; ++row) {
+      if (offset + row * rowSize >= count) continue;
+      if constexpr (pattern == Pattern::map) {
+        SKEL_UNROLL(Shape::elements)
+        for (unsigned e = 0; e < Shape::elements; ++e) packets[row].run(context(), e);
+      } else {
+        Packet<typename Body::Accumulator, Shape::elements, Shape::wide> terms;
+        SKEL_UNROLL(Shape::elements)
+        for (unsigned e = 0; e < Shape::elements; ++e) packets[row].run(context(), e, terms.values + e);
+        take(row, terms);
+      }
+      // A scan may run an element twice, so it stores no operand.
+      if constexpr (pattern == Pattern::map || pattern == Pattern::reduce) {
+        packets[row].store(arrays_, own + std::uint64_t{row} * rowSize);
+      }
+    }
+  }
+
+  /// Runs `count` elements from `begin` on with one warp: in wide pieces if `aligned`, and what is left in
+  /// narrow ones. A scan gets `take(offset from begin, packet of terms)`.
+  template <class Tuning, class Take>
+  SKEL_DEVICE void runAll(std::uint64_t begin, unsigned count, [[maybe_unused]] bool aligned, Take take) const {
+    unsigned done = 0;
+    if constexpr (Tuning::Wide::wide) {
+      if (aligned) done = count - count % Tuning::Wide::elements;
+      runPieces<typename Tuning::Wide>(begin, 0, done, take);
+    }
+    runPieces<typename Tuning::Narrow>(begin, done, count, take);
+  }
+
+ private:
+  template <class Shape, class Take>
+  SKEL_DEVICE void runPieces(std::uint64_t begin, unsigned from, unsigned to, Take take) const {
+    SKEL_UNROLL(1)
+    for (unsigned at = from; at < to; at += Shape::size) {
+      run<Shape>(begin + at, to - at, [&](unsigned row, const auto& terms) {
+        take(at + (row * warpLanes + laneIndex()) * Shape::elements, terms);
+      });
+    }
+  }
+
+  alignas(inlineAlign) std::byte inlineImage_[greater<std::size_t>(inlineBytes, 1)]{};
+  void* arrays_[greater<std::size_t>(sizeof...(Operands), 1)]{};
+  std::uint64_t first_;
+  const std::byte* image_;
+  std::uint32_t* failure_;
+};
+
+}  // namespace skel::detail::gpu

@@ -1,0 +1,72 @@
+// Everything that the kernels use of CUDA. A host compiler sees nothing here: the tests define the same
+// names over fibers.
+#pragma once
+
+#ifdef __CUDACC__
+
+#include <cstddef>
+#include <cstdint>
+
+#define SKEL_DEVICE __device__ __forceinline__
+#define SKEL_DEVICE_CALL __device__ __noinline__
+#define SKEL_KERNEL(warps) __global__ __launch_bounds__((warps) * 32)
+#define SKEL_PARAMETER(Type) const __grid_constant__ Type
+#define SKEL_PRAGMA(text) _Pragma(#text)
+#define SKEL_UNROLL(times) SKEL_PRAGMA(unroll(times))
+
+namespace skel::detail::gpu {
+
+SKEL_DEVICE unsigned threadIndex() { return threadIdx.x; }
+SKEL_DEVICE unsigned blockIndex() { return blockIdx.x; }
+SKEL_DEVICE unsigned blockThreads() { return blockDim.x; }
+
+/// The launch's `sharedBytes`, aligned to 16.
+SKEL_DEVICE std::byte* sharedMemory() {
+  extern __shared__ uint4 skelSharedMemory[];
+  return reinterpret_cast<std::byte*>(skelSharedMemory);
+}
+
+SKEL_DEVICE void syncBlock() { __syncthreads(); }
+SKEL_DEVICE void syncWarp() { __syncwarp(); }
+
+/// The `word` of lane `source` modulo 32. The whole warp must call it.
+SKEL_DEVICE std::uint32_t shuffleWord(std::uint32_t word, unsigned source) {
+  return __shfl_sync(~0U, word, static_cast<int>(source));
+}
+
+/// `bits` must not be zero.
+SKEL_DEVICE unsigned lowestBit(std::uint32_t bits) { return __ffs(static_cast<int>(bits)) - 1; }
+SKEL_DEVICE unsigned highestBit(std::uint32_t bits) { return 31 - __clz(static_cast<int>(bits)); }
+
+// Relaxed atomics among the threads of one GPU.
+SKEL_DEVICE std::uint64_t loadRelaxed(const std::uint64_t* word) {
+  std::uint64_t value;
+  asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(value) : "l"(word) : "memory");
+  return value;
+}
+SKEL_DEVICE void storeRelaxed(std::uint64_t* word, std::uint64_t value) {
+  asm volatile("st.relaxed.gpu.u64 [%0], %1;" : : "l"(word), "l"(value) : "memory");
+}
+SKEL_DEVICE void raiseTo(std::uint64_t* word, std::uint64_t value) {
+  atomicMax(reinterpret_cast<unsigned long long*>(word), value);
+}
+SKEL_DEVICE std::uint64_t increment(std::uint64_t* word) {
+  return atomicAdd(reinterpret_cast<unsigned long long*>(word), 1ULL);
+}
+
+/// Sets a flag that the host polls, after everything that this thread has written or seen.
+SKEL_DEVICE void signalHost(std::uint32_t* flag, std::uint32_t value) {
+  asm volatile("st.release.sys.u32 [%0], %1;" : : "l"(flag), "r"(value) : "memory");
+}
+
+/// Lets a next launch that `startsEarly` begin, then waits for the end of the previous one.
+SKEL_DEVICE void awaitPreviousLaunch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
+}  // namespace skel::detail::gpu
+
+#endif

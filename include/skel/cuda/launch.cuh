@@ -1,0 +1,31 @@
+// Hands a kernel to a GpuQueue.
+#pragma once
+
+#include <skel/cuda/memory.cuh>
+#include <skel/detail/step.hpp>
+
+namespace skel::detail::gpu {
+
+/// The least shift for which 1 << shift is at least `count`.
+inline unsigned shiftFor(std::uint64_t count) {
+  return count <= 1 ? 0 : 64 - static_cast<unsigned>(__builtin_clzll(count - 1));
+}
+
+struct Grid {
+  std::uint64_t blocks;
+  std::uint64_t warps;
+  std::uint32_t sharedBytes = 0;
+  bool startsEarly = false;
+};
+
+template <class Formal, class Parameter>
+void launch(GpuQueue& queue, void (*kernel)(Formal), Parameter& parameter, const Grid& grid) {
+  queue.launch({.kernel = reinterpret_cast<const void*>(kernel),
+                .parameter = &parameter,
+                .blocks = static_cast<std::uint32_t>(grid.blocks),
+                .threads = static_cast<std::uint32_t>(grid.warps * warpLanes),
+                .sharedBytes = grid.sharedBytes,
+                .startsEarly = grid.startsEarly});
+}
+
+}  // namespace skel::detail::gpu
