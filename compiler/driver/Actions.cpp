@@ -137,7 +137,10 @@ class Run {
 
   void addSources(std::vector<Source>& sources, llvm::ArrayRef<Unit> units) const {
     for (const Unit& unit : units) {
-      Words flags = unit.flags.forParser();
+      // __OPTIMIZE__ must be what the host compiler will see.
+      Words flags;
+      if (options_.action == Action::build) flags.emplace_back(defaultOptimisation);
+      append(flags, unit.flags.forParser());
       append(flags, {"-isystem", installation_.includeFolder()});
       sources.push_back({unit.path, unit.directory, std::move(flags)});
     }

@@ -25,8 +25,7 @@ Words hostCompiler() {
   Words words = splitWords(llvm::sys::Process::GetEnv("CXX").value_or(""));
   if (words.empty()) words.emplace_back("c++");
   if (words.front().find('/') != std::string::npos) words.front() = inFolder(currentFolder(), words.front());
-  // The last -O wins, so the user's flags override this one.
-  words.emplace_back("-O3");
+  words.emplace_back(defaultOptimisation);
   return words;
 }
 

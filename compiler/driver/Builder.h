@@ -12,6 +12,9 @@
 
 namespace skelc {
 
+/// Goes before the user's flags, where the last -O wins.
+inline constexpr const char* defaultOptimisation = "-O3";
+
 class Builder {
  public:
   /// Finds the tools and libraries, so that a missing one is named before anything is translated.

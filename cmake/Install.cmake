@@ -1,0 +1,20 @@
+# The layout is fixed, since skelc finds include/ and lib/ from its own place in bin/.
+include(CMakePackageConfigHelpers)
+set(package_dir lib/cmake/Skel)
+
+set_target_properties(skel_headers PROPERTIES EXPORT_NAME headers)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/skel DESTINATION include)
+install(TARGETS skelc skel_headers skel_cpu EXPORT SkelTargets RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
+install(EXPORT SkelTargets NAMESPACE Skel:: DESTINATION ${package_dir})
+if(TARGET skel_cuda)
+  install(TARGETS skel_cuda EXPORT SkelCudaTargets ARCHIVE DESTINATION lib)
+  install(EXPORT SkelCudaTargets NAMESPACE Skel:: DESTINATION ${package_dir})
+endif()
+
+write_basic_package_version_file(SkelConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES
+  ${CMAKE_CURRENT_LIST_DIR}/SkelConfig.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/SkelFunctions.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/SkelManifest.cmake
+  ${PROJECT_BINARY_DIR}/SkelConfigVersion.cmake
+  DESTINATION ${package_dir})

@@ -1,0 +1,18 @@
+set(generators "Unix Makefiles")
+find_program(SKEL_NINJA ninja)
+if(SKEL_NINJA)
+  list(APPEND generators "Ninja Multi-Config")
+endif()
+
+foreach(generator IN LISTS generators)
+  string(MAKE_C_IDENTIFIER "${generator}" name)
+  # One generator is enough to try the cuda target, which takes longer to build.
+  set(target cpu)
+  if(TARGET Skel::cuda AND generator MATCHES "Ninja")
+    set(target cuda)
+  endif()
+  add_test(NAME install.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check
+    ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} $<CONFIG> "${generator}" ${target})
+  set_tests_properties(install.${name} PROPERTIES
+    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CUDAToolkit_ROOT=${CUDAToolkit_LIBRARY_ROOT}")
+endforeach()

@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr unsigned weight = 1;

@@ -1,0 +1,2 @@
+// lint flags: -DOWN=1
+int one() { return OWN; }
