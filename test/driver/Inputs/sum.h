@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr unsigned factor = 2;

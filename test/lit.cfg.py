@@ -1,0 +1,47 @@
+"""Configures lit for the tests of skelc. The build's lit.site.cfg.py supplies the paths.
+
+Substitutions: %skelc, %cxx and %nvcc are the tools, and %include is the folder that holds skel/.
+LLVM's FileCheck, not, count and split-file are on the PATH.
+Features: nvcc (the cuda target can be built) and gpu (it can also run on a GPU).
+"""
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import lit.formats
+
+config = globals()["config"]
+HERE = Path(__file__).resolve().parent
+SUITES = {"driver", "compiler", "diagnostics", "programs"}
+
+
+def has_gpu() -> bool:
+    if shutil.which("nvidia-smi") is None:
+        return False
+    return "GPU 0" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False).stdout
+
+
+config.name = "skelc"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".cpp", ".test"]
+config.test_source_root = str(HERE)
+config.test_exec_root = os.path.join(config.skel_binary_dir, "test")
+config.excludes = ["Inputs", *(path.name for path in HERE.iterdir() if path.is_dir() and path.name not in SUITES)]
+
+config.environment["PATH"] = os.pathsep.join([config.llvm_tools_dir, config.environment["PATH"]])
+config.environment["CXX"] = shlex.quote(config.cxx)
+for name, path in {
+    "%skelc": os.path.join(config.skel_binary_dir, "bin", "skelc"),
+    "%cxx": config.cxx,
+    "%nvcc": config.nvcc,
+    "%include": str(HERE.parent / "include"),
+}.items():
+    config.substitutions.append((name, shlex.quote(path)))
+
+if config.nvcc:
+    config.environment["CUDACXX"] = shlex.quote(config.nvcc)
+    config.available_features.add("nvcc")
+    if has_gpu():
+        config.available_features.add("gpu")
