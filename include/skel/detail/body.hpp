@@ -6,7 +6,8 @@
 //     static constexpr Traits traits{...};
 //
 //     // Runs one element. Takes a pointer for each operand, then one for the term of a reduction or scan.
-//     SKEL_INLINE static void element(const Context&, const float*, const std::uint64_t*, Bytes<12, 4>*, float*);
+//     SKEL_INLINE static void element(const Context&, const float*, const std::uint64_t*, Bytes<12, 4>*,
+//     float*);
 //
 //     // `result` aliases neither operand.
 //     SKEL_INLINE static void combine(const Context&, const float* left, const float* right, float* result);

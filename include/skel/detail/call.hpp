@@ -28,6 +28,8 @@ struct Program {
   std::span<const Relocation> relocations = {};
   /// What each value of Context::failure means, as "file:line: what failed".
   std::span<const char* const> failures = {};
+  /// How the Body uses each operand. An element that a function could change but does not is only read.
+  std::span<const Access> accesses = {};
 
   HostKernel host = nullptr;
   /// Null when translated with --target=cpu.

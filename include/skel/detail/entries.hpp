@@ -1,0 +1,59 @@
+// How a user function is applied to one element. The plain build calls these entries; skelc lowers the very
+// same ones into a Body (body.hpp), and reads the operands off their parameter lists:
+//   const T*  an input      T*  an input that may be changed      const Position*  an index
+//   Fresh<T>*  where the result goes
+#pragma once
+
+#include <skel/detail/body.hpp>
+
+#include <new>
+#include <utility>
+
+namespace skel::detail {
+
+struct Position {
+  std::size_t index;
+};
+
+/// Room for a T.
+template <class T> struct Fresh {
+  alignas(T) std::byte bytes[sizeof(T)];
+
+  [[nodiscard]] const T& value() const { return *std::launder(reinterpret_cast<const T*>(bytes)); }
+};
+
+template <class T> T& argumentFrom(T* element) { return *element; }
+inline std::size_t argumentFrom(const Position* position) { return position->index; }
+template <class Parameter> using Argument = decltype(detail::argumentFrom(std::declval<Parameter*>()));
+
+/// Stands in for the element function of a bare reduction or scan.
+struct Identity {
+  template <class T> const T& operator()(const T& value) const { return value; }
+};
+
+template <class F, class Result, class... Parameters> struct Produce {
+  static void call(F& f, Parameters*... inputs, Fresh<Result>* result) {
+    ::new (static_cast<void*>(result)) Result(f(detail::argumentFrom(inputs)...));
+  }
+};
+
+template <class F, class... Parameters> struct Visit {
+  static void call(F& f, Parameters*... inputs) { static_cast<void>(f(detail::argumentFrom(inputs)...)); }
+};
+
+template <class Op, class Accumulator> struct Combine {
+  static void call(Op& op, const Accumulator* left, const Accumulator* right, Fresh<Accumulator>* result) {
+    ::new (static_cast<void*>(result)) Accumulator(op(*left, *right));
+  }
+};
+
+/// One pass over the data. `Fold` is a Combine, or void in a map.
+template <Pattern How, bool HasInit, class Element, class Fold> struct Job {
+  /// Instantiates the entries, which skelc needs and which only the devices may ever run.
+  static void instantiate() {
+    static_cast<void>(&Element::call);
+    if constexpr (How != Pattern::map) static_cast<void>(&Fold::call);
+  }
+};
+
+}  // namespace skel::detail

@@ -1,0 +1,124 @@
+// The skeletons. Callers leave out `Site`, which skelc fills in, and `where`.
+//
+// An operator must be associative. It need not be commutative or have an identity: operands keep their order,
+// and are grouped in a tree that depends on their number alone.
+#pragma once
+
+#include <skel/detail/arguments.hpp>
+#include <skel/detail/patterns.hpp>
+
+namespace skel {
+namespace detail {
+
+template <class F, class... Inputs> using Mapped = ResultOf<F, ArgumentFrom<Inputs>...>;
+template <class Input> using ValueOf = typename ReadView<Input>::Value;
+
+}  // namespace detail
+
+/// f(a[i])
+template <class Site = detail::Unmarked, class F, class A>
+Vector<detail::Mapped<F, A>> map(F&& f, A&& a, detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  return detail::mapToNew<Site>(where, function, detail::readView(a));
+}
+
+template <class Site = detail::Unmarked, class F, class A, class Out>
+void map(F&& f, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  detail::mapInto<Site>(where, function, out.view, detail::readView(a));
+}
+
+/// f(a[i], b[i], ...). The last argument may be skel::into(out).
+template <class Site = detail::Unmarked, class F, class A, class B, class C = detail::Absent,
+          class D = detail::Absent, class E = detail::Absent, class G = detail::Absent,
+          class H = detail::Absent>
+detail::Zipped<F, A, B, C, D, E, G, H> zipWith(F&& f, A&& a, B&& b, C&& c = {}, D&& d = {}, E&& e = {},
+                                               G&& g = {}, H&& h = {},
+                                               detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  return detail::zipPresent<Site>(where, function, std::tie(a, b, c, d, e, g, h),
+                                  detail::InputPositions<A, B, C, D, E, G, H>{});
+}
+
+template <class Site = detail::Unmarked, class F, class... Many>
+  requires(sizeof...(Many) > 7)
+detail::Zipped<F, Many...> zipWith(F&& f, Many&&... many) {
+  auto&& function = detail::asObject(f);
+  return detail::zipPresent<Site>(detail::Where{}, function, std::tie(many...),
+                                  detail::InputPositions<Many...>{});
+}
+
+/// Calls f(a[i], ...), which may change the elements that it takes by reference.
+template <class Site = detail::Unmarked, class F, class A, class B = detail::Absent, class C = detail::Absent,
+          class D = detail::Absent, class E = detail::Absent, class G = detail::Absent,
+          class H = detail::Absent>
+void forEach(F&& f, A&& a, B&& b = {}, C&& c = {}, D&& d = {}, E&& e = {}, G&& g = {}, H&& h = {},
+             detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  detail::visitPresent<Site>(where, function, std::tie(a, b, c, d, e, g, h),
+                             detail::InputPositions<A, B, C, D, E, G, H>{});
+}
+
+template <class Site = detail::Unmarked, class F, class... Many>
+  requires(sizeof...(Many) > 7)
+void forEach(F&& f, Many&&... many) {
+  auto&& function = detail::asObject(f);
+  detail::visitPresent<Site>(detail::Where{}, function, std::tie(many...), detail::InputPositions<Many...>{});
+}
+
+/// init op a[0] op a[1] ... Throws if there is neither an element nor `init`.
+template <class Site = detail::Unmarked, class Op, class A, class Init = detail::NoInit>
+detail::AccumulatorOf<Op, detail::ValueOf<A>, Init> reduce(Op&& op, A&& a, const Init& init = {},
+                                                           detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::reduceAll<Site>(where, detail::identity, combine, init, detail::readView(a));
+}
+
+/// reduce(op, map(f, a), init) with no intermediate.
+template <class Site = detail::Unmarked, class F, class Op, class A, class Init = detail::NoInit>
+detail::AccumulatorOf<Op, detail::Mapped<F, A>, Init> mapReduce(
+    F&& f, Op&& op, A&& a, const Init& init = {}, detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  auto&& combine = detail::asObject(op);
+  return detail::reduceAll<Site>(where, function, combine, init, detail::readView(a));
+}
+
+/// reduce(op, zipWith(f, a, b), init) with no intermediate.
+template <class Site = detail::Unmarked, class F, class Op, class A, class B, class Init = detail::NoInit>
+detail::AccumulatorOf<Op, detail::Mapped<F, A, B>, Init> zipWithReduce(
+    F&& f, Op&& op, A&& a, B&& b, const Init& init = {}, detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  auto&& combine = detail::asObject(op);
+  return detail::reduceAll<Site>(where, function, combine, init, detail::readView(a), detail::readView(b));
+}
+
+/// a[0], a[0] op a[1], ...
+template <class Site = detail::Unmarked, class Op, class A>
+Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>> scan(
+    Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::scanToNew<Site>(where, combine, detail::NoInit{}, detail::readView(a));
+}
+
+template <class Site = detail::Unmarked, class Op, class A, class Out>
+void scan(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  detail::scanInto<Site>(where, combine, detail::NoInit{}, out.view, detail::readView(a));
+}
+
+/// init, init op a[0], ...
+template <class Site = detail::Unmarked, class Op, class A, class Init>
+Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, Init>> exclusiveScan(
+    Op&& op, A&& a, const Init& init, detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::scanToNew<Site>(where, combine, init, detail::readView(a));
+}
+
+template <class Site = detail::Unmarked, class Op, class A, class Init, class Out>
+void exclusiveScan(Op&& op, A&& a, const Init& init, detail::Into<Out> out,
+                   detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  detail::scanInto<Site>(where, combine, init, out.view, detail::readView(a));
+}
+
+}  // namespace skel
