@@ -151,8 +151,10 @@ function(_skel_add_gpu_part name source translation)
   endif()
   set(object "${translation}.gpu.o")
   cmake_path(GET source FILENAME file)
+  # nvcc escapes the spaces in a rule's dependencies, but not in its target.
+  string(REPLACE " " "\\ " rule "${object}")
   add_custom_command(OUTPUT "${object}"
-    COMMAND ${nvcc} --options-file "${translation}.nvcc" -MD -MF "${object}.d" -c -o "${object}"
+    COMMAND ${nvcc} --options-file "${translation}.nvcc" -MD -MT "${rule}" -MF "${object}.d" -c -o "${object}"
     DEPENDS "${translation}" "${translation}.nvcc"
     DEPFILE "${object}.d"
     COMMENT "Building the kernels of ${file} for ${name}"
@@ -176,7 +178,22 @@ function(_skel_command_options name result)
   set(${result} "${options}" PARENT_SCOPE)
 endfunction()
 
+# The target's .cu files need C++20 to include Skel's headers.
+function(_skel_set_cuda_standard name)
+  get_target_property(standard ${name} CUDA_STANDARD)
+  if(standard OR NOT CMAKE_CUDA_COMPILER_LOADED)
+    return()
+  endif()
+  set_target_properties(${name} PROPERTIES CUDA_STANDARD 20)
+  # CMake knows nvcc's flag for it only from 3.25.2 on.
+  if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+  endif()
+endfunction()
+
 function(_skel_translate_target name)
+  _skel_set_cuda_standard(${name})
   _skel_take_sources(${name} sources generated)
   if(NOT sources)
     return()

@@ -141,7 +141,7 @@ class Run {
       Words flags;
       if (options_.action == Action::build) flags.emplace_back(defaultOptimisation);
       append(flags, unit.flags.forParser());
-      append(flags, {"-isystem", installation_.includeFolder()});
+      append(flags, installation_.includeFlags());
       sources.push_back({unit.path, unit.directory, std::move(flags)});
     }
   }

@@ -84,7 +84,8 @@ llvm::Error Builder::planTranslation(Plan& plan, const Unit& unit, const Transla
                 concatenate({hostCompiler_,
                              {"-iquote", folder.empty() ? "." : folder},
                              unit.flags.forCxx(),
-                             {"-isystem", installation_->includeFolder(), "-x", "c++", file}}),
+                             installation_->includeFlags(),
+                             {"-x", "c++", file}}),
                 unit.directory});
   if (options_->target == Target::cuda && translation.hasKernels) {
     plan.compile({"compiling the kernels of '" + unit.path + "'",

@@ -5,6 +5,7 @@
 #include <clang/Basic/LangStandard.h>
 #include <clang/Options/Options.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Option/ArgList.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
@@ -45,6 +46,9 @@ bool leavesMeaningAlone(const Option& option, llvm::StringRef flag) {
                     "-finstrument", "-flto", "-ffat-lto", "-fplugin", "-fdiagnostics-format", "-fstack-usage",
                     "-mtune", "-mfpmath", "-Wa,", "--param"});
 }
+
+/// nvcc reads the value of a flag as a list.
+std::string escapeCommas(llvm::StringRef value) { return llvm::join(llvm::split(value, ','), "\\,"); }
 
 llvm::Expected<std::string> atLeastCxx20(llvm::StringRef name) {
   const clang::LangStandard* standard = clang::LangStandard::getLangStandardForName(name);
@@ -124,9 +128,9 @@ Words Flags::forCudaPreprocessor() const {
   Words result;
   for (const Flag& flag : compile_) {
     if (isAnyOf(flag.option, {ids::OPT_I, ids::OPT_D, ids::OPT_U, ids::OPT_isystem, ids::OPT_include})) {
-      append(result, {flag.option.getPrefixedName().str(), flag.value});
+      append(result, {flag.option.getPrefixedName().str(), escapeCommas(flag.value)});
     } else if (flag.option.matches(ids::OPT_iquote)) {
-      append(result, {"-I", flag.value});
+      append(result, {"-I", escapeCommas(flag.value)});
     }
   }
   return result;

@@ -16,6 +16,12 @@ Installation::Installation(const char* argv0) {
 
 std::string Installation::includeFolder() const { return inFolder(prefix_, "include"); }
 
+Words Installation::includeFlags() const {
+  // Naming this folder would move it ahead of the standard library, whose #include_next then fails.
+  if (includeFolder() == "/usr/include") return {};
+  return {"-isystem", includeFolder()};
+}
+
 llvm::Expected<Words> Installation::runtimeFlags(Target target) const {
   const std::string folder = inFolder(prefix_, "lib");
   const std::string name = target == Target::cuda ? "skel_cuda" : "skel_cpu";

@@ -15,6 +15,8 @@ class Installation {
   explicit Installation(const char* argv0);
 
   [[nodiscard]] std::string includeFolder() const;
+  /// Make the headers system headers.
+  [[nodiscard]] Words includeFlags() const;
 
   /// Flags that link the target's runtime, for nvcc or the host compiler. Fails if it was not built.
   [[nodiscard]] llvm::Expected<Words> runtimeFlags(Target target) const;
