@@ -28,8 +28,15 @@ template <std::size_t Position, class Operand, class Shape> class OperandPacket 
   using T = typename Operand::Type;
   static constexpr Access access = Operand::access;
   static constexpr bool inPlace = access == Access::read && sizeof(T) > registerBytes;
+  static constexpr bool written = access == Access::write || access == Access::update;
+  using Values = Packet<T, Shape::elements, Shape::wide>;
+  static constexpr unsigned units = sizeof(Values) / Values::width;
 
  public:
+  /// A warp's shared memory for storeRow.
+  static constexpr unsigned stagingBytes = written && Shape::wide && units > 1 ? warpLanes * sizeof(Values)
+                                                                               : 0;
+
   SKEL_DEVICE void load(void* const* arrays, std::uint64_t first, std::uint64_t i) {
     if constexpr (access == Access::index) {
       SKEL_UNROLL(Shape::elements)
@@ -50,13 +57,30 @@ template <std::size_t Position, class Operand, class Shape> class OperandPacket 
   }
 
   SKEL_DEVICE void store(void* const* arrays, std::uint64_t i) const {
-    if constexpr (access == Access::write || access == Access::update) {
-      held_.store(static_cast<T*>(arrays[Position]) + i);
+    if constexpr (written) held_.store(static_cast<T*>(arrays[Position]) + i);
+  }
+
+  /// Stores the packets of the first `lanes` lanes from element `i` on; the whole warp calls it. Stores that
+  /// leave gaps run at half speed, so a packet of several accesses goes through shared memory.
+  SKEL_DEVICE void storeRow(void* const* arrays, std::uint64_t i, unsigned lanes, std::byte* staging) const {
+    if constexpr (stagingBytes == 0) {
+      if (laneIndex() < lanes) store(arrays, i + std::uint64_t{laneIndex()} * Shape::elements);
+    } else {
+      auto* staged = reinterpret_cast<Unit<Values::width>*>(staging);
+      auto* row = reinterpret_cast<Unit<Values::width>*>(static_cast<T*>(arrays[Position]) + i);
+      if (laneIndex() < lanes) held_.store(staged + std::size_t{laneIndex()} * units);
+      syncWarp();
+      SKEL_UNROLL(lesser(units, 8U))
+      for (unsigned k = 0; k < units; ++k) {
+        const unsigned unit = k * warpLanes + laneIndex();
+        if (unit < lanes * units) row[unit] = staged[unit];
+      }
+      syncWarp();
     }
   }
 
  private:
-  std::conditional_t<inPlace, T*, Packet<T, Shape::elements, Shape::wide>> held_;
+  std::conditional_t<inPlace, T*, Values> held_;
 };
 
 /// One thread's packet of every operand.
@@ -65,6 +89,8 @@ template <class Body, class Shape, class Operands, class Positions> struct Opera
 template <class Body, class Shape, class... Operands, std::size_t... K>
 struct OperandPackets<Body, Shape, TypeList<Operands...>, std::index_sequence<K...>>
     : OperandPacket<K, Operands, Shape>... {
+  static constexpr unsigned stagingBytes = greatest({OperandPacket<K, Operands, Shape>::stagingBytes..., 0U});
+
   SKEL_DEVICE void load(void* const* arrays, std::uint64_t first, std::uint64_t i) {
     (OperandPacket<K, Operands, Shape>::load(arrays, first, i), ...);
   }
@@ -73,6 +99,10 @@ struct OperandPackets<Body, Shape, TypeList<Operands...>, std::index_sequence<K.
   }
   SKEL_DEVICE void store(void* const* arrays, std::uint64_t i) const {
     (OperandPacket<K, Operands, Shape>::store(arrays, i), ...);
+  }
+  SKEL_DEVICE void storeRow(void* const* arrays, std::uint64_t i, unsigned lanes) const {
+    std::byte* staging = sharedMemory() + std::size_t{warpIndex()} * stagingBytes;
+    (OperandPacket<K, Operands, Shape>::storeRow(arrays, i, lanes, staging), ...);
   }
 };
 
@@ -85,6 +115,9 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
   static constexpr std::size_t inlineAlign = Body::traits.imageInMemory ? 1 : Body::traits.imageAlign;
 
  public:
+  template <class Shape>
+  using Packets = OperandPackets<Body, Shape, TypeList<Operands...>, std::index_sequence_for<Operands...>>;
+
   explicit Elements(const Step& step) : first_(step.first), image_(step.image), failure_(step.failure) {
     if constexpr (inlineBytes != 0) __builtin_memcpy(inlineImage_, step.image, inlineBytes);
     if (step.operands == nullptr) return;
@@ -98,36 +131,42 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
             isAligned(*array++, accessWidth(Shape::elements * sizeof(typename Operands::Type))));
   }
 
-  [[nodiscard]] SKEL_DEVICE Context context() const { return {inlineBytes != 0 ? inlineImage_ : image_, failure_}; }
+  [[nodiscard]] SKEL_DEVICE Context context() const {
+    return {inlineBytes != 0 ? inlineImage_ : image_, failure_};
+  }
 
-  /// Runs this lane's packets of the piece that starts at element `begin` of the step. Only the first
+  /// Runs, with one warp, the piece that starts at element `begin` of the step. Only the first
   /// `count` elements, whole packets, are present. A reduction or scan gets `take(row, packet of terms)`.
   template <class Shape, class Take>
   SKEL_DEVICE void run(std::uint64_t begin, unsigned count, [[maybe_unused]] Take take) const {
     constexpr unsigned rowSize = warpLanes * Shape::elements;
     const unsigned offset = laneIndex() * Shape::elements;
     const std::uint64_t own = begin + offset;
-    OperandPackets<Body, Shape, TypeList<Operands...>, std::index_sequence_for<Operands...>> packets[Shape::rows];
+    Packets<Shape> packets[Shape::rows];
 
     SKEL_UNROLL(Shape::rows)
     for (unsigned row = 0; row < Shape::rows; ++row) {
-      if (offset + row * rowSize < count) packets[row].load(arrays_, first_, own + std::uint64_t{row} * rowSize);
+      if (offset + row * rowSize < count)
+        packets[row].load(arrays_, first_, own + std::uint64_t{row} * rowSize);
     }
     SKEL_UNROLL(Shape::rows)
     for (unsigned row = 0; row < Shape::rows; ++row) {
-      if (offset + row * rowSize >= count) continue;
+      const bool present = offset + row * rowSize < count;
       if constexpr (pattern == Pattern::map) {
-        SKEL_UNROLL(Shape::elements)
-        for (unsigned e = 0; e < Shape::elements; ++e) packets[row].run(context(), e);
-      } else {
+        if (present) {
+          SKEL_UNROLL(Shape::elements)
+          for (unsigned e = 0; e < Shape::elements; ++e) packets[row].run(context(), e);
+        }
+        const unsigned lanes = lesser((count - lesser(count, row * rowSize)) / Shape::elements, warpLanes);
+        packets[row].storeRow(arrays_, begin + std::uint64_t{row} * rowSize, lanes);
+      } else if (present) {
         Packet<typename Body::Accumulator, Shape::elements, Shape::wide> terms;
         SKEL_UNROLL(Shape::elements)
         for (unsigned e = 0; e < Shape::elements; ++e) packets[row].run(context(), e, terms.values + e);
         take(row, terms);
-      }
-      // A scan may run an element twice, so it stores no operand.
-      if constexpr (pattern == Pattern::map || pattern == Pattern::reduce) {
-        packets[row].store(arrays_, own + std::uint64_t{row} * rowSize);
+        // A scan may run an element twice, so it stores no operand.
+        if constexpr (pattern == Pattern::reduce)
+          packets[row].store(arrays_, own + std::uint64_t{row} * rowSize);
       }
     }
   }
@@ -135,7 +174,8 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
   /// Runs `count` elements from `begin` on with one warp: in wide pieces if `aligned`, and what is left in
   /// narrow ones. A scan gets `take(offset from begin, packet of terms)`.
   template <class Tuning, class Take>
-  SKEL_DEVICE void runAll(std::uint64_t begin, unsigned count, [[maybe_unused]] bool aligned, Take take) const {
+  SKEL_DEVICE void runAll(std::uint64_t begin, unsigned count, [[maybe_unused]] bool aligned,
+                          Take take) const {
     unsigned done = 0;
     if constexpr (Tuning::Wide::wide) {
       if (aligned) done = count - count % Tuning::Wide::elements;

@@ -54,6 +54,9 @@ SKEL_DEVICE std::uint64_t increment(std::uint64_t* word) {
   return atomicAdd(reinterpret_cast<unsigned long long*>(word), 1ULL);
 }
 
+/// Between polls, leaves the multiprocessor and the cache to the threads that are waited for.
+SKEL_DEVICE void backOff() { __nanosleep(300); }
+
 /// Sets a flag that the host polls, after everything that this thread has written or seen.
 SKEL_DEVICE void signalHost(std::uint32_t* flag, std::uint32_t value) {
   asm volatile("st.release.sys.u32 [%0], %1;" : : "l"(flag), "r"(value) : "memory");

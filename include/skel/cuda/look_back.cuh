@@ -46,7 +46,8 @@ template <class T> struct LookBack {
     }
   }
 
-  /// Advances lane 0's `prefix` from the start of the chunk to the start of the tile. One whole warp calls it.
+  /// Advances lane 0's `prefix` from the start of the chunk to the start of the tile. One whole warp calls
+  /// it.
   template <class Op>
   SKEL_DEVICE void advance(const Op& op, unsigned tile, unsigned position, bool hasPrefix,
                            Partial<T>& prefix) const {
@@ -93,6 +94,7 @@ template <class T> struct LookBack {
           node.words[w] = static_cast<std::uint32_t>(word);
           current &= word >> 32 == epoch;
         });
+        if (!current) backOff();
       }
     }
     sweepUp(op, node, lanes);

@@ -15,13 +15,15 @@ template <class Body> struct MapParameter {
 };
 
 template <class Body, class Tuning>
-SKEL_KERNEL(Tuning::warps) void mapKernel(SKEL_PARAMETER(MapParameter<Body>) p) {
+SKEL_KERNEL(Tuning::warps)
+void mapKernel(SKEL_PARAMETER(MapParameter<Body>) p) {
   constexpr std::uint64_t piece = Tuning::Wide::size;
   const std::uint64_t warp = std::uint64_t{blockIndex()} * (blockThreads() / warpLanes) + warpIndex();
   const std::uint64_t begin = p.begin + warp * piece;
   if (begin >= p.end) return;
   const auto count = static_cast<unsigned>(lesser(piece, p.end - begin));
-  p.elements.template runAll<Tuning>(begin, count, p.aligned, [](unsigned /*offset*/, const auto& /*terms*/) {});
+  p.elements.template runAll<Tuning>(begin, count, p.aligned,
+                                     [](unsigned /*offset*/, const auto& /*terms*/) {});
 }
 
 template <class Body, class Tuning> void launchMap(const Step& step, GpuQueue& queue) {
@@ -33,11 +35,16 @@ template <class Body, class Tuning> void launchMap(const Step& step, GpuQueue& q
   std::uint64_t warps = Tuning::warps;
   while (warps > 1 && step.count < enoughBlocks * warps * piece) warps /= 2;
 
+  constexpr std::uint32_t stagingBytes =
+      Elements<Body>::template Packets<typename Tuning::Wide>::stagingBytes;
+  const auto sharedBytes = static_cast<std::uint32_t>(warps * stagingBytes);
+
   MapParameter<Body> p{Elements<Body>(step), 0, 0, false};
   p.aligned = p.elements.template allow<typename Tuning::Wide>();
   for (; p.begin < step.count; p.begin = p.end) {
     p.end = p.begin + lesser(step.count - p.begin, mostBlocks * warps * piece);
-    launch(queue, mapKernel<Body, Tuning>, p, {.blocks = divideUp(p.end - p.begin, warps * piece), .warps = warps});
+    launch(queue, mapKernel<Body, Tuning>, p,
+           {.blocks = divideUp(p.end - p.begin, warps * piece), .warps = warps, .sharedBytes = sharedBytes});
   }
 }
 

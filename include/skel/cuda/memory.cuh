@@ -15,6 +15,12 @@ inline constexpr std::size_t registerBytes = 128;
 template <class T> SKEL_ANYWHERE constexpr T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> SKEL_ANYWHERE constexpr T greater(T a, T b) { return a < b ? b : a; }
 
+template <class T, std::size_t Count> SKEL_ANYWHERE constexpr T greatest(const T (&values)[Count]) {
+  T most = values[0];
+  for (const T value : values) most = greater(most, value);
+  return most;
+}
+
 SKEL_ANYWHERE constexpr std::uint64_t divideUp(std::uint64_t count, std::uint64_t size) {
   return count / size + (count % size != 0 ? 1 : 0);
 }
@@ -37,7 +43,8 @@ template <std::size_t Width> struct __attribute__((may_alias)) Unit {
 template <std::size_t Size, std::size_t Width> SKEL_DEVICE void copyBytes(void* to, const void* from) {
   constexpr unsigned units = Size / Width;
   SKEL_UNROLL(Size <= 2 * registerBytes ? units : 4)
-  for (unsigned u = 0; u < units; ++u) static_cast<Unit<Width>*>(to)[u] = static_cast<const Unit<Width>*>(from)[u];
+  for (unsigned u = 0; u < units; ++u)
+    static_cast<Unit<Width>*>(to)[u] = static_cast<const Unit<Width>*>(from)[u];
 }
 
 /// Copies a T between addresses that are aligned for it.

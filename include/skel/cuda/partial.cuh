@@ -59,7 +59,9 @@ template <class Body> struct Operator {
     }
   }
 
-  [[nodiscard]] SKEL_DEVICE const T* init() const { return reinterpret_cast<const T*>(context.image + initOffset); }
+  [[nodiscard]] SKEL_DEVICE const T* init() const {
+    return reinterpret_cast<const T*>(context.image + initOffset);
+  }
 
   Context context;
 

@@ -77,7 +77,8 @@ SKEL_DEVICE void reduceWarpSpan(const ReduceParameter<Body>& p, std::uint64_t be
 }
 
 template <class Body, class Tuning>
-SKEL_KERNEL(Tuning::warps) void reduceKernel(SKEL_PARAMETER(ReduceParameter<Body>) p) {
+SKEL_KERNEL(Tuning::warps)
+void reduceKernel(SKEL_PARAMETER(ReduceParameter<Body>) p) {
   using T = typename Body::Accumulator;
   const Operator<Body> op{p.elements.context()};
   const std::uint64_t blockBegin = std::uint64_t{blockIndex()} << p.blockShift;
@@ -145,7 +146,8 @@ template <class Body, class Tuning> void launchReduce(const Step& step, GpuQueue
   unsigned chunkShift = whole ? shiftFor(step.count) : step.chunkShift;
   const std::uint64_t chunks = ((step.count - 1) >> chunkShift) + 1;
 
-  ReduceParameter<Body> p{.elements = Elements<Body>(step), .count = step.count, .done = step.done, .ticket = step.ticket};
+  ReduceParameter<Body> p{
+      .elements = Elements<Body>(step), .count = step.count, .done = step.done, .ticket = step.ticket};
   if (step.kind == StepKind::reduceTotals) {
     p.totals = static_cast<const T*>(step.totals);
   } else {
@@ -159,11 +161,13 @@ template <class Body, class Tuning> void launchReduce(const Step& step, GpuQueue
   T* scratch = nullptr;
   for (bool first = true;; first = false) {
     const unsigned piece = p.aligned ? Tuning::Wide::size : Tuning::Narrow::size;
-    const ReduceLevel level = planReduceLevel(
-        p.count, chunkShift, {Tuning::warps, Tuning::Narrow::size, piece, Tuning::piecesInOneLaunch, mostBlocks});
+    const ReduceLevel level =
+        planReduceLevel(p.count, chunkShift,
+                        {Tuning::warps, Tuning::Narrow::size, piece, Tuning::piecesInOneLaunch, mostBlocks});
     const bool last = level.blocks == chunks;
     // A level that is not the last shrinks at least 32 times, give or take a short block.
-    if (first && !last) scratch = static_cast<T*>(queue.scratch((level.blocks + level.blocks / 16 + 8) * sizeof(T)));
+    if (first && !last)
+      scratch = static_cast<T*>(queue.scratch((level.blocks + level.blocks / 16 + 8) * sizeof(T)));
 
     p.out = last ? static_cast<T*>(step.out) : scratch;
     p.blockShift = level.blockShift;

@@ -48,8 +48,8 @@ template <class T> SKEL_DEVICE unsigned chooseTile(const LookBack<T>& lookBack, 
 /// Warp 0's part. From the totals of `wholeWarps` warps in `node`, gives lanes up to `lastWarp` their warp's
 /// `prefix`.
 template <class Body, class T>
-SKEL_DEVICE void prefixWarps(const ScanParameter<Body>& p, unsigned tile, unsigned wholeWarps, unsigned lastWarp,
-                             Partial<T>& node, Partial<T>& prefix) {
+SKEL_DEVICE void prefixWarps(const ScanParameter<Body>& p, unsigned tile, unsigned wholeWarps,
+                             unsigned lastWarp, Partial<T>& node, Partial<T>& prefix) {
   const Operator<Body> op{p.elements.context()};
   const unsigned chunk = tile >> p.chunkTilesShift;
   const unsigned position = tile - (chunk << p.chunkTilesShift);
@@ -70,7 +70,8 @@ SKEL_DEVICE void prefixWarps(const ScanParameter<Body>& p, unsigned tile, unsign
 }
 
 template <class Body, class Tuning>
-SKEL_KERNEL(Tuning::warps) void scanKernel(SKEL_PARAMETER(ScanParameter<Body>) p) {
+SKEL_KERNEL(Tuning::warps)
+void scanKernel(SKEL_PARAMETER(ScanParameter<Body>) p) {
   using T = typename Body::Accumulator;
   using Layout = ScanLayout<Body, Tuning>;
   using Runs = typename Layout::Runs;
@@ -107,7 +108,8 @@ template <class Body, class Tuning> void launchScan(const Step& step, GpuQueue& 
   using T = typename Body::Accumulator;
   using Layout = ScanLayout<Body, Tuning>;
   constexpr std::uint64_t warpSpan = std::uint64_t{warpLanes} * Tuning::run;
-  const unsigned chunkShift = lesser<unsigned>(shiftFor(step.count), step.totals == nullptr ? 64 : step.chunkShift);
+  const unsigned chunkShift =
+      lesser<unsigned>(shiftFor(step.count), step.totals == nullptr ? 64 : step.chunkShift);
 
   ScanParameter<Body> p{.elements = Elements<Body>(step),
                         .count = step.count,
@@ -125,7 +127,9 @@ template <class Body, class Tuning> void launchScan(const Step& step, GpuQueue& 
     p.lookBack = {static_cast<std::uint64_t*>(board.memory), board.epoch, static_cast<std::uint32_t>(tiles)};
   }
   launch(queue, scanKernel<Body, Tuning>, p,
-         {.blocks = tiles, .warps = divideUp(std::uint64_t{1} << p.tileShift, warpSpan), .sharedBytes = Layout::bytes});
+         {.blocks = tiles,
+          .warps = divideUp(std::uint64_t{1} << p.tileShift, warpSpan),
+          .sharedBytes = Layout::bytes});
 }
 
 /// The exclusive scan of a Body's chunk totals. They are few, so it asks for the least code.

@@ -48,16 +48,17 @@ template <class Body, class Tuning> class SharedRuns {
                           bool aligned) {
     if (laneIndex() * run < count_) {
       const unsigned count = count_ - laneIndex() * run;
-      scanRun<run, leaf>(op, 0, count, prefix.value, hasPrefix, [&](unsigned i, const T& before, bool hasBefore) {
-        Leaf terms;
-        terms.load(ownRun() + i * sizeof(T));
-        const T total = scanPacket<inclusive>(op, terms, count - i, before, hasBefore);
-        terms.store(ownRun() + i * sizeof(T));
-        return total;
-      });
+      scanRun<run, leaf>(op, 0, count, prefix.value, hasPrefix,
+                         [&](unsigned i, const T& before, bool hasBefore) {
+                           Leaf terms;
+                           terms.load(ownRun() + i * sizeof(T));
+                           const T total = scanPacket<inclusive>(op, terms, count - i, before, hasBefore);
+                           terms.store(ownRun() + i * sizeof(T));
+                           return total;
+                         });
     }
     syncWarp();
-    aligned && count_ == warpLanes* run ? storeWide(out) : storeNarrow(out);
+    aligned&& count_ == warpLanes* run ? storeWide(out) : storeNarrow(out);
   }
 
  private:

@@ -24,12 +24,9 @@ template <class... Operands> struct Footprint<TypeList<Operands...>> {
   template <class Operand>
   static constexpr std::size_t sizeOf = Operand::access == Access::index ? 0 : sizeof(typename Operand::Type);
 
-  static constexpr std::size_t total = (0 + ... + sizeOf<Operands>) == 0 ? 4 : (0 + ... + sizeOf<Operands>);
-  static constexpr std::size_t largest = [] {
-    std::size_t size = 0;
-    ((size = greater(size, sizeOf<Operands>)), ...);
-    return size == 0 ? total : size;
-  }();
+  static constexpr std::size_t unstored = (0 + ... + sizeOf<Operands>) == 0 ? 4 : 0;
+  static constexpr std::size_t total = (unstored + ... + sizeOf<Operands>);
+  static constexpr std::size_t largest = greatest({sizeOf<Operands>..., unstored});
 };
 
 /// Stands for the wide piece of a kernel that has none.
@@ -43,7 +40,8 @@ template <class Body> struct MapTuning {
   static constexpr unsigned elements = packetElements(Sizes::largest);
 
   static constexpr unsigned warps = plain ? 4 : 8;
-  using Wide = std::conditional_t<plain, NoWidePiece, Piece<elements, fitting(elements* Sizes::total, 64, 2), true>>;
+  using Wide =
+      std::conditional_t<plain, NoWidePiece, Piece<elements, fitting(elements* Sizes::total, 40, 2), true>>;
   using Narrow = NarrowPiece<plain ? 1 : fitting(Sizes::total, 48, lesser(4U, Wide::elements* Wide::rows))>;
 };
 
@@ -53,31 +51,35 @@ template <class Body> struct ReduceTuning {
   static constexpr bool plain = Body::traits.heavyElement || Body::traits.heavyCombine ||
                                 greater(Sizes::largest, termSize) > registerBytes;
   static constexpr unsigned elements = fitting(termSize, 256, packetElements(Sizes::largest));
-  static constexpr unsigned rows = fitting(greater(elements * Sizes::total, termSize), 128, lesser(8U, 64 / elements));
+  static constexpr unsigned rows = fitting(greater(elements * Sizes::total, termSize), 128, 4);
 
   static constexpr unsigned warps = plain ? 4 : 8;
   using Wide = std::conditional_t<plain, NoWidePiece, Piece<elements, rows, true>>;
-  using Narrow = NarrowPiece<plain ? 1 : fitting(greater(Sizes::total, termSize), 64, lesser(8U, elements* rows))>;
+  using Narrow =
+      NarrowPiece<plain ? 1 : fitting(greater(Sizes::total, termSize), 64, lesser(8U, elements* rows))>;
 
   /// A warp takes this many pieces in turn if that saves a launch.
   static constexpr unsigned piecesInOneLaunch = plain ? 1 : 4;
-  static constexpr unsigned mostBlocks = 8192;
+  static constexpr unsigned mostBlocks = 1 << 18;
 };
 
 template <class Body> struct ScanTuning {
   using Sizes = Footprint<typename Body::Operands>;
   static constexpr std::size_t termSize = sizeof(typename Body::Accumulator);
   static constexpr std::size_t largest = greater(Sizes::largest, termSize);
-  static constexpr bool plain = Body::traits.heavyElement || Body::traits.heavyCombine || largest > registerBytes;
+  static constexpr bool plain =
+      Body::traits.heavyElement || Body::traits.heavyCombine || largest > registerBytes;
 
   static constexpr unsigned warps = 8;
   /// Neighbouring elements that a thread scans by itself. Terms that fill their words on the board badly
   /// need several even when `plain`, to keep the board under 1% of the data.
-  static constexpr unsigned run = !plain ? fitting(termSize, 160, 64) : termSize % 4 != 0 && termSize < 16 ? 4 : 1;
+  static constexpr unsigned run = !plain                               ? fitting(termSize, 160, 64)
+                                  : termSize % 4 != 0 && termSize < 16 ? 4
+                                                                       : 1;
 
   static constexpr unsigned elements = lesser(run, packetElements(largest));
   using Wide = std::conditional_t<plain, NoWidePiece,
-                                  Piece<elements, fitting(elements* Sizes::total, 128, run / elements), true>>;
+                                  Piece<elements, fitting(elements* Sizes::total, 64, run / elements), true>>;
   using Narrow = NarrowPiece<plain ? 1 : fitting(Sizes::total, 32, lesser(8U, run))>;
 };
 

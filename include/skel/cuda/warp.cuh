@@ -1,6 +1,6 @@
 // The fixed tree (detail/tree.hpp) across the lanes of a warp. The whole warp must call each function.
 // The operator must be associative; it only ever gets present, adjacent operands in order.
-// Loops over stages stay rolled: they are off the hot path, and each copy of the operator costs compile time.
+// Loops off the hot path stay rolled, as each copy of the operator costs compile time.
 #pragma once
 
 #include <skel/cuda/elements.cuh>
@@ -42,7 +42,7 @@ SKEL_DEVICE void reduceRows(const Op& op, Partial<T> (&values)[Rows], unsigned c
   transposeRows<1, Whole>(op, values, count);
   const unsigned lane = laneIndex();
   const unsigned start = lane % Rows * warpLanes + (lane - lane % Rows);
-  SKEL_UNROLL(1)
+  SKEL_UNROLL(Whole ? 5 : 1)
   for (unsigned span = Rows; span < count; span *= 2) {
     Partial<T> right;
     right.shuffle(values[0], lane + (span < warpLanes ? span : span / warpLanes));

@@ -1,0 +1,90 @@
+// A real GPU behind the least queue that will do, so that a failure here is the kernels' and not the
+// runtime's.
+#include "device.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include <stdexcept>
+
+namespace skel::test {
+namespace {
+
+void check(cudaError_t status) {
+  if (status == cudaErrorMemoryAllocation) throw std::bad_alloc();
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+int attribute(cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, 0));
+  return value;
+}
+
+class CudaDevice final : public Device, detail::GpuQueue {
+ public:
+  std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, bytes));
+    return {static_cast<std::byte*>(memory), cudaFree};
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
+  }
+
+  void run(const Case& tested, const detail::Step& step) override {
+    cudaKernels()[static_cast<std::size_t>(&tested - cases().data())](step, *this);
+  }
+
+  [[nodiscard]] bool isGpu() const override { return true; }
+
+ private:
+  void launch(const Launch& launch) override {
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(launch.blocks);
+    config.blockDim = dim3(launch.threads);
+    config.dynamicSmemBytes = launch.sharedBytes;
+    config.attrs = &early;
+    config.numAttrs = launch.startsEarly && attribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 1 : 0;
+    void* parameter = launch.parameter;
+    check(cudaLaunchKernelExC(&config, launch.kernel, &parameter));
+  }
+
+  void* scratch(std::size_t bytes) override {
+    check(cudaDeviceSynchronize());
+    scratch_ = allocate(bytes);
+    return scratch_.get();
+  }
+
+  Board board(std::size_t bytes) override {
+    if (bytes > boardSize_) {
+      check(cudaDeviceSynchronize());
+      board_ = allocate(bytes);
+      boardSize_ = bytes;
+      check(cudaMemset(board_.get(), 0, bytes));
+    }
+    return {board_.get(), ++epoch_};
+  }
+
+  [[nodiscard]] std::uint32_t multiprocessors() const override {
+    return static_cast<std::uint32_t>(attribute(cudaDevAttrMultiProcessorCount));
+  }
+
+  std::shared_ptr<std::byte> scratch_;
+  std::shared_ptr<std::byte> board_;
+  std::size_t boardSize_ = 0;
+  std::uint32_t epoch_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> cudaDevice() {
+  int gpus = 0;
+  if (cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) return nullptr;
+  return std::make_unique<CudaDevice>();
+}
+
+}  // namespace skel::test

@@ -1,0 +1,38 @@
+// Runs the real kernel templates on the host, compiled over fiber_intrinsics.hpp.
+//
+// Each thread is a fiber. Blocks start in shuffled order, a few at a time, and a random thread goes next at
+// every barrier, shuffle and atomic, so a missing barrier or a reliance on block order shows. Shared memory
+// and scratch start as junk. A deadlock, an endless wait, a launch that a GPU would refuse and a write just
+// past one of these memories all throw std::logic_error.
+#pragma once
+
+#include <skel/detail/step.hpp>
+
+#include <memory>
+#include <random>
+
+namespace skel::test {
+
+class FencedMemory;
+
+class FiberGpu final : public detail::GpuQueue {
+ public:
+  explicit FiberGpu(std::uint32_t seed);
+  ~FiberGpu();
+  FiberGpu(const FiberGpu&) = delete;
+  FiberGpu& operator=(const FiberGpu&) = delete;
+
+  /// Returns when the kernel has finished.
+  void launch(const Launch& launch) override;
+  void* scratch(std::size_t bytes) override;
+  Board board(std::size_t bytes) override;
+  [[nodiscard]] std::uint32_t multiprocessors() const override { return 2; }
+
+ private:
+  std::minstd_rand random_;
+  std::unique_ptr<FencedMemory> scratch_;
+  std::unique_ptr<FencedMemory> board_;
+  std::uint32_t epoch_ = 0;
+};
+
+}  // namespace skel::test

@@ -1,0 +1,39 @@
+// What <skel/cuda/intrinsics.cuh> gives nvcc, for a host compiler and FiberGpu. Include it before any kernel.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#define SKEL_DEVICE inline
+#define SKEL_DEVICE_CALL inline
+#define SKEL_KERNEL(warps)
+#define SKEL_PARAMETER(Type) const Type&
+#define SKEL_UNROLL(times)
+
+namespace skel::detail::gpu {
+
+unsigned threadIndex();
+unsigned blockIndex();
+unsigned blockThreads();
+std::byte* sharedMemory();
+
+// Other threads may run during each of these.
+void syncBlock();
+void syncWarp();
+std::uint32_t shuffleWord(std::uint32_t word, unsigned source);
+std::uint64_t loadRelaxed(const std::uint64_t* word);
+void storeRelaxed(std::uint64_t* word, std::uint64_t value);
+void raiseTo(std::uint64_t* word, std::uint64_t value);
+std::uint64_t increment(std::uint64_t* word);
+
+inline unsigned lowestBit(std::uint32_t bits) { return static_cast<unsigned>(std::countr_zero(bits)); }
+inline unsigned highestBit(std::uint32_t bits) { return 31 - static_cast<unsigned>(std::countl_zero(bits)); }
+
+inline void backOff() {}
+inline void signalHost(std::uint32_t* flag, std::uint32_t value) { *flag = value; }
+
+/// Launches never overlap here.
+inline void awaitPreviousLaunch() {}
+
+}  // namespace skel::detail::gpu
