@@ -48,7 +48,7 @@ class CudaDevice final : public Device, detail::GpuQueue {
     config.blockDim = dim3(launch.threads);
     config.dynamicSmemBytes = launch.sharedBytes;
     config.attrs = &early;
-    config.numAttrs = launch.startsEarly && attribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 1 : 0;
+    config.numAttrs = launch.startsEarly ? 1 : 0;
     void* parameter = launch.parameter;
     check(cudaLaunchKernelExC(&config, launch.kernel, &parameter));
   }

@@ -10,6 +10,7 @@
 #define SKEL_KERNEL(warps)
 #define SKEL_PARAMETER(Type) const Type&
 #define SKEL_UNROLL(times)
+#define SKEL_CAN_AWAIT_LAUNCH true
 
 namespace skel::detail::gpu {
 

@@ -62,6 +62,12 @@ SKEL_DEVICE void signalHost(std::uint32_t* flag, std::uint32_t value) {
   asm volatile("st.release.sys.u32 [%0], %1;" : : "l"(flag), "r"(value) : "memory");
 }
 
+/// Whether awaitPreviousLaunch waits in whichever version of a kernel the driver picks. A new GPU also runs
+/// code built for an old one, which cannot wait and so must not start early.
+#define SKEL_CAN_AWAIT_LAUNCH (::skel::detail::gpu::allAtLeast<900, __CUDA_ARCH_LIST__>)
+template <int Least, int... Architectures> inline constexpr bool allAtLeast =
+    (... && (Architectures >= Least));
+
 /// Lets a next launch that `startsEarly` begin, then waits for the end of the previous one.
 SKEL_DEVICE void awaitPreviousLaunch() {
 #if __CUDA_ARCH__ >= 900

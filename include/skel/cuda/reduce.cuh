@@ -178,7 +178,7 @@ template <class Body, class Tuning> void launchReduce(const Step& step, GpuQueue
            {.blocks = level.blocks,
             .warps = ((span - 1) >> level.warpShift) + 1,
             .sharedBytes = Mailboxes<T, Tuning::warps>::bytes,
-            .startsEarly = !first});
+            .startsEarly = !first && SKEL_CAN_AWAIT_LAUNCH});
     if (last) return;
 
     p.totals = scratch;
