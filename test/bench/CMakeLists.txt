@@ -1,0 +1,21 @@
+option(SKEL_BENCHMARKS "Build the GPU benchmark (needs a CUDA toolkit with cuBLAS, and Google Benchmark)" OFF)
+if(NOT SKEL_BENCHMARKS)
+  return()
+endif()
+if(NOT SKEL_BUILD_COMPILER OR NOT TARGET CUDA::cublas)
+  message(FATAL_ERROR "SKEL_BENCHMARKS needs SKEL_BUILD_COMPILER and a CUDA toolkit with cuBLAS")
+endif()
+find_package(benchmark REQUIRED)
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES native)
+endif()
+
+add_library(bench_harness STATIC harness.cpp report.cpp)
+target_link_libraries(bench_harness PRIVATE benchmark::benchmark)
+
+add_skel_executable(skel_bench TARGET cuda
+  main.cpp
+  core.cpp core_peers.cu
+  sweep.cpp sweep_peers.cu)
+target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas)
