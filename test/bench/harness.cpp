@@ -120,10 +120,12 @@ void Timer::measure(const std::function<void()>& work) {
 
   // At least 20 ms, and 51 runs unless those take over half a second.
   std::vector<double> times;
-  for (double total = 0; total < 0.02 || times.size() < (total < 0.5 ? 51U : 5U); total += times.back()) {
+  double total = 0;
+  while (total < 0.02 || times.size() < (total < 0.5 ? 51U : 5U)) {
     const auto start = std::chrono::steady_clock::now();
     work();
     times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    total += times.back();
   }
   std::ranges::sort(times);
   seconds_ = times[times.size() / 2];

@@ -96,6 +96,7 @@ class Call {
 
   void verify() {
     std::vector<ByteVector> terms;
+    terms.reserve(trial_.count);
     for (std::size_t i = 0; i < trial_.count; ++i) terms.push_back(expectElement(i));
     if (pattern_ != Pattern::map) expectResults(std::move(terms));
     ASSERT_EQ(definitionFailure_, noFailure);

@@ -14,6 +14,7 @@ template <class T> union Partial {
     if constexpr (inRegisters) forEachWord([&](unsigned w) { words[w] = 0; });
   }
   Partial(const Partial&) = delete;
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): each word is copied onto itself.
   SKEL_DEVICE Partial& operator=(const Partial& other) {
     forEachWord([&](unsigned w) { words[w] = other.words[w]; });
     return *this;
