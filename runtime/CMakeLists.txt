@@ -1,0 +1,45 @@
+# Each library is whole: a program links skel_cpu or skel_cuda, never both. They share compiled objects.
+function(skel_runtime_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_definitions(${name} PUBLIC SKEL_TRANSLATED)
+  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC skel_headers Threads::Threads)
+endfunction()
+
+function(skel_runtime_library kind gpu_objects)
+  add_library(skel_${kind} STATIC $<TARGET_OBJECTS:skel_core_objects> $<TARGET_OBJECTS:${gpu_objects}>)
+  add_library(Skel::${kind} ALIAS skel_${kind})
+  set_target_properties(skel_${kind} PROPERTIES
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib EXPORT_NAME ${kind} LINKER_LANGUAGE CXX)
+  target_link_libraries(skel_${kind} PUBLIC skel_headers Threads::Threads)
+endfunction()
+
+skel_runtime_objects(skel_core_objects
+  backend.cpp
+  backends/host.cpp
+  coherence.cpp
+  entry_points.cpp
+  execution.cpp
+  interval_set.cpp
+  machine.cpp
+  memory_pool.cpp
+  partition.cpp
+  placement.cpp
+  plan.cpp
+  settings.cpp
+  team.cpp)
+
+skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)
+skel_runtime_library(cpu skel_no_gpu_objects)
+
+if(CUDAToolkit_FOUND)
+  skel_runtime_objects(skel_cuda_objects
+    backends/cuda/gpu.cpp
+    backends/cuda/queue.cpp
+    backends/cuda/staging.cpp
+    backends/cuda/stream.cpp)
+  target_include_directories(skel_cuda_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+  skel_runtime_library(cuda skel_cuda_objects)
+  target_link_libraries(skel_cuda PUBLIC CUDA::cudart_static)
+endif()

@@ -1,0 +1,102 @@
+// One device: a memory and a queue of work that runs in order. A Backend serves one thread at a time, except
+// that any thread may `release` memory at any time. Failures throw skel::Error, without a place in the
+// source.
+#pragma once
+
+#include <skel/detail/call.hpp>
+#include <skel/error.hpp>
+
+#include <string>
+
+namespace skel::detail {
+
+/// Memory could not be had. Thrown before the work that needed it has changed anything.
+class OutOfMemory : public Error {
+ public:
+  OutOfMemory(const std::string& where, std::size_t bytes)
+      : Error("out of memory: cannot allocate " + std::to_string(bytes) + " bytes on " + where) {}
+};
+
+/// Starts on a multiple of `alignment`.
+struct Block {
+  static constexpr std::size_t alignment = 256;
+  std::byte* address = nullptr;
+  std::size_t bytes = 0;
+};
+
+class Backend {
+ public:
+  struct Properties {
+    std::string name;
+    /// The device works on containers and host ranges in host memory, with no copy of its own.
+    bool inPlace = false;
+    /// Host code can read and write the device's memory, and work has ended when the call to it returns.
+    bool onHost = false;
+    /// How many host threads can share a step.
+    std::size_t threads = 1;
+  };
+
+  explicit Backend(Properties properties) : properties_(std::move(properties)) {}
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] const Properties& properties() const { return properties_; }
+
+  /// At least `bytes`, with any contents. Throws OutOfMemory.
+  virtual Block allocate(std::size_t bytes) = 0;
+  /// Work that is already queued may still use the block.
+  virtual void release(Block block) noexcept = 0;
+
+  /// Returns once the host's `source` has been read.
+  virtual void upload(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
+  /// Returns once the host's `target` has been written.
+  virtual void download(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
+  /// Copies from this device or another of its kind, in order with the work of both.
+  virtual void copyFrom(Backend& owner, std::byte* target, const std::byte* source, std::size_t bytes) = 0;
+  /// Whether `copyFrom(other)` avoids host memory.
+  [[nodiscard]] virtual bool isLinkedTo(const Backend& other) const = 0;
+  /// Writes `count` copies of the host's `size` bytes at `value`.
+  virtual void fill(std::byte* target, std::size_t count, const std::byte* value, std::size_t size) = 0;
+
+  /// Acquires what `run` would, so that it can fail before any device has written anything.
+  virtual void prepare(const Call& call, const Step& step) = 0;
+  virtual void run(const Call& call, const Step& step) = 0;
+  /// Runs a `reduce` or `reduceTotals` step with no `out`, and waits until Call::result is written.
+  virtual void reduce(const Call& call, Step step) = 0;
+  virtual void wait() = 0;
+
+ private:
+  Properties properties_;
+};
+
+/// Copies between any two devices, or within one.
+void copyBetween(Backend& to, std::byte* target, Backend& from, const std::byte* source, std::size_t bytes);
+
+/// Owns memory on a device.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Backend& backend, std::size_t bytes, std::size_t align = 1);
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Buffer() {
+    if (backend_ != nullptr) backend_->release(block_);
+  }
+
+  [[nodiscard]] std::byte* data() const { return block_.address + padding_; }
+  /// At least what was asked for.
+  [[nodiscard]] std::size_t size() const { return block_.bytes - padding_; }
+
+ private:
+  void swap(Buffer& other) noexcept;
+
+  Backend* backend_ = nullptr;
+  Block block_;
+  std::size_t padding_ = 0;
+};
+
+}  // namespace skel::detail

@@ -1,0 +1,200 @@
+// A logical GPU: one stream and one memory pool on a card. All use of its memory is ordered on that stream,
+// other devices' reads included, so the pool can hand a released block straight out again.
+#include "backends/gpu.hpp"
+
+#include "backends/cuda/queue.hpp"
+#include "backends/cuda/staging.hpp"
+#include "memory_pool.hpp"
+
+#include <skel/detail/storage_bytes.hpp>
+
+#include <set>
+
+namespace skel::detail {
+namespace {
+
+/// What the logical devices on one card share.
+struct Card {
+  int ordinal = 0;
+  /// The cards whose memory this one can read directly.
+  std::set<int> peers;
+  std::vector<MemoryPool*> pools;
+};
+
+class CardMemory final : public MemoryPool::Source {
+ public:
+  explicit CardMemory(const Stream& stream) : stream_(stream) {}
+
+  std::byte* obtain(std::size_t bytes) override {
+    const CurrentGpu current(stream_.gpu());
+    void* address = nullptr;
+    const cudaError_t status = cudaMalloc(&address, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();
+      return nullptr;
+    }
+    stream_.check(status, "allocating memory");
+    return static_cast<std::byte*>(address);
+  }
+
+  void giveBack(std::byte* address) noexcept override {
+    // These fail only on a lost device, which the next call that needs it reports.
+    cudaStreamSynchronize(stream_.get());
+    cudaFree(address);
+  }
+
+ private:
+  const Stream& stream_;
+};
+
+class Gpu final : public Backend {
+ public:
+  Gpu(std::shared_ptr<Card> card, std::size_t stagingThreads)
+      : Backend({.name = nameOf({DeviceKind::gpu, static_cast<std::size_t>(card->ordinal)})}),
+        card_(std::move(card)),
+        stream_(card_->ordinal),
+        staging_(stream_, stagingThreads) {
+    card_->pools.push_back(&pool_);
+  }
+
+  ~Gpu() override {
+    cudaStreamSynchronize(stream_.get());
+    std::erase(card_->pools, &pool_);
+  }
+
+  Block allocate(std::size_t bytes) override {
+    Block block = pool_.allocate(bytes);
+    if (block.address == nullptr && card_->pools.size() > 1) {
+      for (MemoryPool* const pool : card_->pools) pool->trim();
+      block = pool_.allocate(bytes);
+    }
+    if (block.address == nullptr) throw OutOfMemory(properties().name, bytes);
+    return block;
+  }
+
+  void release(Block block) noexcept override { pool_.release(block); }
+
+  void upload(std::byte* target, const std::byte* source, std::size_t bytes) override {
+    const CurrentGpu current(stream_.gpu());
+    staging_.upload(target, source, bytes);
+  }
+
+  void download(std::byte* target, const std::byte* source, std::size_t bytes) override {
+    const CurrentGpu current(stream_.gpu());
+    staging_.download(target, source, bytes);
+  }
+
+  void copyFrom(Backend& owner, std::byte* target, const std::byte* source, std::size_t bytes) override {
+    const CurrentGpu current(stream_.gpu());
+    if (&owner == this) return stream_.copy(target, source, bytes, cudaMemcpyDeviceToDevice);
+    const Stream& theirs = static_cast<Gpu&>(owner).stream_;
+    stream_.follow(theirs);
+    if (theirs.gpu() == stream_.gpu()) {
+      stream_.copy(target, source, bytes, cudaMemcpyDeviceToDevice);
+    } else {
+      // The driver goes through host memory where the cards are not peers.
+      stream_.check(cudaMemcpyPeerAsync(target, stream_.gpu(), source, theirs.gpu(), bytes, stream_.get()),
+                    "copying from another GPU");
+    }
+    // The owner must not overwrite or reuse the source before it has been read.
+    try {
+      const CurrentGpu owning(theirs.gpu());
+      theirs.follow(stream_);
+    } catch (const Error&) {
+      cudaStreamSynchronize(stream_.get());
+      throw;
+    }
+  }
+
+  [[nodiscard]] bool isLinkedTo(const Backend& other) const override {
+    if (other.properties().onHost) return false;
+    const Card& theirs = *static_cast<const Gpu&>(other).card_;
+    return theirs.ordinal == card_->ordinal || card_->peers.contains(theirs.ordinal);
+  }
+
+  void fill(std::byte* target, std::size_t count, const std::byte* value, std::size_t size) override {
+    const CurrentGpu current(stream_.gpu());
+    const std::size_t total = count * size;
+    if (isOneByteRepeated(value, size)) return stream_.setBytes(target, *value, total);
+    const std::size_t seeds = std::clamp<std::size_t>(Staging::smallBytes / size, 1, count);
+    const HostBytes seed(seeds * size, 1);
+    fillBytes(seed.get(), seeds, value, size);
+    staging_.upload(target, seed.get(), seeds * size);
+    for (std::size_t done = seeds * size; done < total; done *= 2) {
+      stream_.copy(target + done, target, std::min(done, total - done), cudaMemcpyDeviceToDevice);
+    }
+  }
+
+  void prepare(const Call& call, const Step& step) override {
+    const CurrentGpu current(stream_.gpu());
+    queue_.rehearse(*call.program, step);
+  }
+
+  void run(const Call& call, const Step& step) override {
+    const CurrentGpu current(stream_.gpu());
+    queue_.run(*call.program, step);
+  }
+
+  void reduce(const Call& call, Step step) override {
+    const CurrentGpu current(stream_.gpu());
+    queue_.reduce(*call.program, step, call.result);
+  }
+
+  void wait() override {
+    const CurrentGpu current(stream_.gpu());
+    stream_.synchronize();
+  }
+
+ private:
+  std::shared_ptr<Card> card_;
+  Stream stream_;
+  CardMemory memory_{stream_};
+  MemoryPool pool_{memory_};
+  Staging staging_;
+  CudaQueue queue_{stream_, *this};
+};
+
+/// Copies work without peer access, so a card that refuses it is no error.
+void enablePeerAccess(Card& card, int peer) {
+  int allowed = 0;
+  checkCuda(cudaDeviceCanAccessPeer(&allowed, card.ordinal, peer), card.ordinal, "starting");
+  if (allowed == 0) return;
+  const CurrentGpu current(card.ordinal);
+  const cudaError_t status = cudaDeviceEnablePeerAccess(peer, 0);
+  if (status != cudaSuccess) cudaGetLastError();
+  if (status == cudaSuccess || status == cudaErrorPeerAccessAlreadyEnabled) card.peers.insert(peer);
+}
+
+}  // namespace
+
+GpuCensus findGpus() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return {static_cast<std::size_t>(count), "CUDA finds none"};
+  cudaGetLastError();
+  int driver = 0;
+  const bool noDriver = cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0;
+  return {0, noDriver ? "there is no NVIDIA driver" : cudaGetErrorString(status)};
+}
+
+std::vector<std::unique_ptr<Backend>> openGpus(std::span<const std::size_t> ordinals) {
+  // About this many threads saturate one card's bus.
+  constexpr std::size_t mostStagingThreads = 8;
+  std::map<std::size_t, std::shared_ptr<Card>> cards;
+  std::vector<std::unique_ptr<Backend>> gpus;
+  for (const std::size_t ordinal : ordinals) {
+    std::shared_ptr<Card>& card = cards[ordinal];
+    if (!card) card = std::make_shared<Card>(Card{static_cast<int>(ordinal), {}, {}});
+    const std::size_t threads =
+        std::clamp<std::size_t>(availableCores() / ordinals.size(), 1, mostStagingThreads);
+    gpus.push_back(std::make_unique<Gpu>(card, threads));
+  }
+  for (const auto& [ordinal, card] : cards) {
+    for (const auto& [otherOrdinal, other] : cards) {
+      if (otherOrdinal != ordinal) enablePeerAccess(*card, other->ordinal);
+    }
+  }
+  return gpus;
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,145 @@
+#include "backends/cuda/queue.hpp"
+
+#include "range.hpp"
+#include "team.hpp"
+
+#include <chrono>
+#include <cstring>
+
+namespace skel::detail {
+namespace {
+
+std::uint32_t attribute(const Stream& stream, cudaDeviceAttr which) {
+  int value = 0;
+  stream.check(cudaDeviceGetAttribute(&value, which, stream.gpu()), "starting");
+  return static_cast<std::uint32_t>(value);
+}
+
+constexpr std::uint32_t firstMajorToStartEarly = 9;
+
+}  // namespace
+
+CudaQueue::CudaQueue(const Stream& stream, Backend& memory)
+    : stream_(stream),
+      memory_(memory),
+      multiprocessors_(attribute(stream, cudaDevAttrMultiProcessorCount)),
+      canStartEarly_(attribute(stream, cudaDevAttrComputeCapabilityMajor) >= firstMajorToStartEarly) {}
+
+void CudaQueue::run(const Program& program, const Step& step) { dispatch(program, step, true); }
+
+void CudaQueue::rehearse(const Program& program, const Step& step) { dispatch(program, step, false); }
+
+void CudaQueue::dispatch(const Program& program, const Step& step, bool launches) {
+  if (program.gpu == nullptr) {
+    throw Error("this call was translated with --target=cpu, so it cannot run on " +
+                memory_.properties().name + "; translate it for cuda, or set SKEL_DEVICES=cpu");
+  }
+  if (program.traits.recursive && !allowsRecursion_) allowRecursion();
+  launches_ = launches;
+  program.gpu(step, *this);
+}
+
+void CudaQueue::reduce(const Program& program, Step step, void* result) {
+  // The ticket has the first cache line to itself.
+  constexpr std::size_t ticketBytes = 64;
+  const std::size_t needed = ticketBytes + program.accumulatorAlign + program.accumulatorSize;
+  if (needed > mailboxBytes_) makeMailbox(needed);
+  const auto base = reinterpret_cast<std::uintptr_t>(mailboxOnDevice_);
+  const std::size_t offset = roundUp(base + ticketBytes, program.accumulatorAlign) - base;
+
+  if (++ticket_ == 0) ++ticket_;
+  step.out = mailboxOnDevice_ + offset;
+  step.done = reinterpret_cast<std::uint32_t*>(mailboxOnDevice_);
+  step.ticket = ticket_;
+  run(program, step);
+  awaitTicket(*reinterpret_cast<std::uint32_t*>(mailbox_.get()));
+  std::memcpy(result, mailbox_.get() + offset, program.accumulatorSize);
+}
+
+void CudaQueue::makeMailbox(std::size_t bytes) {
+  constexpr std::size_t page = 4096;
+  bytes = roundUp(bytes, page);
+  PinnedBytes mailbox = stream_.pin(bytes);
+  std::memset(mailbox.get(), 0, bytes);
+  void* onDevice = nullptr;
+  stream_.check(cudaHostGetDevicePointer(&onDevice, mailbox.get(), 0), "mapping host memory");
+  stream_.synchronize();
+  mailbox_ = std::move(mailbox);
+  mailboxOnDevice_ = static_cast<std::byte*>(onDevice);
+  mailboxBytes_ = bytes;
+}
+
+void CudaQueue::awaitTicket(std::uint32_t& done) const {
+  // Reading memory sees the result microseconds sooner than asking the driver, but a kernel that faults never
+  // writes its ticket, so the driver is asked now and then.
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds queryInterval{100};
+  const std::atomic_ref<std::uint32_t> ticket(done);
+  for (auto nextQuery = Clock::now() + queryInterval; ticket.load(std::memory_order_acquire) != ticket_;) {
+    relaxCore();
+    if (Clock::now() < nextQuery) continue;
+    const cudaError_t status = cudaStreamQuery(stream_.get());
+    if (status != cudaErrorNotReady) return stream_.check(status, "running a kernel");
+    nextQuery = Clock::now() + queryInterval;
+  }
+}
+
+void CudaQueue::launch(const Launch& launch) {
+  if (launch.sharedBytes != 0) allowSharedMemory(launch.kernel, launch.sharedBytes);
+  if (!launches_) return;
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(launch.blocks);
+  config.blockDim = dim3(launch.threads);
+  config.dynamicSmemBytes = launch.sharedBytes;
+  config.stream = stream_.get();
+  config.attrs = &early;
+  config.numAttrs = launch.startsEarly && canStartEarly_ ? 1 : 0;
+  void* parameter = launch.parameter;
+  stream_.check(cudaLaunchKernelExC(&config, launch.kernel, &parameter), "launching a kernel");
+}
+
+void* CudaQueue::scratch(std::size_t bytes) {
+  if (bytes > scratch_.size()) scratch_ = Buffer(memory_, bytes);
+  return scratch_.data();
+}
+
+GpuQueue::Board CudaQueue::board(std::size_t bytes) {
+  if (bytes > board_.size()) {
+    board_ = Buffer(memory_, bytes);
+    epoch_ = 0;
+  }
+  if (epoch_ == UINT32_MAX) epoch_ = 0;
+  if (epoch_ == 0 && board_.size() != 0) stream_.setBytes(board_.data(), std::byte{0}, board_.size());
+  return {board_.data(), ++epoch_};
+}
+
+void CudaQueue::allowRecursion() {
+  constexpr std::size_t stackBytes = 8192;
+  std::size_t limit = 0;
+  stream_.check(cudaDeviceGetLimit(&limit, cudaLimitStackSize), "reading its stack size");
+  if (limit < stackBytes) {
+    stream_.check(cudaDeviceSetLimit(cudaLimitStackSize, stackBytes), "making room for a recursive function");
+  }
+  allowsRecursion_ = true;
+}
+
+void CudaQueue::allowSharedMemory(const void* kernel, std::uint32_t bytes) {
+  std::uint32_t& allowed = sharedBytesAllowed_[kernel];
+  if (bytes <= allowed) return;
+  // The limit belongs to the card, so one logical device must not lower what another has raised.
+  static constinit std::mutex mutex;
+  const std::lock_guard guard(mutex);
+  cudaFuncAttributes attributes{};
+  stream_.check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  if (attributes.maxDynamicSharedSizeBytes < static_cast<int>(bytes)) {
+    stream_.check(
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
+        "reserving shared memory");
+  }
+  allowed = bytes;
+}
+
+}  // namespace skel::detail

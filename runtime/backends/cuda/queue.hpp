@@ -1,0 +1,53 @@
+// Launches a step's kernels on a stream. Every member but the constructor needs the stream's GPU current.
+#pragma once
+
+#include "backends/cuda/stream.hpp"
+
+#include <unordered_map>
+
+namespace skel::detail {
+
+class CudaQueue final : public GpuQueue {
+ public:
+  /// Scratch memory comes from `memory`.
+  CudaQueue(const Stream& stream, Backend& memory);
+
+  void run(const Program& program, const Step& step);
+  /// Acquires all that `run` would, and launches nothing.
+  void rehearse(const Program& program, const Step& step);
+  /// Runs a step that makes one Accumulator, and waits for it to arrive at the host's `result`.
+  void reduce(const Program& program, Step step, void* result);
+
+  void launch(const Launch& launch) override;
+  void* scratch(std::size_t bytes) override;
+  Board board(std::size_t bytes) override;
+  [[nodiscard]] std::uint32_t multiprocessors() const override { return multiprocessors_; }
+
+ private:
+  void dispatch(const Program& program, const Step& step, bool launches);
+  void allowRecursion();
+  void allowSharedMemory(const void* kernel, std::uint32_t bytes);
+  void makeMailbox(std::size_t bytes);
+  void awaitTicket(std::uint32_t& done) const;
+
+  const Stream& stream_;
+  Backend& memory_;
+  std::uint32_t multiprocessors_;
+  bool canStartEarly_;
+  bool launches_ = true;
+  bool allowsRecursion_ = false;
+  std::unordered_map<const void*, std::uint32_t> sharedBytesAllowed_;
+
+  Buffer scratch_;
+  Buffer board_;
+  /// Zero while the board needs clearing.
+  std::uint32_t epoch_ = 0;
+
+  /// Kernels write a reduction's result and then its ticket straight into this host memory.
+  PinnedBytes mailbox_;
+  std::byte* mailboxOnDevice_ = nullptr;
+  std::size_t mailboxBytes_ = 0;
+  std::uint32_t ticket_ = 0;
+};
+
+}  // namespace skel::detail

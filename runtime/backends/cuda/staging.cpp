@@ -1,0 +1,120 @@
+#include "backends/cuda/staging.hpp"
+
+#include "range.hpp"
+
+#include <cstring>
+
+namespace skel::detail {
+namespace {
+
+constexpr std::size_t ringBytes = std::size_t{1} << 20;
+constexpr std::size_t slotBytes = std::size_t{2} << 20;
+constexpr std::size_t leastPieceBytes = std::size_t{256} << 10;
+constexpr std::size_t leastBytesPerLane = std::size_t{1} << 20;
+
+/// Hands out consecutive parts of a copy to whichever thread asks next.
+class Pieces {
+ public:
+  Pieces(std::size_t bytes, std::size_t lanes)
+      : bytes_(bytes),
+        // Several for each lane, so that the host's copying overlaps the GPU's.
+        pieceBytes_(std::clamp(roundUp(bytes / (4 * lanes), leastPieceBytes), leastPieceBytes, slotBytes)) {}
+
+  /// Empty when none is left.
+  Range next() {
+    const std::size_t begin = next_.fetch_add(pieceBytes_, std::memory_order_relaxed);
+    return intersection({begin, begin + pieceBytes_}, {0, bytes_});
+  }
+
+ private:
+  std::size_t bytes_;
+  std::size_t pieceBytes_;
+  std::atomic<std::size_t> next_{0};
+};
+
+}  // namespace
+
+template <class Task> void Staging::onLanes(std::size_t bytes, const Task& task) {
+  const std::size_t lanes = std::clamp<std::size_t>(bytes / leastBytesPerLane, 1, threads_);
+  while (lanes_.size() < lanes) {
+    Lane lane;
+    for (Slot& slot : lane) slot = {stream_.pin(slotBytes), stream_.makeEvent()};
+    lanes_.push_back(std::move(lane));
+  }
+  Pieces pieces(bytes, lanes);
+  try {
+    team_.run(lanes, [&](std::size_t lane) {
+      const CurrentGpu current(stream_.gpu());
+      task(lanes_[lane], pieces);
+    });
+  } catch (const Error&) {
+    // A copy whose event was not recorded must not meet the slot's next use.
+    cudaStreamSynchronize(stream_.get());
+    throw;
+  }
+}
+
+void Staging::upload(std::byte* target, const std::byte* source, std::size_t bytes) {
+  if (bytes <= smallBytes) {
+    std::byte* const pinned = takeFromRing(bytes);
+    std::memcpy(pinned, source, bytes);
+    stream_.copy(target, pinned, bytes, cudaMemcpyHostToDevice);
+    return;
+  }
+  onLanes(bytes, [&](const Lane& lane, Pieces& pieces) {
+    std::size_t turn = 0;
+    for (Range piece = pieces.next(); !piece.empty(); piece = pieces.next()) {
+      const Slot& slot = lane[turn++ % lane.size()];
+      await(slot);
+      std::memcpy(slot.memory.get(), source + piece.begin, piece.size());
+      stream_.copy(target + piece.begin, slot.memory.get(), piece.size(), cudaMemcpyHostToDevice);
+      stream_.record(slot.used);
+    }
+  });
+}
+
+void Staging::download(std::byte* target, const std::byte* source, std::size_t bytes) {
+  if (bytes <= smallBytes) {
+    std::byte* const pinned = takeFromRing(bytes);
+    stream_.copy(pinned, source, bytes, cudaMemcpyDeviceToHost);
+    stream_.synchronize();
+    std::memcpy(target, pinned, bytes);
+    ringUsed_ = 0;
+    return;
+  }
+  onLanes(bytes, [&](const Lane& lane, Pieces& pieces) {
+    const auto request = [&](const Slot& slot) {
+      const Range piece = pieces.next();
+      if (piece.empty()) return piece;
+      stream_.copy(slot.memory.get(), source + piece.begin, piece.size(), cudaMemcpyDeviceToHost);
+      stream_.record(slot.used);
+      return piece;
+    };
+    Range piece = request(lane[0]);
+    for (std::size_t turn = 0; !piece.empty(); ++turn) {
+      const Slot& slot = lane[turn % lane.size()];
+      const Range following = request(lane[(turn + 1) % lane.size()]);
+      await(slot);
+      std::memcpy(target + piece.begin, slot.memory.get(), piece.size());
+      piece = following;
+    }
+  });
+}
+
+void Staging::await(const Slot& slot) const {
+  stream_.check(cudaEventSynchronize(slot.used.get()), "copying");
+}
+
+std::byte* Staging::takeFromRing(std::size_t bytes) {
+  constexpr std::size_t alignment = 64;
+  if (!ring_) ring_ = stream_.pin(ringBytes);
+  if (ringUsed_ + bytes > ringBytes) {
+    stream_.synchronize();
+    ringUsed_ = 0;
+  }
+  std::byte* const memory = ring_.get() + ringUsed_;
+  ringUsed_ += roundUp(bytes, alignment);
+  return memory;
+}
+
+}  // namespace skel::detail

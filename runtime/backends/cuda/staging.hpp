@@ -1,0 +1,48 @@
+// Copies between ordinary host memory and a GPU, through small pinned buffers. The driver would stage a large
+// copy on one thread, which cannot keep the bus busy; here several threads each fill one buffer while the GPU
+// empties another. Every member needs the stream's GPU current.
+#pragma once
+
+#include "backends/cuda/stream.hpp"
+#include "team.hpp"
+
+#include <array>
+
+namespace skel::detail {
+
+class Staging {
+ public:
+  /// Copies up to this size take no thread, event or wait.
+  static constexpr std::size_t smallBytes = std::size_t{64} << 10;
+
+  Staging(const Stream& stream, std::size_t threads) : stream_(stream), threads_(threads) {}
+
+  /// Returns once `source` has been read; the copy is queued on the stream.
+  void upload(std::byte* target, const std::byte* source, std::size_t bytes);
+  /// Returns once `target` has been written.
+  void download(std::byte* target, const std::byte* source, std::size_t bytes);
+
+ private:
+  struct Slot {
+    PinnedBytes memory;
+    /// Recorded after the latest copy that uses `memory`.
+    Event used;
+  };
+  /// One thread's buffers.
+  using Lane = std::array<Slot, 2>;
+
+  /// Calls `task(lane, pieces)` on several threads, where `pieces` hands out the parts of the copy.
+  template <class Task> void onLanes(std::size_t bytes, const Task& task);
+  void await(const Slot& slot) const;
+  /// Pinned memory that no queued copy uses.
+  std::byte* takeFromRing(std::size_t bytes);
+
+  const Stream& stream_;
+  std::size_t threads_;
+  PinnedBytes ring_;
+  std::size_t ringUsed_ = 0;
+  std::vector<Lane> lanes_;
+  Team team_{Team::Caller::takesFirstPart};
+};
+
+}  // namespace skel::detail

@@ -1,0 +1,158 @@
+#include "backends/host.hpp"
+
+#include "plan.hpp"
+#include "team.hpp"
+
+#include <skel/detail/storage_bytes.hpp>
+
+#include <sys/mman.h>
+
+namespace skel::detail {
+namespace {
+
+constexpr std::align_val_t blockAlignment{Block::alignment};
+
+std::byte* advanced(void* address, std::size_t bytes) {
+  return address == nullptr ? nullptr : static_cast<std::byte*>(address) + bytes;
+}
+
+/// The part of `step` that covers `elements` of it, which start on a chunk boundary unless it is a map.
+Step partOfStep(const Call& call, Step step, Range elements, std::span<void*> operands) {
+  for (std::size_t operand = 0; operand < operands.size(); ++operand) {
+    operands[operand] = advanced(step.operands[operand], elements.begin * call.operands[operand].elementSize);
+  }
+  const std::size_t totalsSkipped = (elements.begin >> step.chunkShift) * call.program->accumulatorSize;
+  if (step.kind == StepKind::chunkTotals) step.out = advanced(step.out, totalsSkipped);
+  if (step.kind == StepKind::scan) {
+    step.out = operands.back();
+    step.totals = advanced(step.totals, totalsSkipped);
+  }
+  step.operands = operands.data();
+  step.first += elements.begin;
+  step.count = elements.size();
+  return step;
+}
+
+bool canSplit(const Step& step) {
+  return step.kind == StepKind::map || step.kind == StepKind::chunkTotals ||
+         (step.kind == StepKind::scan && step.totals != nullptr);
+}
+
+class HostBackend final : public Backend {
+ public:
+  HostBackend(Properties properties, bool poisons) : Backend(std::move(properties)), poisons_(poisons) {}
+
+  Block allocate(std::size_t bytes) override {
+    auto* const address = static_cast<std::byte*>(::operator new(bytes, blockAlignment, std::nothrow));
+    if (address == nullptr) throw OutOfMemory(properties().name, bytes);
+    adviseLargePages(address, bytes);
+    if (poisons_) std::memset(address, simPoison, bytes);
+    return {address, bytes};
+  }
+
+  void release(Block block) noexcept override { ::operator delete(block.address, blockAlignment); }
+
+  void upload(std::byte* target, const std::byte* source, std::size_t bytes) override {
+    shareOut(bytes, 1,
+             [&](Range part) { std::memcpy(target + part.begin, source + part.begin, part.size()); });
+  }
+
+  void download(std::byte* target, const std::byte* source, std::size_t bytes) override {
+    upload(target, source, bytes);
+  }
+
+  void copyFrom(Backend& /*owner*/, std::byte* target, const std::byte* source, std::size_t bytes) override {
+    upload(target, source, bytes);
+  }
+
+  [[nodiscard]] bool isLinkedTo(const Backend& other) const override { return other.properties().onHost; }
+
+  void fill(std::byte* target, std::size_t count, const std::byte* value, std::size_t size) override {
+    shareOut(count, size,
+             [&](Range part) { fillBytes(target + part.begin * size, part.size(), value, size); });
+  }
+
+  void prepare(const Call& /*call*/, const Step& /*step*/) override {}
+
+  void run(const Call& call, const Step& step) override {
+    const Workload workload = workloadOf(call);
+    const std::size_t threads =
+        canSplit(step) ? threadsWorthUsing(workload, step.count, properties().threads) : 1;
+    if (threads == 1) return call.program->host(step);
+    runOnThreads(call, step, threads, workload.heavy);
+  }
+
+  void reduce(const Call& call, Step step) override {
+    step.out = call.result;
+    call.program->host(step);
+  }
+
+  void wait() override {}
+
+ private:
+  template <class Task> void shareOut(std::size_t count, std::size_t elementSize, const Task& task) {
+    const std::size_t threads = threadsWorthUsing({false, elementSize}, count, properties().threads);
+    team_.run(threads, [&](std::size_t thread) { task(evenShare(count, threads, thread)); });
+  }
+
+  void runOnThreads(const Call& call, const Step& step, std::size_t threads, bool heavy) {
+    // Light work stays with one thread from call to call, and in its cache. Heavy work is often uneven, so
+    // threads take further pieces as they become free.
+    constexpr std::size_t heavyPiecesPerThread = 32;
+    constexpr std::uint8_t cacheLineShift = 6;
+    const std::uint8_t mapShift = heavy ? 0 : cacheLineShift;
+    const std::uint8_t shift = step.kind == StepKind::map ? mapShift : step.chunkShift;
+    const std::size_t units = chunksOfElements({0, step.count}, shift).size();
+    const std::size_t pieces = std::min(units, threads * (heavy ? heavyPiecesPerThread : 1));
+    threads = std::min(threads, pieces);
+
+    const std::size_t operandCount = call.operands.size();
+    operands_.resize(threads * operandCount);
+    failures_.assign(threads, 0);
+    std::atomic<std::size_t> nextPiece{threads};
+    team_.run(threads, [&](std::size_t thread) {
+      const std::span operands = std::span(operands_).subspan(thread * operandCount, operandCount);
+      for (std::size_t piece = thread; piece < pieces;
+           piece = nextPiece.fetch_add(1, std::memory_order_relaxed)) {
+        const Range elements = elementsOfChunks(evenShare(units, pieces, piece), shift, step.count);
+        Step part = partOfStep(call, step, elements, operands);
+        if (part.failure != nullptr) part.failure = &failures_[thread];
+        call.program->host(part);
+      }
+    });
+    for (const std::uint32_t failure : failures_) {
+      if (failure != 0 && *step.failure == 0) *step.failure = failure;
+    }
+  }
+
+  bool poisons_;
+  Team team_{Team::Caller::takesFirstPart};
+  std::vector<void*> operands_;
+  std::vector<std::uint32_t> failures_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> openCpu(std::size_t threads) {
+  return std::make_unique<HostBackend>(
+      Backend::Properties{.name = "cpu", .inPlace = true, .onHost = true, .threads = threads}, false);
+}
+
+std::unique_ptr<Backend> openSim(const std::string& name) {
+  return std::make_unique<HostBackend>(Backend::Properties{.name = name, .onHost = true}, true);
+}
+
+std::unique_ptr<Backend> openStandIn(const std::string& name, std::size_t threads) {
+  return std::make_unique<HostBackend>(Backend::Properties{.name = name, .onHost = true, .threads = threads},
+                                       false);
+}
+
+void adviseLargePages(std::byte* address, std::size_t bytes) {
+  constexpr std::size_t largePage = std::size_t{2} << 20;
+  if (bytes < 2 * largePage) return;
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(address) % largePage;
+  // Only advice: memory works the same where it is refused.
+  madvise(address + skipped, (bytes - skipped) / largePage * largePage, MADV_HUGEPAGE);
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,64 @@
+#include "coherence.hpp"
+
+namespace skel::detail {
+
+const IntervalSet& Coherence::heldBy(Holder holder) const {
+  // Never destroyed, as containers are used during exit.
+  static const auto* const nothing = new IntervalSet;
+  const auto index = static_cast<std::size_t>(holder);
+  return index < held_.size() ? held_[index] : *nothing;
+}
+
+std::size_t Coherence::devices() const {
+  const auto end = static_cast<Holder>(held_.size());
+  return isDevice(end) ? deviceOf(end) : 0;
+}
+
+IntervalSet Coherence::outsideDevices(Range range) const {
+  IntervalSet rest(range);
+  for (std::size_t device = 0; device < devices(); ++device) rest.remove(heldBy(deviceHolder(device)));
+  return rest;
+}
+
+void Coherence::add(Holder holder, Range range) {
+  const auto index = static_cast<std::size_t>(holder);
+  if (index >= held_.size()) held_.resize(index + 1);
+  held_[index].add(range);
+}
+
+void Coherence::remove(Holder holder, Range range) {
+  const auto index = static_cast<std::size_t>(holder);
+  if (index < held_.size()) held_[index].remove(range);
+}
+
+void Coherence::discard(Range range) {
+  for (IntervalSet& held : held_) held.remove(range);
+}
+
+std::vector<Transfer> planTransfers(const Coherence& coherence, Holder to, Range wanted,
+                                    const DirectLink& linked) {
+  std::vector<Transfer> transfers;
+  IntervalSet missing(wanted);
+  const auto takeFrom = [&](Holder from) {
+    const std::size_t earlier = transfers.size();
+    for (const Range gap : missing.ranges()) {
+      for (const Range held : coherence.heldBy(from).overlapping(gap)) {
+        transfers.push_back({from, to, intersection(held, gap)});
+      }
+    }
+    for (const Transfer& transfer : std::span(transfers).subspan(earlier)) missing.remove(transfer.range);
+  };
+
+  takeFrom(to);
+  takeFrom(Holder::fill);
+  for (std::size_t device = 0; isDevice(to) && !missing.empty() && device < coherence.devices(); ++device) {
+    if (linked(device, deviceOf(to))) takeFrom(deviceHolder(device));
+  }
+  takeFrom(Holder::host);
+  for (std::size_t device = 0; !missing.empty() && device < coherence.devices(); ++device) {
+    takeFrom(deviceHolder(device));
+  }
+  return transfers;
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,57 @@
+// Which memory holds the current value of which elements of one container, and the copies that follow.
+// Plain values: nothing here touches memory, threads or a device.
+#pragma once
+
+#include "interval_set.hpp"
+
+#include <cstdint>
+#include <functional>
+
+namespace skel::detail {
+
+/// A device's own memory, the host's memory, or the container's pending fill value.
+enum class Holder : std::uint32_t { fill, host, firstDevice };
+
+constexpr bool isDevice(Holder holder) { return holder >= Holder::firstDevice; }
+constexpr Holder deviceHolder(std::size_t device) {
+  return static_cast<Holder>(device + static_cast<std::size_t>(Holder::firstDevice));
+}
+constexpr std::size_t deviceOf(Holder holder) {
+  return static_cast<std::size_t>(holder) - static_cast<std::size_t>(Holder::firstDevice);
+}
+
+/// Elements that nothing holds are unspecified.
+class Coherence {
+ public:
+  [[nodiscard]] const IntervalSet& heldBy(Holder holder) const;
+  /// No device from this one on holds anything.
+  [[nodiscard]] std::size_t devices() const;
+  /// The part of `range` that no device holds.
+  [[nodiscard]] IntervalSet outsideDevices(Range range) const;
+
+  void add(Holder holder, Range range);
+  void remove(Holder holder, Range range);
+  /// For elements that are about to be replaced: nothing holds them any more.
+  void discard(Range range);
+
+ private:
+  std::vector<IntervalSet> held_;
+};
+
+struct Transfer {
+  Holder from = Holder::host;
+  Holder to = Holder::host;
+  Range range;
+
+  friend bool operator==(const Transfer&, const Transfer&) = default;
+};
+
+/// Whether two devices can copy to each other without passing through host memory.
+using DirectLink = std::function<bool(std::size_t, std::size_t)>;
+
+/// Where each held element of `wanted` best comes from: `to` itself, the fill value, a device with a direct
+/// link, the host, or any other device, in that order.
+std::vector<Transfer> planTransfers(const Coherence& coherence, Holder to, Range wanted,
+                                    const DirectLink& linked);
+
+}  // namespace skel::detail

@@ -1,0 +1,83 @@
+// Everything that a translated program calls. One file, so that linking any of it also installs the
+// containers' hook.
+#include "execution.hpp"
+#include "placement.hpp"
+
+namespace skel {
+namespace detail {
+namespace {
+
+/// Containers work before this has run, with more copying at worst.
+[[maybe_unused]] const bool hooked = []() noexcept {
+  attachResidence = [](Storage& storage) { Placement::of(storage, Machine::current()); };
+  return true;
+}();
+
+/// Locks each of a call's containers once, in address order so that two calls cannot deadlock.
+class ContainerLocks {
+ public:
+  explicit ContainerLocks(std::span<const Operand> operands) : operands_(operands) {
+    for (Storage* storage = after(nullptr); storage != nullptr; storage = after(storage)) storage->lock();
+  }
+  ContainerLocks(const ContainerLocks&) = delete;
+  ContainerLocks& operator=(const ContainerLocks&) = delete;
+  ~ContainerLocks() {
+    for (Storage* storage = after(nullptr); storage != nullptr; storage = after(storage)) storage->unlock();
+  }
+
+ private:
+  [[nodiscard]] Storage* after(const Storage* previous) const {
+    const std::less<> before;
+    Storage* next = nullptr;
+    for (const Operand& operand : operands_) {
+      if (before(previous, operand.storage) && (next == nullptr || before(operand.storage, next))) {
+        next = operand.storage;
+      }
+    }
+    return next;
+  }
+
+  std::span<const Operand> operands_;
+};
+
+}  // namespace
+
+void run(const Call& call) {
+  try {
+    const ContainerLocks containers(call.operands);
+    Machine& machine = Machine::current();
+    const std::lock_guard guard(machine);
+    machine.open();
+    execute(call, machine);
+  } catch (const Error& error) {
+    fail(call.where, error.what());
+  } catch (const std::bad_alloc&) {
+    fail(call.where, "out of memory on the host");
+  }
+}
+
+}  // namespace detail
+
+inline namespace translated {
+
+std::vector<Device> devices() {
+  detail::Machine& machine = detail::Machine::current();
+  const std::lock_guard guard(machine);
+  machine.open();
+  std::vector<Device> devices(machine.deviceCount());
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    devices[index].name = machine.device(index).properties().name;
+  }
+  return devices;
+}
+
+void wait() {
+  detail::Machine& machine = detail::Machine::current();
+  const std::lock_guard guard(machine);
+  machine.wait();
+}
+
+Stats stats() { return detail::Machine::current().stats(); }
+
+}  // namespace translated
+}  // namespace skel

@@ -1,0 +1,281 @@
+#include "execution.hpp"
+
+#include "placement.hpp"
+#include "plan.hpp"
+
+#include <memory>
+
+namespace skel::detail {
+namespace {
+
+class Execution {
+ public:
+  Execution(const Call& call, Machine& machine)
+      : call_(call),
+        program_(*call.program),
+        traits_(program_.traits),
+        machine_(machine),
+        workspace_(machine.workspace()),
+        plan_(traits_.pattern, call.count, machine.deviceCount(),
+              threadsWorthUsing(workloadOf(call), call.count, machine.mostThreads())),
+        partition_(plan_.partition()),
+        devices_(partition_.parts()) {
+    if (workspace_.frames.size() < devices_) workspace_.frames.resize(devices_);
+    for (Workspace::Frame& frame : frames()) frame.operands.assign(call.operands.size(), nullptr);
+  }
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  ~Execution() { workspace_.temporaries.clear(); }
+
+  void run() {
+    placeOperands();
+    placeImage();
+    placeTotalsAndFailureWords();
+    if (plan_.chunked()) combineTotals();
+    if (traits_.pattern == Pattern::reduce) {
+      reduce();
+    } else {
+      writeOutputs();
+    }
+    machine_.countPass();
+    reportFailure();
+  }
+
+ private:
+  [[nodiscard]] std::span<Workspace::Frame> frames() const {
+    return std::span(workspace_.frames).first(devices_);
+  }
+  [[nodiscard]] Workspace::Frame& frame(std::size_t device) const { return workspace_.frames[device]; }
+  [[nodiscard]] Placement& placementOf(const Operand& operand) const {
+    return Placement::of(*operand.storage, machine_);
+  }
+
+  std::byte* temporary(std::size_t device, std::size_t bytes, std::size_t align) {
+    return workspace_.temporaries.emplace_back(machine_.device(device), bytes, align).data();
+  }
+
+  [[nodiscard]] static std::byte* hostAddress(const Operand& operand, std::size_t index) {
+    return static_cast<std::byte*>(operand.host) + index * operand.elementSize;
+  }
+
+  void placeOperands() {
+    // Making room can move a window that another operand shares, so addresses are taken afterwards.
+    for (const Operand& operand : call_.operands) {
+      if (operand.storage != nullptr && !isOverwritten(operand, call_)) {
+        placementOf(operand).makeRoom(*operand.storage, partition_, operand.first);
+      }
+    }
+    for (std::size_t index = 0; index < call_.operands.size(); ++index) {
+      const Operand& operand = call_.operands[index];
+      if (operand.access == Access::index) continue;
+      if (operand.storage == nullptr) {
+        placeHostRange(operand, index);
+      } else if (isOverwritten(operand, call_)) {
+        placeSnapshot(operand, index);
+      } else {
+        placeContainer(operand, index);
+      }
+    }
+  }
+
+  void placeContainer(const Operand& operand, std::size_t index) {
+    Placement& placement = placementOf(operand);
+    if (reads(operand.access)) placement.fetch(*operand.storage, partition_, operand.first);
+    for (std::size_t device = 0; device < devices_; ++device) {
+      frame(device).operands[index] = placement.address(*operand.storage, machine_.holderFor(device),
+                                                        operand.first + partition_.block(device).begin);
+    }
+  }
+
+  void placeSnapshot(const Operand& operand, std::size_t index) {
+    for (std::size_t device = 0; device < devices_; ++device) {
+      const Range block = partition_.block(device).shifted(operand.first);
+      std::byte* const copy = temporary(device, block.size() * operand.elementSize, operand.elementAlign);
+      placementOf(operand).copyOut(*operand.storage, block, machine_.holderFor(device), copy);
+      frame(device).operands[index] = copy;
+    }
+  }
+
+  void placeHostRange(const Operand& operand, std::size_t index) {
+    const bool overwritten = isOverwritten(operand, call_);
+    std::vector<Move> moves;
+    for (std::size_t device = 0; device < devices_; ++device) {
+      const Range block = partition_.block(device);
+      const Holder holder = machine_.holderFor(device);
+      std::byte* address = hostAddress(operand, block.begin);
+      if (isDevice(holder) || overwritten) {
+        std::byte* const copy = temporary(device, block.size() * operand.elementSize, operand.elementAlign);
+        if (reads(operand.access)) {
+          moves.push_back({Holder::host, holder, copy, address, block.size(), operand.elementSize});
+        }
+        address = copy;
+      }
+      frame(device).operands[index] = address;
+    }
+    machine_.execute(moves);
+  }
+
+  void placeImage() {
+    std::size_t room = traits_.imageSize + traits_.imageAlign;
+    workspace_.image.assign(room, std::byte{0});
+    void* start = workspace_.image.data();
+    auto* const image =
+        static_cast<std::byte*>(std::align(traits_.imageAlign, traits_.imageSize, start, room));
+    if (program_.capture != nullptr) program_.capture(call_.functions, image);
+    if (traits_.hasInit) std::memcpy(image + traits_.initOffset, call_.init, program_.accumulatorSize);
+
+    for (std::size_t device = 0; device < devices_; ++device) {
+      frame(device).image = image;
+      if (!traits_.imageInMemory || traits_.imageSize == 0) continue;
+      std::byte* const copy = temporary(device, traits_.imageSize, traits_.imageAlign);
+      for (const Relocation relocation : program_.relocations) {
+        const std::byte* const pointer = copy + relocation.target;
+        std::memcpy(image + relocation.slot, static_cast<const void*>(&pointer), sizeof pointer);
+      }
+      machine_.device(device).upload(copy, image, traits_.imageSize);
+      frame(device).image = copy;
+    }
+  }
+
+  void placeTotalsAndFailureWords() {
+    for (std::size_t device = 0; device < devices_; ++device) {
+      Workspace::Frame& own = frame(device);
+      own.totals = nullptr;
+      own.failure = nullptr;
+      own.failureCode = 0;
+      if (plan_.chunked()) {
+        // The first device's own totals come first, so the others' are gathered behind them.
+        const std::size_t totals = device == 0 ? plan_.chunkCount() : plan_.chunks(device).size();
+        own.totals = temporary(device, totals * program_.accumulatorSize, program_.accumulatorAlign);
+      }
+      if (traits_.mayFail) {
+        constexpr std::byte zero{0};
+        own.failure = temporary(device, sizeof own.failureCode, alignof(std::uint32_t));
+        machine_.device(device).fill(own.failure, sizeof own.failureCode, &zero, 1);
+      }
+    }
+  }
+
+  /// Gives a planned step its addresses.
+  [[nodiscard]] Step bound(Step step, std::size_t device) const {
+    const Workspace::Frame& own = frame(device);
+    step.operands = own.operands.data();
+    step.image = own.image;
+    step.failure = reinterpret_cast<std::uint32_t*>(own.failure);
+    (step.kind == StepKind::chunkTotals ? step.out : step.totals) = own.totals;
+    if (step.kind == StepKind::scan) step.out = own.operands.back();
+    return step;
+  }
+
+  /// Leaves every chunk's total on the first device, or for a scan each chunk's prefix on its own device.
+  void combineTotals() {
+    machine_.onDevices(devices_, [&](std::size_t device) {
+      machine_.device(device).run(call_, bound(plan_.totalsStep(device), device));
+    });
+    Backend& first = machine_.device(0);
+    const auto gathered = [&](std::size_t device) {
+      return frame(0).totals + plan_.chunks(device).begin * program_.accumulatorSize;
+    };
+    const auto bytes = [&](std::size_t device) {
+      return plan_.chunks(device).size() * program_.accumulatorSize;
+    };
+    for (std::size_t device = 1; device < devices_; ++device) {
+      copyBetween(first, gathered(device), machine_.device(device), frame(device).totals, bytes(device));
+    }
+    if (!isScan(traits_.pattern)) return;
+    first.run(call_, bound(plan_.combineStep(), 0));
+    for (std::size_t device = 1; device < devices_; ++device) {
+      copyBetween(machine_.device(device), frame(device).totals, first, gathered(device), bytes(device));
+    }
+  }
+
+  void reduce() {
+    machine_.device(0).reduce(call_, bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0));
+    for (std::size_t device = 0; device < devices_; ++device) finish(device);
+  }
+
+  void writeOutputs() {
+    for (std::size_t device = 0; devices_ > 1 && device < devices_; ++device) {
+      machine_.device(device).prepare(call_, bound(plan_.mainStep(device), device));
+    }
+    std::atomic<bool> wrote{false};
+    try {
+      machine_.onDevices(devices_, [&](std::size_t device) {
+        machine_.device(device).run(call_, bound(plan_.mainStep(device), device));
+        wrote.store(true, std::memory_order_relaxed);
+        finish(device);
+      });
+    } catch (...) {
+      // The outputs are unspecified once a device has run, but every reader must see the same values.
+      if (wrote) noteOutputs();
+      throw;
+    }
+    noteOutputs();
+  }
+
+  /// Waits for whatever the caller must have from a device before the call returns.
+  void finish(std::size_t device) {
+    Workspace::Frame& own = frame(device);
+    const Holder holder = machine_.holderFor(device);
+    for (std::size_t index = 0; index < call_.operands.size(); ++index) {
+      const Operand& operand = call_.operands[index];
+      if (operand.storage != nullptr || !writes(operand.access) || !isDevice(holder)) continue;
+      const Range block = partition_.block(device);
+      machine_.execute({holder, Holder::host, hostAddress(operand, block.begin),
+                        static_cast<const std::byte*>(own.operands[index]), block.size(),
+                        operand.elementSize});
+    }
+    if (traits_.mayFail) {
+      machine_.device(device).download(reinterpret_cast<std::byte*>(&own.failureCode), own.failure,
+                                       sizeof own.failureCode);
+    }
+    if (traits_.prints) machine_.device(device).wait();
+  }
+
+  void noteOutputs() {
+    for (const Operand& output : call_.operands) {
+      if (!writes(output.access)) continue;
+      if (output.storage != nullptr) {
+        placementOf(output).noteWritten(*output.storage, partition_, output.first);
+      } else {
+        noteHostOutput(hostAddresses(output, call_.count));
+      }
+    }
+  }
+
+  /// A host range may point into a container that this very call has copied to the devices.
+  void noteHostOutput(Range written) {
+    for (const Operand& input : call_.operands) {
+      if (input.storage == nullptr || input.storage->lease() == Lease::none) continue;
+      const auto base = reinterpret_cast<std::uintptr_t>(input.storage->data_);
+      const Range hit = intersection(written, {base, base + input.storage->size() * input.elementSize});
+      if (hit.empty()) continue;
+      placementOf(input).noteWrittenOnHost(
+          {(hit.begin - base) / input.elementSize, divideRoundingUp(hit.end - base, input.elementSize)});
+    }
+  }
+
+  void reportFailure() const {
+    for (const Workspace::Frame& own : frames()) {
+      if (own.failureCode == 0) continue;
+      const bool known = own.failureCode <= program_.failures.size();
+      throw Error(known ? program_.failures[own.failureCode - 1] : "a user function failed");
+    }
+  }
+
+  const Call& call_;
+  const Program& program_;
+  const Traits& traits_;
+  Machine& machine_;
+  Workspace& workspace_;
+  Plan plan_;
+  const Partition& partition_;
+  /// Those that have a block.
+  std::size_t devices_;
+};
+
+}  // namespace
+
+void execute(const Call& call, Machine& machine) { Execution(call, machine).run(); }
+
+}  // namespace skel::detail

@@ -1,0 +1,30 @@
+// A set of indices, kept as sorted ranges that neither overlap nor touch.
+#pragma once
+
+#include "range.hpp"
+
+#include <span>
+#include <vector>
+
+namespace skel::detail {
+
+class IntervalSet {
+ public:
+  IntervalSet() = default;
+  explicit IntervalSet(Range range) { add(range); }
+
+  void add(Range range);
+  void remove(Range range);
+  void remove(const IntervalSet& other);
+
+  [[nodiscard]] bool empty() const { return ranges_.empty(); }
+  [[nodiscard]] bool contains(Range range) const;
+  [[nodiscard]] std::span<const Range> ranges() const { return ranges_; }
+  /// The set's ranges that share an index with `range`, uncut.
+  [[nodiscard]] std::span<const Range> overlapping(Range range) const;
+
+ private:
+  std::vector<Range> ranges_;
+};
+
+}  // namespace skel::detail

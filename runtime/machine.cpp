@@ -1,0 +1,189 @@
+#include "machine.hpp"
+
+#include "backends/gpu.hpp"
+#include "backends/host.hpp"
+#include "placement.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace skel::detail {
+namespace {
+
+std::atomic<Machine*>& currentMachine() {
+  static std::atomic<Machine*> machine{new Machine};
+  return machine;
+}
+
+std::string_view setting(const char* name) {
+  const char* const text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here changes it
+  return text == nullptr ? "" : text;
+}
+
+std::vector<std::unique_ptr<Backend>> openDevices(std::span<const DeviceChoice> choices,
+                                                  std::size_t threads) {
+  std::vector<std::size_t> ordinals;
+  for (const DeviceChoice choice : choices) {
+    if (choice.kind == DeviceKind::gpu) ordinals.push_back(choice.number);
+  }
+  std::vector<std::unique_ptr<Backend>> gpus = openGpus(ordinals);
+  auto nextGpu = gpus.begin();
+  std::vector<std::unique_ptr<Backend>> devices;
+  for (const DeviceChoice choice : choices) {
+    switch (choice.kind) {
+      case DeviceKind::cpu: devices.push_back(openCpu(threads)); break;
+      case DeviceKind::sim: devices.push_back(openSim(nameOf(choice))); break;
+      case DeviceKind::gpu: devices.push_back(std::move(*nextGpu++)); break;
+    }
+  }
+  return devices;
+}
+
+}  // namespace
+
+Machine& Machine::current() { return *currentMachine().load(std::memory_order_acquire); }
+
+Machine* Machine::replaceCurrent(Machine* machine) { return currentMachine().exchange(machine); }
+
+Stats Machine::stats() const { return {passes_, bytesToDevice_, bytesToHost_, bytesBetweenDevices_}; }
+
+void Machine::enrol(Placement& placement) {
+  const std::lock_guard guard(placementsMutex_);
+  placement.enrolment_ = placements_.size();
+  placements_.push_back(&placement);
+}
+
+void Machine::withdraw(Placement& placement) noexcept {
+  const std::lock_guard guard(placementsMutex_);
+  placements_[placement.enrolment_] = placements_.back();
+  placements_.back()->enrolment_ = placement.enrolment_;
+  placements_.pop_back();
+}
+
+void Machine::open() {
+  refuseIfForked();
+  if (!devices_.empty()) return;
+  cpuThreads_ = parseThreads(setting("SKEL_THREADS"), availableCores());
+  devices_ = openDevices(parseDevices(setting("SKEL_DEVICES"), findGpus), cpuThreads_);
+  for (const auto& device : devices_) mostThreads_ = std::max(mostThreads_, device->properties().threads);
+  watchProcess();
+}
+
+void Machine::watchProcess() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    // Registered after the driver has started, so it runs before the driver's own handler. If either
+    // registration fails for want of memory, only use during exit or in a forked child is affected.
+    static_cast<void>(std::atexit([] {
+      const std::lock_guard guard(current());
+      current().leaveGpus();
+    }));
+    static constexpr auto unlockBoth = [] {
+      current().placementsMutex_.unlock();
+      current().unlock();
+    };
+    pthread_atfork(
+        [] {
+          current().lock();
+          current().placementsMutex_.lock();
+        },
+        unlockBoth,
+        [] {
+          current().forked_ = current().deviceCount() != 0;
+          unlockBoth();
+        });
+  });
+}
+
+void Machine::refuseIfForked() const {
+  if (forked_) throw Error("the devices cannot be used in a process that was forked after the first call");
+}
+
+DirectLink Machine::links() const {
+  return [this](std::size_t from, std::size_t to) { return device(to).isLinkedTo(device(from)); };
+}
+
+std::size_t Machine::carrierOf(const Move& move) const {
+  if (isDevice(move.from) && isDevice(move.to)) return deviceCount();
+  if (isDevice(move.from)) return deviceOf(move.from);
+  if (isDevice(move.to)) return deviceOf(move.to);
+  // A forked child has no worker threads, but may still read what needs no device.
+  if (forked_) return deviceCount();
+  const auto cpu =
+      std::ranges::find_if(devices_, [](const auto& device) { return device->properties().inPlace; });
+  return static_cast<std::size_t>(cpu - devices_.begin());
+}
+
+void Machine::execute(std::span<const Move> moves) {
+  // A move between devices involves two queues and is quick to ask for, so the caller asks.
+  Range carriers;
+  for (const Move& move : moves) {
+    const std::size_t carrier = carrierOf(move);
+    if (carrier == deviceCount()) {
+      execute(move);
+    } else {
+      carriers = hull(carriers, {carrier, carrier + 1});
+    }
+  }
+  const auto carry = [&](std::size_t carrier) {
+    for (const Move& move : moves) {
+      if (carrierOf(move) == carrier) execute(move);
+    }
+  };
+  if (carriers.empty()) return;
+  refuseIfForked();
+  if (carriers.size() == 1) return carry(carriers.begin);
+  onDevices(carriers.end, carry);
+}
+
+void Machine::execute(const Move& move) {
+  const std::size_t bytes = move.count * move.elementSize;
+  const std::size_t carrier = carrierOf(move);
+  if (isDevice(move.from) || isDevice(move.to)) refuseIfForked();
+
+  if (isDevice(move.from) && isDevice(move.to)) {
+    copyBetween(device(deviceOf(move.to)), move.target, device(deviceOf(move.from)), move.source, bytes);
+    if (move.from != move.to) bytesBetweenDevices_ += bytes;
+  } else if (isDevice(move.from)) {
+    device(carrier).download(move.target, move.source, bytes);
+    bytesToHost_ += bytes;
+  } else if (carrier == deviceCount()) {
+    if (move.from == Holder::fill) return fillBytes(move.target, move.count, move.source, move.elementSize);
+    std::memcpy(move.target, move.source, bytes);
+  } else if (move.from == Holder::fill) {
+    device(carrier).fill(move.target, move.count, move.source, move.elementSize);
+  } else {
+    device(carrier).upload(move.target, move.source, bytes);
+    if (isDevice(move.to)) bytesToDevice_ += bytes;
+  }
+}
+
+void Machine::wait() {
+  refuseIfForked();
+  for (const auto& device : devices_) device->wait();
+}
+
+void Machine::leaveGpus() noexcept {
+  if (forked_) return;
+  // Most of this is never read again, so saving it must not push the machine into swapping.
+  std::size_t budget =
+      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) / 4 * static_cast<std::size_t>(getpagesize());
+  const std::lock_guard guard(placementsMutex_);
+  for (std::size_t index = 0; index < deviceCount(); ++index) {
+    if (device(index).properties().onHost) continue;
+    try {
+      retired_.reserve(retired_.size() + 1);
+      std::unique_ptr<Backend> standIn = openStandIn(device(index).properties().name, cpuThreads_);
+      for (Placement* const placement : placements_) placement->evacuate(index, *standIn, budget);
+      retired_.push_back(std::exchange(devices_[index], std::move(standIn)));
+      mostThreads_ = std::max(mostThreads_, cpuThreads_);
+    } catch (const std::bad_alloc&) {
+      // The GPU stays, and any later use of it throws.
+      continue;
+    }
+  }
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,99 @@
+// The devices in use, their worker threads and the counters. Whoever holds the lock has the devices to
+// itself; a thread that needs containers locks those first.
+#pragma once
+
+#include "backend.hpp"
+#include "coherence.hpp"
+#include "team.hpp"
+#include "workspace.hpp"
+
+#include <skel/runtime.hpp>
+
+namespace skel::detail {
+
+class Placement;
+
+/// A Transfer with addresses. From Holder::fill, `source` is the one value.
+struct Move {
+  Holder from = Holder::host;
+  Holder to = Holder::host;
+  std::byte* target = nullptr;
+  const std::byte* source = nullptr;
+  std::size_t count = 0;
+  std::size_t elementSize = 0;
+};
+
+class Machine {
+ public:
+  /// The process's machine. It is never destroyed, as containers are used during exit.
+  static Machine& current();
+  /// Makes `machine` the current one and returns the one before, so that one process can try several
+  /// settings.
+  static Machine* replaceCurrent(Machine* machine);
+
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
+
+  // These need no lock.
+
+  [[nodiscard]] Stats stats() const;
+  void enrol(Placement& placement);
+  void withdraw(Placement& placement) noexcept;
+
+  // The rest need the lock.
+
+  /// Reads the settings and starts the devices, unless that has succeeded before.
+  void open();
+  /// Zero until the machine is open.
+  [[nodiscard]] std::size_t deviceCount() const { return devices_.size(); }
+  [[nodiscard]] Backend& device(std::size_t index) const { return *devices_[index]; }
+  /// The memory in which a device works.
+  [[nodiscard]] Holder holderFor(std::size_t index) const {
+    return device(index).properties().inPlace ? Holder::host : deviceHolder(index);
+  }
+  /// The most host threads that one device has.
+  [[nodiscard]] std::size_t mostThreads() const { return mostThreads_; }
+  [[nodiscard]] DirectLink links() const;
+  [[nodiscard]] Workspace& workspace() { return workspace_; }
+
+  /// Calls `task(device)` for the first `devices` devices, each on its own thread.
+  template <class Task> void onDevices(std::size_t devices, const Task& task) { team_.run(devices, task); }
+
+  /// Carries out and counts moves, none of which reads what another writes.
+  void execute(std::span<const Move> moves);
+  /// Carries out and counts one move on the calling thread.
+  void execute(const Move& move);
+  void countPass() { passes_.fetch_add(1, std::memory_order_relaxed); }
+  void wait();
+
+  /// Moves the GPUs' data to the host and replaces them by host devices. The CUDA driver shuts down before
+  /// the destructors of statics that are older than the first call, and those may still use containers.
+  void leaveGpus() noexcept;
+
+ private:
+  static void watchProcess();
+  void refuseIfForked() const;
+  /// The device whose thread carries out a move to or from the host, or `deviceCount()` for the caller.
+  [[nodiscard]] std::size_t carrierOf(const Move& move) const;
+
+  std::mutex mutex_;
+  /// Buffers may outlive the use of their device.
+  std::vector<std::unique_ptr<Backend>> retired_;
+  std::vector<std::unique_ptr<Backend>> devices_;
+  std::size_t cpuThreads_ = 1;
+  std::size_t mostThreads_ = 1;
+  bool forked_ = false;
+  Team team_{Team::Caller::waits};
+  Workspace workspace_;
+
+  std::mutex placementsMutex_;
+  /// Each knows its index here.
+  std::vector<Placement*> placements_;
+
+  std::atomic<std::size_t> passes_{0};
+  std::atomic<std::size_t> bytesToDevice_{0};
+  std::atomic<std::size_t> bytesToHost_{0};
+  std::atomic<std::size_t> bytesBetweenDevices_{0};
+};
+
+}  // namespace skel::detail

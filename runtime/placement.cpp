@@ -1,0 +1,238 @@
+#include "placement.hpp"
+
+#include "backends/host.hpp"
+
+namespace skel::detail {
+namespace {
+
+constexpr Range everything{0, SIZE_MAX};
+
+/// Beyond this, tracking scattered `set`s costs more than filling the rest on the host.
+constexpr std::size_t mostFragments = 256;
+
+}  // namespace
+
+Placement& Placement::of(Storage& storage, Machine& machine) {
+  if (storage.residence() == nullptr) storage.attach(new Placement(storage, machine));
+  return static_cast<Placement&>(*storage.residence());
+}
+
+Placement::Placement(const Storage& storage, Machine& machine)
+    : machine_(machine), elementSize_(storage.elementSize()) {
+  if (storage.onHost()) coherence_.add(Holder::host, {0, storage.size()});
+  if (storage.fillValue() != nullptr) coherence_.add(Holder::fill, {0, storage.size()});
+  machine_.enrol(*this);
+}
+
+void Placement::bringToHost(Storage& storage) {
+  const std::lock_guard guard(machine_);
+  fetchToHost(storage, {0, storage.size()});
+}
+
+void Placement::read(Storage& storage, std::size_t first, std::size_t count, void* target) {
+  const std::lock_guard guard(machine_);
+  copyOut(storage, {first, first + count}, Holder::host, static_cast<std::byte*>(target));
+}
+
+void Placement::write(Storage& storage, std::size_t first, std::size_t count, const void* source) {
+  const std::lock_guard guard(machine_);
+  const Range range{first, first + count};
+  const auto* const bytes = static_cast<const std::byte*>(source);
+  const bool toHost = !coherence_.heldBy(Holder::host).overlapping(range).empty() ||
+                      !coherence_.outsideDevices(range).empty();
+  std::byte* const host = toHost ? storage.hostMemory() : nullptr;
+
+  // Every copy is updated, so none of them becomes stale or fragmented.
+  std::vector<Move> moves;
+  for (std::size_t device = 0; device < coherence_.devices(); ++device) {
+    const Holder holder = deviceHolder(device);
+    for (const Range held : coherence_.heldBy(holder).overlapping(range)) {
+      const Range part = intersection(held, range);
+      moves.push_back({Holder::host, holder, address(storage, holder, part.begin),
+                       bytes + (part.begin - first) * elementSize_, part.size(), elementSize_});
+    }
+  }
+  machine_.execute(moves);
+  if (toHost) {
+    std::memmove(host + first * elementSize_, source, count * elementSize_);
+    coherence_.add(Holder::host, range);
+  }
+  coherence_.remove(Holder::fill, range);
+  if (coherence_.heldBy(Holder::fill).ranges().size() > mostFragments ||
+      coherence_.heldBy(Holder::host).ranges().size() > mostFragments) {
+    retireFill(storage);
+  }
+}
+
+void Placement::copyTo(Storage& storage, Storage& copy) {
+  const std::lock_guard guard(machine_);
+  try {
+    cloneInto(storage, copy);
+  } catch (const OutOfMemory&) {
+    copyOut(storage, {0, storage.size()}, Holder::host, copy.overwrite(storage.size()));
+  }
+}
+
+void Placement::cloneInto(const Storage& storage, Storage& copy) {
+  Placement& clone = of(copy, machine_);
+  const Range all{0, storage.size()};
+  IntervalSet wantedOnHost = coherence_.outsideDevices(all);
+  if (storage.fillValue() != nullptr) copy.setFillValue(storage.fillValue());
+  for (const Range range : coherence_.heldBy(Holder::fill).ranges()) {
+    clone.coherence_.add(Holder::fill, range);
+    wantedOnHost.remove(range);
+  }
+
+  std::vector<Move> moves;
+  const auto cloneHeld = [&](Holder holder, const IntervalSet& held) {
+    if (held.empty()) return;
+    clone.makeRoom(copy, holder, hull(held.ranges().front(), held.ranges().back()));
+    for (const Range range : held.ranges()) {
+      planMoves(storage, range, holder, clone.address(copy, holder, range.begin), moves);
+      clone.coherence_.add(holder, range);
+    }
+  };
+  for (std::size_t device = 0; device < coherence_.devices(); ++device) {
+    IntervalSet held = coherence_.heldBy(deviceHolder(device));
+    held.remove(coherence_.heldBy(Holder::fill));
+    cloneHeld(deviceHolder(device), held);
+  }
+  cloneHeld(Holder::host, wantedOnHost);
+  machine_.execute(moves);
+}
+
+void Placement::resize(Storage& storage, std::size_t size, const void* value) {
+  const std::lock_guard guard(machine_);
+  if (value == nullptr) return coherence_.discard({size, everything.end});
+  if (storage.fillValue() == nullptr || std::memcmp(storage.fillValue(), value, elementSize_) != 0) {
+    retireFill(storage);
+    storage.setFillValue(value);
+  }
+  coherence_.add(Holder::fill, {storage.size(), size});
+}
+
+void Placement::retireFill(Storage& storage) {
+  const IntervalSet rest = coherence_.outsideDevices({0, storage.size()});
+  for (const Range range : rest.ranges()) fetchToHost(storage, range);
+  coherence_.remove(Holder::fill, everything);
+}
+
+void Placement::makeRoom(Storage& storage, const Partition& partition, std::size_t first) {
+  for (std::size_t device = 0; device < partition.parts(); ++device) {
+    makeRoom(storage, machine_.holderFor(device), partition.block(device).shifted(first));
+  }
+}
+
+void Placement::makeRoom(Storage& storage, Holder holder, Range range) {
+  if (holder == Holder::host) {
+    const std::byte* const before = storage.data_;
+    if (storage.hostMemory() != before) adviseLargePages(storage.data_, storage.size() * elementSize_);
+    return;
+  }
+  const std::size_t device = deviceOf(holder);
+  if (windows_.size() <= device) windows_.resize(machine_.deviceCount());
+  Window& window = windows_[device];
+  if (window.range.contains(range)) return;
+
+  Backend& backend = machine_.device(device);
+  const Range grown = grownWindow(window.range, range);
+  Buffer buffer(backend, grown.size() * elementSize_, storage.elementAlign());
+  for (const Range held : coherence_.heldBy(holder).ranges()) {
+    machine_.execute({holder, holder, buffer.data() + (held.begin - grown.begin) * elementSize_,
+                      address(storage, holder, held.begin), held.size(), elementSize_});
+  }
+  window = {std::move(buffer), grown};
+}
+
+void Placement::fetch(Storage& storage, const Partition& partition, std::size_t first) {
+  std::vector<Move> moves;
+  bool allHeld = true;
+  for (std::size_t device = 0; device < partition.parts(); ++device) {
+    const Holder holder = machine_.holderFor(device);
+    const Range block = partition.block(device).shifted(first);
+    if (!lost_ && coherence_.heldBy(holder).contains(block)) continue;
+    allHeld = false;
+    planMoves(storage, block, holder, address(storage, holder, block.begin), moves);
+  }
+  if (allHeld) return;
+  machine_.execute(moves);
+  for (std::size_t device = 0; device < partition.parts(); ++device) {
+    coherence_.add(machine_.holderFor(device), partition.block(device).shifted(first));
+  }
+}
+
+void Placement::fetchToHost(Storage& storage, Range range) {
+  if (coherence_.heldBy(Holder::host).contains(range)) return;
+  makeRoom(storage, Holder::host, range);
+  copyOut(storage, range, Holder::host, address(storage, Holder::host, range.begin));
+  coherence_.add(Holder::host, range);
+}
+
+void Placement::noteWritten(Storage& storage, const Partition& partition, std::size_t first) {
+  storage.setLease(Lease::none);
+  coherence_.discard({first, first + partition.count()});
+  for (std::size_t device = 0; device < partition.parts(); ++device) {
+    coherence_.add(machine_.holderFor(device), partition.block(device).shifted(first));
+  }
+}
+
+void Placement::noteWrittenOnHost(Range range) {
+  coherence_.discard(range);
+  coherence_.add(Holder::host, range);
+}
+
+void Placement::copyOut(const Storage& storage, Range range, Holder holder, std::byte* target) {
+  std::vector<Move> moves;
+  planMoves(storage, range, holder, target, moves);
+  machine_.execute(moves);
+}
+
+void Placement::planMoves(const Storage& storage, Range range, Holder holder, std::byte* target,
+                          std::vector<Move>& moves) const {
+  if (lost_) throw Error("the container's elements were on a GPU and could not be saved when exit began");
+  for (const Transfer& transfer : planTransfers(coherence_, holder, range, machine_.links())) {
+    const std::byte* const source = transfer.from == Holder::fill
+                                        ? storage.fillValue()
+                                        : address(storage, transfer.from, transfer.range.begin);
+    std::byte* const part = target + (transfer.range.begin - range.begin) * elementSize_;
+    if (transfer.from == holder && source == part) continue;
+    moves.push_back({transfer.from, holder, part, source, transfer.range.size(), elementSize_});
+  }
+}
+
+std::byte* Placement::address(const Storage& storage, Holder holder, std::size_t index) const {
+  if (holder == Holder::host) return storage.data_ + index * elementSize_;
+  const Window& window = windows_[deviceOf(holder)];
+  return window.buffer.data() + (index - window.range.begin) * elementSize_;
+}
+
+void Placement::evacuate(std::size_t device, Backend& successor, std::size_t& budget) noexcept {
+  if (device >= windows_.size()) return;
+  const Holder holder = deviceHolder(device);
+  const Window old = std::exchange(windows_[device], {});
+  try {
+    IntervalSet onlyHere = coherence_.heldBy(holder);
+    onlyHere.remove(coherence_.heldBy(Holder::host));
+    onlyHere.remove(coherence_.heldBy(Holder::fill));
+    coherence_.remove(holder, everything);
+    if (onlyHere.empty()) return;
+
+    const std::size_t bytes = old.range.size() * elementSize_;
+    if (bytes > budget) throw OutOfMemory("the host", bytes);
+    budget -= bytes;
+    // An element's alignment divides its size.
+    Buffer buffer(successor, bytes, elementSize_ & -elementSize_);
+    for (const Range range : onlyHere.ranges()) {
+      const std::size_t offset = (range.begin - old.range.begin) * elementSize_;
+      machine_.device(device).download(buffer.data() + offset, old.buffer.data() + offset,
+                                       range.size() * elementSize_);
+    }
+    windows_[device] = {std::move(buffer), old.range};
+    for (const Range range : onlyHere.ranges()) coherence_.add(holder, range);
+  } catch (const std::exception&) {
+    coherence_.remove(holder, everything);
+    lost_ = true;
+  }
+}
+
+}  // namespace skel::detail

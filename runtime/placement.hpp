@@ -1,0 +1,74 @@
+// Where one container's elements are: a window of memory on each device, and which parts of it are current.
+// Every member needs the container locked. Those that are not Residence's need the machine locked as well.
+// One that throws leaves the elements' values as they were.
+#pragma once
+
+#include "machine.hpp"
+#include "partition.hpp"
+
+#include <skel/detail/storage.hpp>
+
+namespace skel::detail {
+
+class Placement final : public Residence {
+ public:
+  /// The container's Placement, attached now if it has none. Needs no lock on the machine.
+  static Placement& of(Storage& storage, Machine& machine);
+
+  Placement(const Placement&) = delete;
+  Placement& operator=(const Placement&) = delete;
+  ~Placement() override { machine_.withdraw(*this); }
+
+  void bringToHost(Storage& storage) override;
+  void read(Storage& storage, std::size_t first, std::size_t count, void* target) override;
+  void write(Storage& storage, std::size_t first, std::size_t count, const void* source) override;
+  void copyTo(Storage& storage, Storage& copy) override;
+  void resize(Storage& storage, std::size_t size, const void* value) override;
+
+  /// Gives each device memory for its block of the elements from `first` on. This may change addresses.
+  void makeRoom(Storage& storage, const Partition& partition, std::size_t first);
+  /// After `makeRoom`: makes each device's block current there.
+  void fetch(Storage& storage, const Partition& partition, std::size_t first);
+  /// Records that each device has replaced its block.
+  void noteWritten(Storage& storage, const Partition& partition, std::size_t first);
+  /// Records that elements were replaced in host memory.
+  void noteWrittenOnHost(Range range);
+
+  /// Copies `range` to memory of `holder` that is not the container's.
+  void copyOut(const Storage& storage, Range range, Holder holder, std::byte* target);
+
+  [[nodiscard]] std::byte* address(const Storage& storage, Holder holder, std::size_t index) const;
+
+  /// Moves a device's window to the device's successor and takes its size from `budget`. If that cannot be
+  /// done, later uses of the container throw. Needs no lock on the container.
+  void evacuate(std::size_t device, Backend& successor, std::size_t& budget) noexcept;
+
+ private:
+  friend class Machine;
+
+  struct Window {
+    Buffer buffer;
+    Range range;
+  };
+
+  Placement(const Storage& storage, Machine& machine);
+
+  void makeRoom(Storage& storage, Holder holder, Range range);
+  /// Adds the moves that bring `range` to `target`, less those whose elements are already there.
+  void planMoves(const Storage& storage, Range range, Holder holder, std::byte* target,
+                 std::vector<Move>& moves) const;
+  void fetchToHost(Storage& storage, Range range);
+  void cloneInto(const Storage& storage, Storage& copy);
+  /// Stops using the fill value, writing to host memory the elements that nothing else holds.
+  void retireFill(Storage& storage);
+
+  Machine& machine_;
+  std::size_t elementSize_;
+  Coherence coherence_;
+  std::vector<Window> windows_;
+  bool lost_ = false;
+  /// The machine's, to find this among its placements.
+  std::size_t enrolment_ = 0;
+};
+
+}  // namespace skel::detail

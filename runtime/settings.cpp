@@ -1,0 +1,115 @@
+#include "settings.hpp"
+
+#include <skel/error.hpp>
+
+#include <charconv>
+#include <optional>
+
+namespace skel::detail {
+namespace {
+
+constexpr std::size_t mostDevices = 1024;
+constexpr std::size_t mostThreads = 4096;
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string lowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::optional<std::size_t> wholeNumber(std::string_view text) {
+  const std::string digits(trimmed(text));
+  const char* const end = digits.data() + digits.size();
+  std::size_t number = 0;
+  const auto [stop, error] = std::from_chars(digits.data(), end, number);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return number;
+}
+
+std::string quoted(std::string_view text) { return '"' + std::string(text) + '"'; }
+
+[[noreturn]] void refuseDevices(std::string_view text, const std::string& problem) {
+  throw Error(
+      "SKEL_DEVICES=" + quoted(text) + ": " + problem +
+      "; allowed is a comma-separated list of gpu:N (a GPU's number, from 0), cpu and sim:K (K from 1), "
+      "with at most " +
+      std::to_string(mostDevices) + " devices in all");
+}
+
+std::string describe(const GpuCensus& gpus) {
+  if (gpus.count == 0) return "no GPU is usable: " + gpus.reason;
+  if (gpus.count == 1) return "the only GPU is gpu:0";
+  return "the GPUs are gpu:0 to gpu:" + std::to_string(gpus.count - 1);
+}
+
+std::vector<DeviceChoice> parseDeviceList(std::string_view text) {
+  std::vector<DeviceChoice> devices;
+  std::size_t simulated = 0;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t comma = std::min(text.find(',', start), text.size());
+    const std::string_view item = trimmed(text.substr(start, comma - start));
+    start = comma + 1;
+
+    const std::size_t colon = item.find(':');
+    const std::string kind = lowerCase(trimmed(item.substr(0, colon)));
+    const bool numbered = colon != std::string_view::npos;
+    const std::optional<std::size_t> number = wholeNumber(numbered ? item.substr(colon + 1) : "");
+    if (kind == "cpu" && !numbered) {
+      devices.push_back({DeviceKind::cpu, 0});
+    } else if (kind == "gpu" && number) {
+      devices.push_back({DeviceKind::gpu, *number});
+    } else if (kind == "sim" && number && *number >= 1 && *number <= mostDevices) {
+      for (std::size_t added = 0; added < *number; ++added) devices.push_back({DeviceKind::sim, simulated++});
+    } else {
+      refuseDevices(text, quoted(item) + " is not a device");
+    }
+    if (devices.size() > mostDevices) refuseDevices(text, "there are too many devices");
+  }
+  return devices;
+}
+
+}  // namespace
+
+std::string nameOf(DeviceChoice device) {
+  if (device.kind == DeviceKind::cpu) return "cpu";
+  return (device.kind == DeviceKind::gpu ? "gpu:" : "sim:") + std::to_string(device.number);
+}
+
+std::vector<DeviceChoice> parseDevices(std::string_view text, const std::function<GpuCensus()>& findGpus) {
+  std::vector<DeviceChoice> devices;
+  if (trimmed(text).empty()) {
+    const std::size_t gpus = findGpus().count;
+    for (std::size_t gpu = 0; gpu < gpus; ++gpu) devices.push_back({DeviceKind::gpu, gpu});
+    if (devices.empty()) devices.push_back({DeviceKind::cpu, 0});
+    return devices;
+  }
+  devices = parseDeviceList(text);
+  for (const DeviceChoice device : devices) {
+    if (device.kind != DeviceKind::gpu) continue;
+    const GpuCensus gpus = findGpus();
+    if (device.number >= gpus.count)
+      refuseDevices(text, nameOf(device) + " is not there (" + describe(gpus) + ")");
+  }
+  return devices;
+}
+
+std::size_t parseThreads(std::string_view text, std::size_t cores) {
+  if (trimmed(text).empty()) return cores;
+  const std::optional<std::size_t> threads = wholeNumber(text);
+  if (!threads || *threads == 0 || *threads > mostThreads) {
+    throw Error("SKEL_THREADS=" + quoted(text) + ": allowed is a whole number from 1 to " +
+                std::to_string(mostThreads));
+  }
+  return *threads;
+}
+
+}  // namespace skel::detail

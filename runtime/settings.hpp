@@ -1,0 +1,36 @@
+// Turns the text of SKEL_DEVICES and SKEL_THREADS into values. Blank text means the default. Bad text throws
+// a skel::Error that names the setting, the value and what is allowed.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skel::detail {
+
+enum class DeviceKind : std::uint8_t { cpu, sim, gpu };
+
+struct DeviceChoice {
+  DeviceKind kind = DeviceKind::cpu;
+  /// A GPU's CUDA ordinal, or a simulated device's place among the simulated ones.
+  std::size_t number = 0;
+
+  friend bool operator==(const DeviceChoice&, const DeviceChoice&) = default;
+};
+
+std::string nameOf(DeviceChoice device);
+
+struct GpuCensus {
+  std::size_t count = 0;
+  /// Why there are none.
+  std::string reason;
+};
+
+/// Calls `findGpus` only if the answer depends on it, as it starts the driver.
+std::vector<DeviceChoice> parseDevices(std::string_view text, const std::function<GpuCensus()>& findGpus);
+
+std::size_t parseThreads(std::string_view text, std::size_t cores);
+
+}  // namespace skel::detail

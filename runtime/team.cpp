@@ -1,0 +1,123 @@
+#include "team.hpp"
+
+#include <skel/error.hpp>
+
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+namespace skel::detail {
+namespace {
+
+/// Long enough to bridge the gap between the calls of a chain, where sleeping would cost more than the work.
+constexpr std::chrono::microseconds spinTime{50};
+
+thread_local bool startedByTeam = false;
+
+}  // namespace
+
+std::size_t availableCores() {
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof mask, &mask) == 0) return static_cast<std::size_t>(CPU_COUNT(&mask));
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+bool onTeamThread() { return startedByTeam; }
+
+void Team::Signal::advance() {
+  {
+    const std::lock_guard guard(mutex_);
+    value_.fetch_add(1, std::memory_order_release);
+  }
+  changed_.notify_one();
+}
+
+void Team::Signal::awaitChangeFrom(std::uint64_t seen, bool spinFirst) {
+  if (spinFirst) {
+    const auto limit = std::chrono::steady_clock::now() + spinTime;
+    while (std::chrono::steady_clock::now() < limit) {
+      if (value() != seen) return;
+      relaxCore();
+    }
+  }
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return value() != seen; });
+}
+
+struct Team::Worker {
+  Signal start;
+  std::exception_ptr error;
+  std::thread thread;
+};
+
+Team::Team(Caller caller)
+    : callerParts_(caller == Caller::takesFirstPart ? 1 : 0), cores_(availableCores()) {}
+
+Team::~Team() {
+  invoke_ = nullptr;
+  for (const auto& worker : workers_) {
+    worker->start.advance();
+    worker->thread.join();
+  }
+}
+
+void Team::forkAndJoin(std::size_t parts, const void* task, Invoke invoke) {
+  if (parts == 0) return;
+  const std::size_t helpers = parts - callerParts_;
+  hire(helpers);
+  task_ = task;
+  invoke_ = invoke;
+  // Spinning only helps while every thread has a core.
+  spins_ = helpers < cores_;
+  running_.store(helpers, std::memory_order_relaxed);
+  const std::uint64_t joins = finished_.value();
+  for (std::size_t helper = 0; helper < helpers; ++helper) workers_[helper]->start.advance();
+
+  std::exception_ptr error = callerParts_ != 0 ? attempt(0) : nullptr;
+  finished_.awaitChangeFrom(joins, spins_);
+  for (std::size_t helper = 0; helper < helpers; ++helper) {
+    const std::exception_ptr theirs = std::exchange(workers_[helper]->error, nullptr);
+    if (!error) error = theirs;
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+void Team::hire(std::size_t workers) {
+  workers_.reserve(workers);
+  while (workers_.size() < workers) {
+    auto worker = std::make_unique<Worker>();
+    try {
+      worker->thread = std::thread(&Team::serve, this, std::ref(*worker), callerParts_ + workers_.size());
+    } catch (const std::system_error& error) {
+      throw Error(std::string("cannot start a worker thread: ") + error.what());
+    }
+    workers_.push_back(std::move(worker));
+  }
+}
+
+void Team::serve(Worker& worker, std::size_t part) {
+  startedByTeam = true;
+  bool spins = false;
+  for (std::uint64_t served = 0;; ++served) {
+    worker.start.awaitChangeFrom(served, spins);
+    if (invoke_ == nullptr) return;
+    spins = spins_;
+    worker.error = attempt(part);
+    if (running_.fetch_sub(1, std::memory_order_acq_rel) == 1) finished_.advance();
+  }
+}
+
+std::exception_ptr Team::attempt(std::size_t part) const noexcept {
+  try {
+    invoke_(task_, part);
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+}  // namespace skel::detail

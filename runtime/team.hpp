@@ -1,0 +1,81 @@
+// Fork-join over persistent threads. They start when first needed and sleep when idle.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace skel::detail {
+
+/// The cores in the calling thread's affinity mask.
+std::size_t availableCores();
+
+/// Whether a Team started the calling thread.
+bool onTeamThread();
+
+/// Tells the core that this thread is in a waiting loop.
+inline void relaxCore() {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+/// Serves one caller at a time.
+class Team {
+ public:
+  enum class Caller : std::uint8_t { waits, takesFirstPart };
+
+  explicit Team(Caller caller);
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team();
+
+  /// Calls `task(part)` for every part at once, each part always on the same thread; a lone part runs on the
+  /// caller. Returns when all have ended, and then rethrows the exception of the lowest part that threw.
+  template <class Task> void run(std::size_t parts, const Task& task) {
+    if (parts == 1) return task(std::size_t{0});
+    forkAndJoin(parts, &task,
+                [](const void* erased, std::size_t part) { (*static_cast<const Task*>(erased))(part); });
+  }
+
+ private:
+  using Invoke = void (*)(const void*, std::size_t);
+  struct Worker;
+
+  /// A counter that one thread advances and another waits for.
+  class Signal {
+   public:
+    void advance();
+    void awaitChangeFrom(std::uint64_t seen, bool spinFirst);
+    [[nodiscard]] std::uint64_t value() const { return value_.load(std::memory_order_acquire); }
+
+   private:
+    std::atomic<std::uint64_t> value_{0};
+    std::mutex mutex_;
+    std::condition_variable changed_;
+  };
+
+  void forkAndJoin(std::size_t parts, const void* task, Invoke invoke);
+  void hire(std::size_t workers);
+  void serve(Worker& worker, std::size_t part);
+  [[nodiscard]] std::exception_ptr attempt(std::size_t part) const noexcept;
+
+  std::size_t callerParts_;
+  std::size_t cores_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+
+  const void* task_ = nullptr;
+  /// Null tells the workers to end.
+  Invoke invoke_ = nullptr;
+  bool spins_ = false;
+  std::atomic<std::size_t> running_{0};
+  Signal finished_;
+};
+
+}  // namespace skel::detail

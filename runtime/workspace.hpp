@@ -1,0 +1,26 @@
+// What a call needs only while it runs. It is kept between calls, so that a small one allocates nothing.
+#pragma once
+
+#include "backend.hpp"
+
+#include <vector>
+
+namespace skel::detail {
+
+struct Workspace {
+  /// The addresses that one device's steps use.
+  struct Frame {
+    std::vector<void*> operands;
+    const std::byte* image = nullptr;
+    std::byte* totals = nullptr;
+    std::byte* failure = nullptr;
+    std::uint32_t failureCode = 0;
+  };
+
+  std::vector<Frame> frames;
+  /// Released when the call returns.
+  std::vector<Buffer> temporaries;
+  std::vector<std::byte> image;
+};
+
+}  // namespace skel::detail
