@@ -64,8 +64,7 @@ class Call {
         pattern_(tested.traits.pattern),
         size_(tested.accumulatorSize),
         image_(device, tested.traits.imageSize),
-        failure_(device, sizeof(std::uint32_t)),
-        done_(device, sizeof ticket) {
+        failure_(device, sizeof(std::uint32_t)) {
     for (const OperandShape& shape : tested.operands) addBuffer(shape.size * trial.count, shape.align);
     if (pattern_ != Pattern::map) {
       addBuffer(pattern_ == Pattern::reduce ? size_ : size_ * trial.count, tested.accumulatorAlign);
@@ -102,8 +101,8 @@ class Call {
     ASSERT_EQ(definitionFailure_, noFailure);
 
     failure_.expectAgreement("the failure flag", sizeof(std::uint32_t));
-    if (pattern_ == Pattern::reduce && device_.isGpu()) std::memcpy(done_.expected(), &ticket, sizeof ticket);
-    done_.expectAgreement("the done flag", sizeof ticket);
+    if (pattern_ == Pattern::reduce && device_.isGpu())
+      std::memcpy(flagBefore(buffers_.back()->expected()), &ticket, sizeof ticket);
     for (std::size_t k = 0; k < case_.operands.size(); ++k) {
       buffers_[k]->expectAgreement("operand " + std::to_string(k), case_.operands[k].size);
     }
@@ -119,6 +118,11 @@ class Call {
   [[nodiscard]] std::byte* init() const { return image_.expected() + case_.traits.initOffset; }
   detail::Context context() { return {image_.expected(), &definitionFailure_}; }
 
+  /// Step::done is the last whole word before the result, so a misaligned one may share its store.
+  static std::byte* flagBefore(std::byte* result) {
+    return result - reinterpret_cast<std::uintptr_t>(result) % sizeof ticket - sizeof ticket;
+  }
+
   /// Fills in what every step of the call shares.
   void runPart(Step step) {
     std::vector<void*> operands;
@@ -131,7 +135,7 @@ class Call {
     step.first += trial_.first;
     step.image = case_.traits.imageInMemory ? image_.actual() : image_.expected();
     step.failure = reinterpret_cast<std::uint32_t*>(failure_.actual());
-    step.done = reinterpret_cast<std::uint32_t*>(done_.actual());
+    step.done = reinterpret_cast<std::uint32_t*>(flagBefore(buffers_.back()->actual()));
     step.ticket = ticket;
     device_.run(case_, step);
   }
@@ -209,7 +213,6 @@ class Call {
   std::size_t size_;
   Buffer image_;
   Buffer failure_;
-  Buffer done_;
   std::uint32_t definitionFailure_ = noFailure;
   /// The operands, then the result of a reduction or scan.
   std::vector<std::shared_ptr<Buffer>> buffers_;

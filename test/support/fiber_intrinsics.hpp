@@ -32,6 +32,7 @@ inline unsigned lowestBit(std::uint32_t bits) { return static_cast<unsigned>(std
 inline unsigned highestBit(std::uint32_t bits) { return 31 - static_cast<unsigned>(std::countl_zero(bits)); }
 
 inline void backOff() {}
+inline void storeForHost(std::uint64_t* pair, std::uint64_t value) { *pair = value; }
 inline void signalHost(std::uint32_t* flag, std::uint32_t value) { *flag = value; }
 
 /// Launches never overlap here.

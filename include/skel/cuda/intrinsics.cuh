@@ -62,6 +62,11 @@ SKEL_DEVICE void signalHost(std::uint32_t* flag, std::uint32_t value) {
   asm volatile("st.release.sys.u32 [%0], %1;" : : "l"(flag), "r"(value) : "memory");
 }
 
+/// Stores two words that the host sees at once, with no order against other memory.
+SKEL_DEVICE void storeForHost(std::uint64_t* pair, std::uint64_t value) {
+  asm volatile("st.relaxed.sys.u64 [%0], %1;" : : "l"(pair), "l"(value) : "memory");
+}
+
 /// Whether awaitPreviousLaunch waits in whichever version of a kernel the driver picks. A new GPU also runs
 /// code built for an old one, which cannot wait and so must not start early.
 #define SKEL_CAN_AWAIT_LAUNCH (::skel::detail::gpu::allAtLeast<900, __CUDA_ARCH_LIST__>)

@@ -76,6 +76,23 @@ SKEL_DEVICE void reduceWarpSpan(const ReduceParameter<Body>& p, std::uint64_t be
   pending.finish(op, total);
 }
 
+/// Stores a block's total, and tells the host if it is the call's.
+template <class Body, class T> SKEL_DEVICE void deliver(const ReduceParameter<Body>& p,
+                                                        const Partial<T>& total) {
+  const bool signals = p.finishes && p.done != nullptr;
+  if constexpr (sizeof(T) == sizeof p.ticket) {
+    // A result right behind the flag goes in the same store, which saves a fence of almost a microsecond.
+    const auto flag = reinterpret_cast<std::uintptr_t>(p.done);
+    if (signals && flag % sizeof(std::uint64_t) == 0 &&
+        flag + sizeof p.ticket == reinterpret_cast<std::uintptr_t>(p.out)) {
+      return storeForHost(reinterpret_cast<std::uint64_t*>(p.done),
+                          std::uint64_t{total.words[0]} << 32U | p.ticket);
+    }
+  }
+  copyValue(p.out + blockIndex(), &total.value);
+  if (signals) signalHost(p.done, p.ticket);
+}
+
 template <class Body, class Tuning>
 SKEL_KERNEL(Tuning::warps)
 void reduceKernel(SKEL_PARAMETER(ReduceParameter<Body>) p) {
@@ -105,8 +122,7 @@ void reduceKernel(SKEL_PARAMETER(ReduceParameter<Body>) p) {
       op.join(total, init, total);
     }
   }
-  copyValue(p.out + blockIndex(), &total.value);
-  if (p.finishes && p.done != nullptr) signalHost(p.done, p.ticket);
+  deliver(p, total);
 }
 
 /// The geometry of one launch of a reduction.
