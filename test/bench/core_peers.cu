@@ -4,12 +4,18 @@
 #include <thrust/inner_product.h>
 #include <thrust/reduce.h>
 #include <thrust/transform.h>
+#include <cuda/functional>
 
 namespace bench::peers {
 namespace {
 
 void checkBlas(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
+}
+
+/// Lets Thrust use bulk copies, as CUB does unasked.
+template <class F> auto copyable(F function) {
+  return cuda::proclaim_copyable_arguments(std::move(function));
 }
 
 struct Axpy {
@@ -20,7 +26,7 @@ struct Axpy {
 Digest thrustMap(Timer& timer, std::size_t count) {
   auto x = randomVector<float>(count);
   thrust::device_vector<float> out(count);
-  timer.measure([&] { thrust::transform(x.begin(), x.end(), out.begin(), Twice{}); });
+  timer.measure([&] { thrust::transform(x.begin(), x.end(), out.begin(), copyable(Twice{})); });
   return digestOf(out);
 }
 
@@ -40,7 +46,7 @@ Digest thrustZipWith(Timer& timer, std::size_t count) {
   auto x = randomVector<float>(count);
   auto y = randomVector<float>(count, 1);
   thrust::device_vector<float> out(count);
-  timer.measure([&] { thrust::transform(x.begin(), x.end(), y.begin(), out.begin(), Axpy{3}); });
+  timer.measure([&] { thrust::transform(x.begin(), x.end(), y.begin(), out.begin(), copyable(Axpy{3})); });
   return digestOf(out);
 }
 
@@ -49,7 +55,7 @@ Digest thrustMapToNew(Timer& timer, std::size_t count) {
   thrust::device_vector<float> out;
   timer.measure([&] {
     thrust::device_vector<float> fresh(count);
-    thrust::transform(x.begin(), x.end(), fresh.begin(), Twice{});
+    thrust::transform(x.begin(), x.end(), fresh.begin(), copyable(Twice{}));
     out.swap(fresh);
   });
   return digestOf(out);

@@ -53,10 +53,12 @@ struct Contest {
 
 void enter(Contest& contest, const std::string& name, Contender contender) {
   Result& result = contest.results.emplace_back(Result{name});
-  const auto run = [&result, contender, count = contest.count](benchmark::State& state) {
+  // After a contender that frees many gigabytes, the GPU's memory is slower for tens of milliseconds.
+  const double warmUpSeconds = contest.row->target ? 0.25 : 0.01;
+  const auto run = [&result, contender, warmUpSeconds, count = contest.count](benchmark::State& state) {
     for ([[maybe_unused]] auto iteration : state) {
       try {
-        Timer timer;
+        Timer timer(warmUpSeconds);
         result.digest = contender(timer, count);
         result.seconds = timer.seconds();
         state.SetIterationTime(timer.seconds());
@@ -112,21 +114,25 @@ std::optional<Comparison> compare(const Contest& contest) {
                     .peer = fastest->name};
 }
 
-}  // namespace
-
-void Timer::measure(const std::function<void()>& work) {
-  constexpr int warmUps = 3;
-  for (int i = 0; i < warmUps; ++i) work();
-
-  // At least 20 ms, and 51 runs unless those take over half a second.
+/// The times of runs that last `seconds` in all and number at least `runs`, or 5 if they take over 0.5 s.
+std::vector<double> repeat(const std::function<void()>& work, double seconds, std::size_t runs) {
   std::vector<double> times;
   double total = 0;
-  while (total < 0.02 || times.size() < (total < 0.5 ? 51U : 5U)) {
+  while (total < seconds || times.size() < (total < 0.5 ? runs : std::min<std::size_t>(runs, 5))) {
     const auto start = std::chrono::steady_clock::now();
     work();
     times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     total += times.back();
   }
+  return times;
+}
+
+}  // namespace
+
+void Timer::measure(const std::function<void()>& work) {
+  work();
+  repeat(work, warmUpSeconds_, 2);
+  std::vector<double> times = repeat(work, 0.02, 51);
   std::ranges::sort(times);
   seconds_ = times[times.size() / 2];
 }

@@ -12,11 +12,14 @@ namespace bench {
 
 class Timer {
  public:
+  explicit Timer(double warmUpSeconds) : warmUpSeconds_(warmUpSeconds) {}
+
   /// Notes the median wall time of `work`, which must finish what it starts.
   void measure(const std::function<void()>& work);
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:
+  double warmUpSeconds_;
   double seconds_ = 0;
 };
 
