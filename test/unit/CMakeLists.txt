@@ -1,0 +1,24 @@
+add_executable(unit_tests
+  calls_test.cpp containers_test.cpp fixture.cpp planning_test.cpp programs.cpp services_test.cpp vector_test.cpp)
+target_link_libraries(unit_tests PRIVATE skel_core_objects GTest::gtest_main)
+target_compile_options(unit_tests PRIVATE -O0)
+
+if(CUDAToolkit_FOUND)
+  # The real CUDA back end, over a fake CUDA runtime.
+  target_sources(unit_tests PRIVATE
+    ../support/fake_cuda.cpp ../support/fake_cuda_model.cpp fake_cuda_test.cpp gpu_test.cpp)
+  target_link_libraries(unit_tests PRIVATE skel_cuda_objects)
+  target_compile_definitions(unit_tests PRIVATE SKEL_TEST_FAKE_CUDA)
+
+  # The shipped library, over the real CUDA runtime with no GPU to find.
+  add_executable(without_gpu without_gpu.cpp)
+  target_link_libraries(without_gpu PRIVATE Skel::cuda)
+  target_compile_definitions(without_gpu PRIVATE SKEL_TRANSLATED)
+  add_test(NAME unit.CudaBuild.UsesTheCpuWithoutAGpu COMMAND without_gpu)
+  set_tests_properties(unit.CudaBuild.UsesTheCpuWithoutAGpu PROPERTIES
+    ENVIRONMENT "CUDA_VISIBLE_DEVICES=-1;SKEL_DEVICES=")
+else()
+  target_link_libraries(unit_tests PRIVATE skel_no_gpu_objects)
+endif()
+
+gtest_discover_tests(unit_tests TEST_PREFIX unit. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)

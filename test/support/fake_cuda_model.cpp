@@ -1,0 +1,111 @@
+#include "fake_cuda_model.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+namespace skel::test::fake_cuda {
+namespace {
+
+void join(Clock& clock, const Clock& other) {
+  for (const auto& [stream, tick] : other) clock[stream] = std::max(clock[stream], tick);
+}
+
+const std::byte* beginOf(const Touch& touch) { return static_cast<const std::byte*>(touch.address); }
+
+bool conflict(const Touch& a, const Touch& b) {
+  return (a.writes || b.writes) && beginOf(a) < beginOf(b) + b.bytes && beginOf(b) < beginOf(a) + a.bytes;
+}
+
+}  // namespace
+
+cudaError_t Model::violate(const std::string& what) {
+  violations.push_back(calls.empty() ? what : calls.back() + ": " + what);
+  return cudaErrorInvalidValue;
+}
+
+void* Model::allocate(int gpu, std::size_t bytes) {
+  constexpr std::size_t alignment = 256;
+  Allocation allocation{gpu, bytes, std::vector<std::byte>(bytes + alignment, std::byte{0xCD}), {}};
+  std::byte* const start = allocation.memory.data();
+  std::byte* const address = start + -reinterpret_cast<std::uintptr_t>(start) % alignment;
+  allocations_.emplace(address, std::move(allocation));
+  if (gpu != Allocation::pinned) gpus[gpu].usage.bytes += bytes;
+  return address;
+}
+
+cudaError_t Model::free(void* address, bool pinned) {
+  const auto found = allocations_.find(static_cast<std::byte*>(address));
+  if (found == allocations_.end() || (found->second.gpu == Allocation::pinned) != pinned) {
+    return violate("foreign pointer");
+  }
+  Allocation& allocation = found->second;
+  forgetFinishedUses(allocation);
+  if (!allocation.uses.empty()) return violate("missing wait: the memory is still in use");
+  if (!pinned) gpus[allocation.gpu].usage.bytes -= allocation.bytes;
+  allocations_.erase(found);
+  return cudaSuccess;
+}
+
+Allocation* Model::find(const Touch& touch) {
+  auto found = allocations_.upper_bound(beginOf(touch));
+  if (found == allocations_.begin()) return nullptr;
+  --found;
+  return beginOf(touch) + touch.bytes <= found->first + found->second.bytes ? &found->second : nullptr;
+}
+
+int Model::ownerOf(const Touch& touch) {
+  const Allocation* const allocation = find(touch);
+  return allocation == nullptr ? nobody : allocation->gpu;
+}
+
+void Model::forgetFinishedUses(Allocation& allocation) {
+  std::erase_if(allocation.uses,
+                [&](const Allocation::Use& use) { return use.tick <= hostClock_[use.stream]; });
+}
+
+Stream* Model::createStream(int gpu) {
+  ++liveHandles;
+  return &streams.emplace_back(Stream{streams.size(), gpu, {}, 0, {}});
+}
+
+void Model::enqueue(Stream& stream, const std::vector<Touch>& touches, std::function<void()> work) {
+  join(stream.clock, hostClock_);
+  const std::size_t tick = ++stream.clock[stream.number];
+  for (const Touch& touch : touches) {
+    Allocation& allocation = *find(touch);
+    forgetFinishedUses(allocation);
+    const auto races = [&](const Allocation::Use& use) {
+      return conflict(use.touch, touch) && use.tick > stream.clock[use.stream];
+    };
+    if (std::ranges::any_of(allocation.uses, races))
+      violate("missing wait: another stream uses the same bytes");
+    allocation.uses.push_back({touch, stream.number, tick});
+  }
+  stream.queue.push_back(std::move(work));
+  ++gpus[stream.gpu].usage.queuedOperations;
+}
+
+void Model::follow(Stream& stream, const Clock& clock) {
+  enqueue(stream, {}, [this, clock] { runUpTo(clock); });
+  join(stream.clock, clock);
+}
+
+void Model::runUpTo(const Clock& clock) {
+  for (const auto& [number, tick] : clock) {
+    Stream& stream = streams[number];
+    while (stream.finished < tick) {
+      // An operation that waits for another stream covers only earlier ones of its own.
+      stream.queue.front()();
+      stream.queue.pop_front();
+      ++stream.finished;
+      --gpus[stream.gpu].usage.queuedOperations;
+    }
+  }
+}
+
+void Model::waitOnHost(const Clock& clock) {
+  runUpTo(clock);
+  join(hostClock_, clock);
+}
+
+}  // namespace skel::test::fake_cuda

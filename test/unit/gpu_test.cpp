@@ -1,0 +1,279 @@
+// What is particular to the CUDA back end, over the fake CUDA runtime.
+#include "../support/fake_cuda.hpp"
+#include "fixture.hpp"
+
+#include <cstdlib>
+
+namespace {
+thread_local std::size_t allocations = 0;
+}  // namespace
+
+// Replaced to count the calling thread's allocations, less the fake's own.
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  if (!skel::test::fake_cuda::isInCall()) ++allocations;
+  return std::malloc(bytes == 0 ? 1 : bytes);
+}
+void* operator new(std::size_t bytes) {
+  if (void* const memory = operator new(bytes, std::nothrow)) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+
+namespace skel::test {
+namespace {
+
+using detail::uninitialized;
+using Gpu = MachineTest;
+using Names = std::vector<std::string>;
+
+constexpr std::size_t count = 5003;
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+constexpr std::size_t perMebibyte = mebibyte / sizeof(Number);
+
+std::ptrdiff_t callsOf(const char* function) { return std::ranges::count(fake_cuda::takeCalls(), function); }
+
+TEST_F(Gpu, EveryCardIsUsedByDefault) {
+  useDevices("");
+  EXPECT_EQ(devices().size(), 4U);
+  EXPECT_EQ(devices().back().name, "gpu:3");
+}
+
+TEST_F(Gpu, WithoutADriverOnlyNamingOneIsAnError) {
+  fake_cuda::reset({.gpus = 0});
+  useDevices("gpu:0");
+  EXPECT_NE(errorOf(devices).find("there is no NVIDIA driver"), std::string::npos);
+  useDevices("");
+  EXPECT_EQ(devices().at(0).name, "cpu");
+}
+
+TEST_F(Gpu, SmallCallsAllocateNothingAndOnlyLaunch) {
+  useDevices("gpu:0");
+  Vector<Number> x(1024, 1);
+  const auto work = [&] {
+    add(1, x.size(), in(x), out(x));
+    composeAll(x.size(), in(x));
+  };
+  work();
+  fake_cuda::takeCalls();
+  const std::size_t before = allocations;
+  work();
+  EXPECT_EQ(allocations, before);
+  Names calls = fake_cuda::takeCalls();
+  EXPECT_EQ(calls, (Names{"cudaGetDevice", "cudaLaunchKernelExC", "cudaGetDevice", "cudaLaunchKernelExC",
+                          "cudaStreamQuery"}));
+}
+
+TEST_F(Gpu, CallsWaitOnlyWhenTheyMust) {
+  useDevices("gpu:0,gpu:1");
+  Vector<Number> x(sample(count));
+  composePrefixes(count, in(x), out(x));
+  EXPECT_EQ(callsOf("cudaStreamSynchronize"), 0);
+  EXPECT_GT(fake_cuda::usage(1).queuedOperations, 0U);
+  wait();
+  EXPECT_EQ(fake_cuda::usage(1).queuedOperations, 0U);
+
+  detail::Program printing = addCaptured;
+  printing.traits.prints = true;
+  const Number addend = 1;
+  call(printing, count, {in(x), out(x)}, &addend);
+  EXPECT_EQ(fake_cuda::usage(0).queuedOperations + fake_cuda::usage(1).queuedOperations, 0U);
+}
+
+TEST_F(Gpu, TheCallersCurrentDeviceIsLeftAsItWas) {
+  useDevices("gpu:1,gpu:2");
+  cudaSetDevice(3);
+  Vector<Number> x(sample(count));
+  composePrefixes(count, in(x), out(x));
+  EXPECT_EQ(x.get(count - 1), composed(sample(count)));
+  int current = 0;
+  cudaGetDevice(&current);
+  EXPECT_EQ(current, 3);
+}
+
+TEST_F(Gpu, EachCardHoldsOnlyItsShareAndReusesIt) {
+  useDevices("");
+  for (int round = 0; round < 3; ++round) {
+    Vector<Number> x(8 * perMebibyte, 0);
+    add(1, x.size(), in(x), out(x));
+  }
+  EXPECT_EQ(callsOf("cudaMalloc"), 4);
+  for (int gpu = 0; gpu < 4; ++gpu) EXPECT_EQ(fake_cuda::usage(gpu).bytes, 2 * mebibyte);
+}
+
+TEST_F(Gpu, LargeTransfersAreStagedInPieces) {
+  useDevices("gpu:1");
+  const Numbers numbers = sample(3 * perMebibyte + 5);
+  Vector<Number> x(numbers);
+  add(1, x.size(), in(x), out(x));
+  EXPECT_GT(callsOf("cudaMemcpyAsync"), 4);
+  EXPECT_TRUE(contents(x) == plus(numbers, 1));
+}
+
+TEST_F(Gpu, ManySmallUploadsDoNotOvertakeEachOther) {
+  useDevices("gpu:0");
+  Vector<Number> sum(count, 0);
+  for (Number round = 1; round <= 60; ++round)
+    addPairs(count, in(Numbers(count, round).data()), in(sum), out(sum));
+  EXPECT_TRUE(contents(sum) == Numbers(count, 60 * 61 / 2));
+}
+
+TEST_F(Gpu, CardsThatAreNotPeersPreferTheHostsCopy) {
+  for (const bool allowsPeers : {true, false}) {
+    fake_cuda::reset({.allowsPeers = allowsPeers});
+    useDevices("gpu:0,gpu:1");
+    const ScopedMachine machine;
+    const Vector<Number> x(sample(count + 1));
+    composeAll(count, in(x));
+    EXPECT_EQ(composeAll(count, in(x, 1), x.get(0)), composed(sample(count + 1)));
+    EXPECT_EQ(stats().bytesBetweenDevices, allowsPeers ? sizeof(Number) : 0);
+    EXPECT_EQ(callsOf("cudaDeviceEnablePeerAccess"), allowsPeers ? 2 : 0);
+    EXPECT_EQ(fake_cuda::takeViolations(), Names{});
+  }
+}
+
+TEST_F(Gpu, AFullCardTakesBackIdleMemoryFromAllItsDevices) {
+  fake_cuda::reset({.bytesPerGpu = 2 * mebibyte + 1024});
+  useDevices("gpu:0,gpu:0");
+  {
+    Vector<Number> filling(2 * perMebibyte, 0);
+    addIndices(filling.size(), out(filling));
+  }
+  using Large = detail::Bytes<8192, 8>;
+  detail::Program nothing;
+  nothing.gpu = [](const detail::Step& /*step*/, detail::GpuQueue& /*queue*/) {};
+  call(nothing, 256, {in(Vector<Large>(256))});
+  EXPECT_EQ(fake_cuda::usage(0).bytes, 2 * mebibyte);
+}
+
+TEST_F(Gpu, ACopyThatDoesNotFitGoesToTheHost) {
+  fake_cuda::reset({.bytesPerGpu = 100000});
+  useDevices("gpu:0");
+  Vector<Number> x(sample(count));
+  add(1, count, in(x), out(x));
+  const Vector<Number> copy = x;
+  x.clear();
+  EXPECT_TRUE(contents(copy) == plus(sample(count), 1));
+}
+
+/// Fails each call of one CUDA function in turn during a scan, from a machine's first call on.
+void expectScanSurvives(const char* function, cudaError_t error, bool inPlace) {
+  const Numbers numbers = sample(count);
+  bool failed = true;
+  for (std::size_t nth = 1; failed; ++nth) {
+    const ScopedMachine machine;
+    Vector<Number> x(numbers);
+    Vector<Number> y(count, 0);
+    Vector<Number>& output = inPlace ? x : y;
+    fake_cuda::failCall(function, nth, error);
+    const std::string message = errorOf([&] { composePrefixes(count, in(x), out(output)); });
+    failed = !fake_cuda::failureIsPending();
+    fake_cuda::failCall(function, 0, error);
+    EXPECT_EQ(message.starts_with("app.cpp:7: "), failed) << function << ' ' << nth;
+    EXPECT_TRUE(failed || nth > 1) << function << " is never called";
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+    if (failed) {
+      EXPECT_TRUE(contents(x) == numbers) << function << ' ' << nth;
+      composePrefixes(count, in(x), out(output));
+    }
+    EXPECT_TRUE(contents(output) == prefixesOf(numbers)) << function << ' ' << nth;
+  }
+}
+
+TEST_F(Gpu, NoFailedAllocationChangesAContainer) {
+  useDevices("gpu:0,gpu:1,gpu:2");
+  gpuDemands.scratchBytes = 100;
+  for (const char* function : {"cudaMalloc", "cudaHostAlloc"}) {
+    expectScanSurvives(function, cudaErrorMemoryAllocation, true);
+  }
+}
+
+TEST_F(Gpu, NoFailedCallChangesAnInput) {
+  useDevices("gpu:0,gpu:1,gpu:2");
+  for (const char* function : {"cudaStreamCreateWithFlags", "cudaMemcpyAsync", "cudaMemcpyPeerAsync",
+                               "cudaEventRecord", "cudaStreamWaitEvent", "cudaLaunchKernelExC"}) {
+    expectScanSurvives(function, cudaErrorUnknown, false);
+  }
+}
+
+TEST_F(Gpu, AFaultedReductionThrowsInsteadOfHanging) {
+  useDevices("gpu:0");
+  fake_cuda::faultNextKernel();
+  EXPECT_EQ(errorOf([] { composeAll(count, in(Vector<Number>(count, 0))); }),
+            "app.cpp:7: gpu:0 failed while running a kernel: an illegal memory access");
+}
+
+TEST_F(Gpu, LimitsAreRaisedOnceWhenAKernelNeedsIt) {
+  useDevices("gpu:0");
+  Vector<Number> x(count, 0);
+  add(1, count, in(x), out(x));
+  EXPECT_EQ(fake_cuda::usage(0).stackLimit, 1024U);
+  detail::Program recursive = addCaptured;
+  recursive.traits.recursive = true;
+  gpuDemands.sharedBytes = 100 << 10;
+  const Number addend = 1;
+  call(recursive, count, {in(x), out(x)}, &addend);
+  EXPECT_EQ(fake_cuda::usage(0).stackLimit, 8192U);
+  fake_cuda::takeCalls();
+  call(recursive, count, {in(x), out(x)}, &addend);
+  EXPECT_EQ(fake_cuda::takeCalls(), (Names{"cudaGetDevice", "cudaLaunchKernelExC"}));
+}
+
+class GpuOfGeneration : public MachineTest, public testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(Major, GpuOfGeneration, testing::Values(8, 9));
+
+TEST_P(GpuOfGeneration, StartsKernelsEarlyFromNine) {
+  fake_cuda::reset({.computeMajor = GetParam()});
+  useDevices("gpu:0");
+  Vector<Number> x(count, 0);
+  addIndices(count, out(x));
+  gpuDemands.startsEarly = true;
+  addIndices(count, out(x));
+  EXPECT_EQ(fake_cuda::usage(0).earlyLaunches, GetParam() >= 9 ? 1U : 0U);
+}
+
+TEST_F(Gpu, TheBoardIsZeroedOnlyWhenNew) {
+  useDevices("gpu:0");
+  static std::size_t bytes;
+  static detail::GpuQueue::Board board;
+  detail::Program program;
+  program.gpu = [](const detail::Step& /*step*/, detail::GpuQueue& queue) { board = queue.board(bytes); };
+  const auto lastByteOfBoard = [&](std::size_t size) -> char& {
+    bytes = size;
+    call(program, 1, {});
+    wait();
+    return static_cast<char*>(board.memory)[size - 1];
+  };
+  EXPECT_EQ(std::exchange(lastByteOfBoard(100), 7), 0);
+  const std::uint32_t epoch = board.epoch;
+  EXPECT_EQ(lastByteOfBoard(100), 7);
+  EXPECT_TRUE(epoch != 0 && board.epoch != epoch);
+  EXPECT_EQ(lastByteOfBoard(10000), 0);
+}
+
+TEST_F(Gpu, ACallWithoutGpuCodeSaysHowToGetIt) {
+  useDevices("gpu:0");
+  EXPECT_NE(errorOf([] { call({}, 1, {}); }).find("--target=cpu"), std::string::npos);
+}
+
+TEST_F(Gpu, ContainersAndCallsWorkAfterTheDriverHasShutDown) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  useDevices("gpu:0,gpu:1");
+  static Vector<Number>* survivor;
+  const auto lastWord = [] {
+    int gpu = 0;
+    const bool driverIsGone = cudaGetDevice(&gpu) == cudaErrorCudartUnloading;
+    composePrefixes(count, in(*survivor), out(*survivor));
+    std::_Exit(driverIsGone && contents(*survivor) == prefixesOf(sample(count)) ? 42 : 1);
+  };
+  const auto program = [&] {
+    static_cast<void>(std::atexit(lastWord));
+    survivor = new Vector<Number>(uninitialized<Number>(count));
+    add(0, count, in(sample(count).data()), out(*survivor));
+    std::exit(0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(42), "");
+}
+
+}  // namespace
+}  // namespace skel::test

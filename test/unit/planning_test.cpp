@@ -1,0 +1,149 @@
+// Partition, coherence and plans, as plain values.
+#include "coherence.hpp"
+#include "plan.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <bitset>
+#include <random>
+
+namespace skel::detail {
+namespace {
+
+TEST(IntervalSet, MatchesASetOfBits) {
+  constexpr std::size_t size = 40;
+  std::mt19937 random(1);
+  IntervalSet set;
+  std::bitset<size> model;
+  for (int step = 0; step < 3000; ++step) {
+    const std::size_t begin = random() % size;
+    const Range range{begin, std::min<std::size_t>(size, begin + random() % 12)};
+    const std::bitset<size> bits = ((1ULL << range.size()) - 1) << begin;
+    ASSERT_EQ(set.contains(range), (model & bits) == bits);
+    ASSERT_EQ(set.overlapping(range).empty(), (model & bits).none());
+    if (random() % 2 == 0) {
+      set.add(range), model |= bits;
+    } else {
+      set.remove(range), model &= ~bits;
+    }
+    const std::size_t runs = (model & ~(model << 1)).count();
+    ASSERT_EQ(set.ranges().size(), runs);
+  }
+}
+
+TEST(Partition, CoversTheCountWithAlignedEvenBlocks) {
+  for (const std::size_t count :
+       {1UL, 256UL, 257UL, 1000UL, 100003UL, 1UL << 28, (1UL << 40) + 1, SIZE_MAX}) {
+    for (const std::size_t devices : {1, 2, 3, 8, 1024}) {
+      const Partition partition(count, devices);
+      const std::size_t chunk = std::size_t{1} << partition.chunkShift();
+      EXPECT_GE(chunk, 256U);
+      EXPECT_LE(chunk, std::max<std::size_t>(256, count / 32 / devices));
+      EXPECT_EQ(partition.parts(), std::min(devices, divideRoundingUp(count, 256)));
+      std::size_t covered = 0;
+      for (std::size_t device = 0; device < partition.parts(); ++device) {
+        const Range block = partition.block(device);
+        ASSERT_TRUE(block.begin == covered && block.begin % chunk == 0 && !block.empty());
+        ASSERT_LE(block.size() - std::min(block.size(), count / devices), chunk);
+        covered = block.end;
+      }
+      EXPECT_EQ(covered, count);
+    }
+  }
+}
+
+TEST(Partition, WindowsStartOnSixteenElementsAndOnlyGrow) {
+  EXPECT_EQ(grownWindow({}, {35, 50}), (Range{32, 50}));
+  EXPECT_EQ(grownWindow({32, 50}, {31, 40}), (Range{16, 50}));
+  EXPECT_EQ(grownWindow({32, 50}, {70, 71}), (Range{32, 71}));
+}
+
+using Transfers = std::vector<Transfer>;
+constexpr Holder first = deviceHolder(0);
+constexpr Holder second = deviceHolder(1);
+bool linked(std::size_t /*from*/, std::size_t /*to*/) { return true; }
+bool apart(std::size_t /*from*/, std::size_t /*to*/) { return false; }
+
+TEST(Coherence, TakesEachElementFromItsBestHolder) {
+  Coherence coherence;
+  coherence.add(first, {0, 10});
+  coherence.add(Holder::fill, {0, 20});
+  coherence.add(Holder::host, {0, 40});
+  coherence.add(second, {0, 30});
+  coherence.add(second, {40, 50});
+  EXPECT_EQ(planTransfers(coherence, first, {5, 60}, linked), (Transfers{{first, first, {5, 10}},
+                                                                         {Holder::fill, first, {10, 20}},
+                                                                         {second, first, {20, 30}},
+                                                                         {second, first, {40, 50}},
+                                                                         {Holder::host, first, {30, 40}}}));
+  EXPECT_EQ(planTransfers(coherence, first, {20, 50}, apart),
+            (Transfers{{Holder::host, first, {20, 40}}, {second, first, {40, 50}}}));
+}
+
+TEST(Coherence, AWriteMakesOnlyItsRangeStale) {
+  Coherence coherence;
+  coherence.add(Holder::host, {0, 30});
+  coherence.add(first, {0, 30});
+  coherence.discard({10, 20});
+  coherence.add(second, {10, 20});
+  EXPECT_EQ(planTransfers(coherence, Holder::host, {5, 30}, linked),
+            (Transfers{{Holder::host, Holder::host, {5, 10}},
+                       {Holder::host, Holder::host, {20, 30}},
+                       {second, Holder::host, {10, 20}}}));
+  EXPECT_EQ(coherence.outsideDevices({0, 35}).ranges().front(), (Range{30, 35}));
+}
+
+TEST(Plan, OneGpuOrThreadTakesOneStep) {
+  for (const Plan& plan : {Plan(Pattern::reduce, 1 << 20, 1, 1), Plan(Pattern::reduce, 256, 8, 1)}) {
+    EXPECT_FALSE(plan.chunked());
+    EXPECT_EQ(plan.mainStep(0).kind, StepKind::reduce);
+    EXPECT_EQ(plan.mainStep(0).count, plan.partition().count());
+    EXPECT_EQ(plan.chunkCount(), 1U);
+  }
+  EXPECT_FALSE(Plan(Pattern::map, 1 << 20, 4, 4).chunked());
+}
+
+TEST(Plan, SeveralDevicesCombineChunkTotals) {
+  const Plan plan(Pattern::inclusiveScan, 1100, 2, 1);
+  ASSERT_TRUE(plan.chunked());
+  EXPECT_EQ(plan.chunks(0), (Range{0, 3}));
+  EXPECT_EQ(plan.chunks(1), (Range{3, 5}));
+  const auto shape = [](const Step& step) {
+    return std::tuple<StepKind, int, int>(step.kind, step.first, step.count);
+  };
+  EXPECT_EQ(shape(plan.totalsStep(1)), std::tuple(StepKind::chunkTotals, 768, 332));
+  EXPECT_EQ(shape(plan.combineStep()), std::tuple(StepKind::prefixTotals, 0, 5));
+  EXPECT_EQ(shape(plan.mainStep(1)), std::tuple(StepKind::scan, 768, 332));
+  EXPECT_EQ(Plan(Pattern::reduce, 1100, 2, 1).combineStep().kind, StepKind::reduceTotals);
+}
+
+TEST(Plan, ThreadsGetFinerChunksWithinTheSameBlocks) {
+  EXPECT_EQ(Plan(Pattern::reduce, 1 << 24, 1, 64).chunkCount(), 64U * 32);
+  EXPECT_EQ(Plan(Pattern::reduce, 100, 1, 4).chunkCount(), 100U);
+  EXPECT_EQ(Plan(Pattern::reduce, 100003, 3, 64).partition().block(1), Partition(100003, 3).block(1));
+}
+
+TEST(Plan, TinyInputsWakeNoThread) {
+  EXPECT_EQ(threadsWorthUsing({false, 8}, 10000, 16), 1U);
+  EXPECT_EQ(threadsWorthUsing({false, 8}, 1 << 20, 16), 16U);
+  EXPECT_EQ(threadsWorthUsing({true, 8}, 8, 16), 1U);
+  EXPECT_EQ(threadsWorthUsing({true, 8}, 200, 16), 16U);
+}
+
+TEST(Plan, CopiesAsideOnlyAnInputThatIsOverwrittenOutOfStep) {
+  std::array<int, 20> memory{};
+  const auto overwritten = [&](std::size_t outputOffset, std::size_t outputSize) {
+    const std::array<Operand, 2> operands{
+        {{Access::read, 4, 4, nullptr, 0, memory.data()},
+         {Access::write, outputSize, 1, nullptr, 0, &memory[outputOffset]}}};
+    return isOverwritten(operands[0], {.where = {}, .count = 10, .operands = operands});
+  };
+  EXPECT_FALSE(overwritten(0, 4));
+  EXPECT_FALSE(overwritten(10, 4));
+  EXPECT_TRUE(overwritten(9, 4));
+  EXPECT_TRUE(overwritten(0, 2));
+}
+
+}  // namespace
+}  // namespace skel::detail

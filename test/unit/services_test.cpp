@@ -1,0 +1,124 @@
+// Settings, the memory pool and the thread team, each alone.
+#include "fixture.hpp"
+#include "memory_pool.hpp"
+#include "settings.hpp"
+
+#include <barrier>
+#include <thread>
+
+namespace skel::detail {
+namespace {
+
+using test::errorOf;
+
+std::string devicesFor(std::string_view text, std::size_t gpus) {
+  std::string names;
+  for (const DeviceChoice device : parseDevices(text, [&] { return GpuCensus{gpus, "no driver"}; })) {
+    names += (names.empty() ? "" : " ") + nameOf(device);
+  }
+  return names;
+}
+
+TEST(ParseDevices, DefaultsToEveryGpuElseTheCpu) {
+  EXPECT_EQ(devicesFor("", 2), "gpu:0 gpu:1");
+  EXPECT_EQ(devicesFor(" ", 0), "cpu");
+}
+
+TEST(ParseDevices, TakesRepeatsMixesSpacesAndCapitals) {
+  EXPECT_EQ(devicesFor("gpu:1, GPU : 1,sim:2 ,Cpu,sim:1", 2), "gpu:1 gpu:1 sim:0 sim:1 cpu sim:2");
+}
+
+TEST(ParseDevices, LeavesTheDriverAloneWhenNoGpuIsNamed) {
+  EXPECT_EQ(parseDevices("cpu,sim:2", []() -> GpuCensus { throw std::logic_error("asked"); }).size(), 3U);
+}
+
+TEST(ParseDevices, NamesTheSettingTheValueAndWhatIsAllowed) {
+  for (const std::string text : {"tpu", "gpu", "gpu:", "gpu:-1", "gpu:0x", "cpu:2", "sim:0", "cpu,", ",cpu",
+                                 "sim:1025", "sim:1000,sim:1000", "gpu:99999999999999999999", "gpu:2"}) {
+    const std::string message = errorOf([&] { devicesFor(text, 2); });
+    EXPECT_TRUE(message.starts_with("SKEL_DEVICES=\"" + text + "\": ")) << text << ": " << message;
+    EXPECT_NE(message.find("allowed is"), std::string::npos) << text;
+  }
+  EXPECT_NE(errorOf([] { devicesFor("gpu:0", 0); }).find("gpu:0 is not there (no GPU is usable: no driver)"),
+            std::string::npos);
+}
+
+TEST(ParseThreads, TakesAPositiveNumber) {
+  EXPECT_EQ(parseThreads("", 6), 6U);
+  EXPECT_EQ(parseThreads(" 12 ", 6), 12U);
+  for (const char* text : {"0", "-1", "1.5", "4097"}) EXPECT_THROW(parseThreads(text, 6), Error) << text;
+}
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+
+/// Hands out addresses with no memory behind them.
+class Pool : public testing::Test, public MemoryPool::Source {
+ protected:
+  std::byte* obtain(std::size_t bytes) override {
+    if (held + bytes > capacity) return nullptr;
+    held += bytes;
+    return sizes.emplace(reinterpret_cast<std::byte*>(++obtained * Block::alignment), bytes).first->first;
+  }
+  void giveBack(std::byte* address) noexcept override { held -= sizes.extract(address).mapped(); }
+
+  std::size_t capacity = 100 * mebibyte;
+  std::size_t held = 0;
+  std::size_t obtained = 0;
+  std::map<std::byte*, std::size_t> sizes;
+  MemoryPool pool{*this};
+};
+
+TEST_F(Pool, ReusesOnlyABlockOfNearlyTheSize) {
+  const Block block = pool.allocate(32 * mebibyte);
+  pool.release(block);
+  EXPECT_NE(pool.allocate(16 * mebibyte).address, block.address);
+  EXPECT_EQ(pool.allocate(30 * mebibyte).address, block.address);
+  EXPECT_NE(pool.allocate(30 * mebibyte).address, block.address);
+}
+
+TEST_F(Pool, GivesIdleBlocksBackBeforeFailing) {
+  pool.release(pool.allocate(50 * mebibyte));
+  EXPECT_NE(pool.allocate(80 * mebibyte).address, nullptr);
+  EXPECT_EQ(held, 80 * mebibyte);
+  EXPECT_EQ(pool.allocate(30 * mebibyte).address, nullptr);
+}
+
+TEST_F(Pool, StaysBoundedWhenSizesKeepChanging) {
+  capacity = SIZE_MAX;
+  for (std::size_t size = 2; size <= 400; size += 2) {
+    pool.release(pool.allocate(size * mebibyte));
+    ASSERT_LE(held, std::max<std::size_t>(3 * size, 128) * mebibyte);
+  }
+}
+
+TEST(Team, RunsEachPartAtOnceOnItsOwnPersistentThread) {
+  for (const Team::Caller caller : {Team::Caller::waits, Team::Caller::takesFirstPart}) {
+    Team team(caller);
+    std::array<std::array<std::thread::id, 3>, 2> rounds;
+    std::barrier together(3);
+    for (auto& threads : rounds) {
+      team.run(3, [&](std::size_t part) {
+        together.arrive_and_wait();
+        threads[part] = std::this_thread::get_id();
+      });
+    }
+    EXPECT_EQ(rounds[0], rounds[1]);
+    EXPECT_EQ(rounds[0][0] == std::this_thread::get_id(), caller == Team::Caller::takesFirstPart);
+    team.run(1, [](std::size_t /*part*/) { EXPECT_FALSE(onTeamThread()); });
+  }
+}
+
+TEST(Team, RethrowsTheLowestPartsErrorAfterAllHaveEnded) {
+  Team team(Team::Caller::waits);
+  std::atomic<int> ended = 0;
+  const auto task = [&](std::size_t part) {
+    ++ended;
+    if (part >= 2) throw Error(std::to_string(part));
+  };
+  EXPECT_EQ(errorOf([&] { team.run(4, task); }), "2");
+  EXPECT_EQ(ended, 4);
+  EXPECT_EQ(errorOf([&] { team.run(2, task); }), "");
+}
+
+}  // namespace
+}  // namespace skel::detail
