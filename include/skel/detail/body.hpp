@@ -85,6 +85,9 @@ struct Traits {
   bool recursive = false;
 };
 
+/// The stack that each GPU thread has for a recursive function.
+inline constexpr std::size_t recursionStackBytes = 8192;
+
 /// Passed to every generated function. Both pointers are in the running device's memory.
 struct Context {
   const std::byte* image;

@@ -49,6 +49,9 @@ template <class Op, class Accumulator> struct Combine {
 
 /// One pass over the data. `Fold` is a Combine, or void in a map.
 template <Pattern How, bool HasInit, class Element, class Fold> struct Job {
+  using ElementEntry = Element;
+  using FoldEntry = Fold;
+
   /// Instantiates the entries, which skelc needs and which only the devices may ever run.
   static void instantiate() {
     static_cast<void>(&Element::call);

@@ -7,6 +7,9 @@
 #include <skel/detail/call.hpp>
 #include <skel/detail/entries.hpp>
 #include <skel/error.hpp>
+#ifdef __SKELC__
+#include <skel/detail/substitutes.hpp>
+#endif
 
 #include <atomic>
 #include <cstdio>

@@ -13,6 +13,19 @@ namespace skel::detail {
 
 struct Program;
 
+// These spell any type with its parts inside angle brackets.
+template <class T> using ConstOf = const T;
+template <class T> using PointerTo = T*;
+template <class T> using ReferenceTo = T&;
+template <class T> using RvalueReferenceTo = T&&;
+template <class T, decltype(sizeof 0) Size> using ArrayOf = T[Size];
+template <class Result, class... Parameters> using FunctionOf = Result(Parameters...);
+template <class Result, class... Parameters> using NoexceptFunctionOf = Result(Parameters...) noexcept;
+
+template <class T> const void* untyped(T* pointer) {
+  return const_cast<const void*>(reinterpret_cast<const volatile void*>(pointer));
+}
+
 /// Numbers in one file say nothing about another, so nothing that depends on them has linkage.
 namespace {  // NOLINT(cert-dcl59-cpp, misc-anonymous-namespace-in-header)
 
@@ -23,7 +36,7 @@ template <int Number> struct Site {
 
 /// A lambda, class or variable, and the arguments of the templates around it.
 template <int Number, class... Arguments> struct Tag {};
-template <auto> struct Constant {};
+template <auto...> struct Constants {};
 template <class...> struct Pack {};
 
 template <class Key> struct Slot {
@@ -40,6 +53,16 @@ template <class Key, class Value> struct Bind {
 
 template <class Key, class Value, decltype(sizeof 0) = sizeof(Slot<Key>) + sizeof(Bind<Key, Value>)>
 inline constexpr bool bind = true;
+
+template <class T> T pointeeOf(T*);
+template <class Key> auto findBound(int) -> decltype(detail::pointeeOf(boundTo(Slot<Key>{})));
+template <class Key> void findBound(...);
+/// Void if nothing is bound to the Key.
+template <class Key> using Bound = decltype(findBound<Key>(0));
+
+template <auto Pointer> struct Address {
+  static constexpr auto value = Pointer;
+};
 
 /// Wraps a lambda, to give its type a tag.
 template <class Mark, class Lambda, bool = bind<Lambda, Mark>> constexpr Lambda tagged(Lambda&& lambda) {

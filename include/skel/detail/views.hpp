@@ -105,7 +105,8 @@ template <class View> inline constexpr bool isInto<Into<View>> = true;
 /// The shape that all inputs share.
 template <class First, class... Rest> Shape commonShape(Where where, const First& first,
                                                         const Rest&... rest) {
-  for (const Shape& shape : {first.shape, rest.shape...}) {
+  const Shape shapes[] = {first.shape, rest.shape...};
+  for (const Shape& shape : shapes) {
     if (shape == first.shape) continue;
     fail(where, "the inputs differ in shape: " + first.shape.text() + " and " + shape.text() + " elements");
   }

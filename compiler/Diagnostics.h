@@ -1,0 +1,67 @@
+// skelc's own messages, printed as Clang prints its.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace skelc {
+
+struct Place {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+
+  auto operator<=>(const Place&) const = default;
+  /// "file:line"
+  [[nodiscard]] std::string text() const { return file + ':' + std::to_string(line); }
+};
+
+/// Whose move it is.
+enum class Fault : std::uint8_t {
+  user,      ///< The code cannot run on a device.
+  limit,     ///< It could, but skelc cannot translate it.
+  compiler,  ///< skelc is wrong.
+};
+
+/// Why something is refused, apart from where.
+struct Cause {
+  Fault fault = Fault::user;
+  std::string what;
+  std::string wayOut;
+};
+
+struct Note {
+  Place place;
+  std::string text;
+};
+
+struct Refusal {
+  Cause cause;
+  Place place;
+  std::vector<Note> notes = {};
+};
+
+class Diagnostics {
+ public:
+  /// Relative file names are looked up in these folders, to quote their lines.
+  explicit Diagnostics(std::vector<std::string> directories) : directories_(std::move(directories)) {}
+
+  /// Prints it, unless the same has been said about the same line.
+  void refuse(const Refusal& refusal);
+  void remark(const Note& remark, const std::vector<Note>& notes);
+
+  [[nodiscard]] bool failed() const { return !said_.empty(); }
+
+ private:
+  enum class Level : std::uint8_t { error, remark, note };
+  void print(Level level, const Note& message, bool quote) const;
+  [[nodiscard]] std::string lineAt(const Place& place) const;
+
+  std::vector<std::string> directories_;
+  std::set<std::tuple<std::string, unsigned, std::string>> said_;
+};
+
+}  // namespace skelc

@@ -1,0 +1,57 @@
+// What the passes over LLVM IR need to know about the C++ type of an object in host memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clang {
+class CXXRecordDecl;
+}
+
+namespace skelc {
+
+class HostType;
+using HostTypeRef = std::shared_ptr<const HostType>;
+
+/// A pointer or reference inside an object.
+struct PointerSlot {
+  enum class Kind : std::uint8_t {
+    reference,  ///< To one object of a known type, which can travel with a launch.
+    self,       ///< A captured `this`, likewise.
+    function,
+    elements,  ///< Into the elements of a container.
+    raw,       ///< To an unknown amount of host memory.
+    vtable,
+  };
+  Kind kind = Kind::raw;
+  std::uint64_t offset = 0;
+  bool inArray = false;
+  /// The capture or member that the user knows it by.
+  std::string name;
+  /// For `reference`, `self` and `function`; for `elements`, the container.
+  HostTypeRef target;
+};
+
+class HostType {
+ public:
+  virtual ~HostType() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// Zero if the type is incomplete.
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  [[nodiscard]] virtual std::uint64_t align() const = 0;
+  [[nodiscard]] virtual bool isScalar() const = 0;
+  [[nodiscard]] virtual bool isClosure() const = 0;
+  /// Equal for equal function types, in any file.
+  [[nodiscard]] virtual std::string signature() const = 0;
+  /// In order of offset.
+  [[nodiscard]] virtual const std::vector<PointerSlot>& slots() const = 0;
+  /// The capture or member that holds this byte; empty if there is none.
+  [[nodiscard]] virtual std::string memberAt(std::uint64_t offset) const = 0;
+  /// The closure types that are part of this one, whose layouts the host compiler must agree on.
+  [[nodiscard]] virtual std::vector<const clang::CXXRecordDecl*> closures() const = 0;
+};
+
+}  // namespace skelc

@@ -1,0 +1,64 @@
+// The skeleton calls of a source file, as the front end finds them.
+#pragma once
+
+#include "Diagnostics.h"
+#include "HostType.h"
+
+#include <optional>
+
+namespace clang {
+class DeclRefExpr;
+class FunctionDecl;
+class Type;
+}  // namespace clang
+
+namespace skelc {
+
+/// An element or accumulator type, as kernels see it.
+struct ValueType {
+  std::uint64_t size = 0;
+  std::uint64_t align = 0;
+  /// The arithmetic type with the same bits; empty for a class.
+  std::string scalar;
+};
+
+struct Parameter {
+  enum class Role : std::uint8_t { index, input, changeable, result };
+  Role role = Role::input;
+  ValueType type;
+};
+
+/// An instance of one of the `call` functions in skel/detail/entries.hpp.
+struct Entry {
+  const clang::FunctionDecl* function = nullptr;
+  /// Its first parameter: the user's callable.
+  HostTypeRef callable;
+  /// The others.
+  std::vector<Parameter> parameters;
+  /// The callable is the library's stand-in, not an argument of the call.
+  bool isIdentity = false;
+  /// If the callable is a function pointer, the type that it points to.
+  HostTypeRef pointee;
+  /// The function that it points to, if the call says.
+  const clang::FunctionDecl* constant = nullptr;
+};
+
+/// One pass over the data.
+struct Job {
+  const clang::Type* type = nullptr;
+  /// An enumerator of skel::detail::Pattern.
+  std::string pattern;
+  bool hasInit = false;
+  /// The element's entry, then the operator's if there is one.
+  std::vector<Entry> entries;
+};
+
+/// A skeleton call in the text. In a template it may have a job for each instance.
+struct CallSite {
+  const clang::DeclRefExpr* callee = nullptr;
+  std::string skeleton;
+  Place place;
+  std::vector<Job> jobs;
+};
+
+}  // namespace skelc

@@ -1,0 +1,121 @@
+// The passes, in order.
+#include "Translate.h"
+
+#include "emit/Assemble.h"
+#include "frontend/CallSites.h"
+#include "frontend/CaptureLists.h"
+#include "frontend/Splice.h"
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+
+namespace skelc {
+namespace {
+
+std::optional<File> readFile(const Source& source, const std::optional<std::string>& text, bool isLibrary,
+                             Diagnostics& diagnostics) {
+  File file;
+  file.unit = Unit::parse(source, text);
+  if (!file.unit) return std::nullopt;
+  file.survey = survey(*file.unit);
+  if (!isLibrary) file.sites = findCallSites(*file.unit, file.survey, diagnostics);
+  return file;
+}
+
+struct Outcome {
+  std::vector<Translation> translations;
+  /// Files that must be read again, as this text, because pinning their captures changed a layout.
+  std::map<std::size_t, std::string> rereads;
+};
+
+std::optional<Outcome> translateFiles(const Request& request, const std::vector<File>& files,
+                                      Diagnostics& diagnostics) {
+  llvm::LLVMContext context;
+  GeneratedCode code{std::make_unique<llvm::Module>("", context), {}, {}};
+  if (llvm::any_of(files, [](const File& file) { return !file.sites.empty(); })) {
+    std::optional<GeneratedCode> generated = generateCode(files, context);
+    if (!generated) return std::nullopt;
+    code = std::move(*generated);
+  }
+
+  Tracer tracer;
+  for (const File& file : files) {
+    for (const std::string& header : file.unit->systemHeaders()) tracer.addSystemHeader(header);
+  }
+  const std::size_t count = request.sources.size();
+  const bool contracts = llvm::all_of(llvm::ArrayRef(files).take_front(count),
+                                      [](const File& file) { return file.unit->allowsContraction(); });
+  Lowering lowering(*code.module, code.symbols, tracer, contracts);
+  Addresses addresses(files, count, code.symbols);
+
+  std::vector<FileParts> parts(count);
+  std::vector<const clang::CXXRecordDecl*> closures;
+  std::vector<std::pair<Note, std::vector<Note>>> remarks;
+  for (std::size_t unit = 0; unit < count; ++unit) {
+    Programs programs(files[unit], lowering, code, addresses, unit, diagnostics);
+    parts[unit].generated = programs.write();
+    llvm::append_range(closures, programs.closures());
+    llvm::append_range(remarks, programs.remarks());
+  }
+
+  Outcome outcome;
+  for (std::size_t unit = 0; unit < count; ++unit) {
+    const File& file = files[unit];
+    const PinnedCaptures pinned = pinCaptures(*file.unit, file.survey, closures, diagnostics);
+    if (pinned.changesLayout) outcome.rereads[unit] = splice(*file.unit, pinned.edits);
+
+    FileParts& own = parts[unit];
+    own.edits = addresses.naming(unit).edits();
+    llvm::append_range(own.edits, pinned.edits);
+    llvm::append_range(own.edits, siteEdits(file.sites));
+    own.imports = addresses.imports(unit);
+    own.declarations = addresses.naming(unit).declarations();
+    own.exports = addresses.exports(unit);
+    outcome.translations.push_back({assemble(*file.unit, own, request.target),
+                                    {},
+                                    request.target == Target::cuda && !own.generated.bodies.empty()});
+  }
+  if (diagnostics.failed()) return std::nullopt;
+  if (request.report && outcome.rereads.empty()) {
+    for (const auto& [remark, notes] : remarks) diagnostics.remark(remark, notes);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+std::optional<std::vector<Translation>> translate(const Request& request) {
+  std::vector<Source> sources = request.sources;
+  llvm::append_range(sources, request.libraries);
+  std::vector<std::string> directories;
+  for (const Source& source : sources) directories.push_back(source.directory);
+  Diagnostics diagnostics(std::move(directories));
+
+  std::vector<File> files;
+  std::set<std::string> dependencies;
+  for (const auto [unit, source] : llvm::enumerate(sources)) {
+    std::optional<File> file = readFile(source, std::nullopt, unit >= request.sources.size(), diagnostics);
+    if (!file) continue;
+    for (std::string& path : file->unit->dependencies()) dependencies.insert(std::move(path));
+    files.push_back(std::move(*file));
+  }
+  if (files.size() != sources.size()) return std::nullopt;
+
+  // Each round leaves fewer lambdas that capture implicitly, and one round is nearly always enough.
+  for (;;) {
+    std::optional<Outcome> outcome = translateFiles(request, files, diagnostics);
+    if (!outcome) return std::nullopt;
+    if (outcome->rereads.empty()) {
+      for (Translation& translation : outcome->translations)
+        translation.dependencies.assign(dependencies.begin(), dependencies.end());
+      return std::move(outcome->translations);
+    }
+    for (const auto& [unit, text] : outcome->rereads) {
+      std::optional<File> file = readFile(sources[unit], text, false, diagnostics);
+      if (!file) return std::nullopt;
+      files[unit] = std::move(*file);
+    }
+  }
+}
+
+}  // namespace skelc

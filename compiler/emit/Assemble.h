@@ -1,0 +1,25 @@
+// Puts a translated file together.
+//
+// Its host part is the user's text, then the Programs; its GPU part is the kernels. nvcc compiles both at
+// once, or only the GPU part under -DSKEL_GPU_PART while the host compiler takes the rest.
+#pragma once
+
+#include "emit/Programs.h"
+
+namespace skelc {
+
+struct FileParts {
+  GeneratedText generated;
+  std::vector<Edit> edits;
+  /// In skel::detail: before the generated text, inside its unnamed namespace, and after it.
+  std::string imports;
+  std::string declarations;
+  std::string exports;
+};
+
+/// Marks each call with its Site.
+std::vector<Edit> siteEdits(const std::vector<CallSite>& sites);
+
+std::string assemble(const Unit& unit, const FileParts& parts, Target target);
+
+}  // namespace skelc

@@ -1,0 +1,141 @@
+#include "emit/Bodies.h"
+
+#include "Text.h"
+
+namespace skelc {
+namespace {
+
+using Role = Parameter::Role;
+
+/// Leaves room for the operands' addresses within the 4 KiB of a kernel's parameters.
+constexpr std::uint64_t largestInlineImage = 3072;
+
+std::string spell(const ValueType& type) {
+  return type.scalar.empty() ? format("Bytes<{0}, {1}>", type.size, type.align) : type.scalar;
+}
+
+class BodyWriter {
+ public:
+  BodyWriter(const Job& job, const std::vector<const CompiledEntry*>& entries)
+      : job_(job), entries_(entries) {
+    for (const CompiledEntry* entry : entries)
+      offsets_.push_back(reserve(entry->image.size, entry->image.align));
+    if (folds()) accumulator_ = job.entries.front().parameters.back().type;
+    if (job.hasInit) initOffset_ = reserve(accumulator_.size, accumulator_.align);
+  }
+
+  [[nodiscard]] std::string body() const {
+    std::vector<std::string> operands;
+    for (std::size_t k = 0; k < operandCount(); ++k) {
+      const std::string access = accessOf(k);
+      operands.push_back(
+          format("OperandOf<{0}, Access::{1}>", spell(job_.entries.front().parameters[k].type), access));
+    }
+    return format(
+        "struct @ {{\n  using Operands = TypeList<{0}>;\n  using Accumulator = {1};\n  static constexpr "
+        "Traits traits{{{2}};\n{3}{4}};\n",
+        commaList(operands), folds() ? spell(accumulator_) : "void", traits(), wrapper("element", 0),
+        folds() ? wrapper("combine", 1) : "");
+  }
+
+  [[nodiscard]] std::string program() const {
+    std::string text;
+    std::string captures;
+    std::vector<std::string> relocations;
+    for (const auto [k, entry] : llvm::enumerate(entries_)) {
+      if (!entry->capture.empty())
+        captures += format(" {0}(functions[{1}], image + {2});", entry->capture, k, offsets_[k]);
+      for (const auto& [slot, target] : entry->image.relocations) {
+        relocations.push_back(format("{{{0}, {1}ul}", offsets_[k] + slot, offsets_[k] + target));
+      }
+    }
+    if (!relocations.empty())
+      text += format("constexpr Relocation @_relocations[] = {{{0}};\n", commaList(relocations));
+    return text + format(
+                      "constexpr Program @_program = programOf<@>(SKEL_GPU_ENTRY(@), failures, [](const "
+                      "void* const* functions, std::byte* image) {{{0} }{1});\n",
+                      captures, relocations.empty() ? "" : ", @_relocations");
+  }
+
+ private:
+  [[nodiscard]] bool folds() const { return entries_.size() > 1; }
+  [[nodiscard]] std::size_t operandCount() const {
+    return job_.entries.front().parameters.size() - (folds() ? 1 : 0);
+  }
+
+  template <class Test> [[nodiscard]] bool any(Test test) const {
+    return llvm::any_of(entries_, [&](const CompiledEntry* entry) { return test(*entry); });
+  }
+  [[nodiscard]] bool mayFail() const {
+    return any([](const CompiledEntry& entry) { return entry.functions.mayFail; });
+  }
+
+  std::uint64_t reserve(std::uint64_t size, std::uint64_t align) {
+    const std::uint64_t offset = llvm::alignTo(size_, align);
+    size_ = offset + size;
+    align_ = std::max(align_, align);
+    return offset;
+  }
+
+  [[nodiscard]] const char* accessOf(std::size_t operand) const {
+    switch (job_.entries.front().parameters[operand].role) {
+      case Role::index: return "index";
+      case Role::result: return "write";
+      default: return entries_.front()->writes[operand] ? "update" : "read";
+    }
+  }
+
+  [[nodiscard]] std::string traits() const {
+    std::vector<std::string> members = {".pattern = Pattern::" + job_.pattern};
+    const auto flag = [&](const char* name, bool value) {
+      if (value) members.push_back(format(".{0} = true", name));
+    };
+    if (size_ != 0) members.push_back(format(".imageSize = {0}, .imageAlign = {1}", size_, align_));
+    flag("imageInMemory", size_ > largestInlineImage || any([](const CompiledEntry& entry) {
+                            return entry.image.isIndexed || !entry.image.relocations.empty();
+                          }));
+    if (job_.hasInit) members.push_back(format(".hasInit = true, .initOffset = {0}", initOffset_));
+    flag("heavyElement", entries_.front()->isHeavy);
+    flag("heavyCombine", folds() && entries_.back()->isHeavy);
+    flag("mayFail", mayFail());
+    flag("prints", any([](const CompiledEntry& entry) { return entry.functions.prints; }));
+    flag("recursive", any([](const CompiledEntry& entry) { return entry.functions.isRecursive; }));
+    return commaList(members);
+  }
+
+  [[nodiscard]] std::string wrapper(llvm::StringRef name, std::size_t which) const {
+    std::vector<std::string> parameters = {"const Context& context"};
+    std::vector<std::string> arguments = {"frame"};
+    std::string before;
+    for (const auto [k, parameter] : llvm::enumerate(job_.entries[which].parameters)) {
+      const bool isWritten = parameter.role == Role::result || entries_[which]->writes[k];
+      parameters.push_back(format("{0}{1}* p{2}", isWritten ? "" : "const ", spell(parameter.type), k));
+      arguments.push_back(format("Ptr(p{0})", k));
+      if (parameter.role == Role::result && mayFail()) before += format("    *p{0} = {{};\n", k);
+    }
+    // After a failure the operator would be given values that the user's code never produced.
+    if (which == 1 && mayFail() && !entries_[which]->isHarmless)
+      before += "    if (hasFailed(context)) return;\n";
+    return format(
+        "  SKEL_INLINE static void {0}({1}) {{\n{2}    Frame frame(context, {3});\n    {4}({5});\n  }\n",
+        name, commaList(parameters), before, offsets_[which], entries_[which]->functions.name,
+        commaList(arguments));
+  }
+
+  const Job& job_;
+  const std::vector<const CompiledEntry*>& entries_;
+  std::vector<std::uint64_t> offsets_;
+  ValueType accumulator_;
+  std::uint64_t initOffset_ = 0;
+  std::uint64_t size_ = 0;
+  std::uint64_t align_ = 1;
+};
+
+}  // namespace
+
+BodyText writeBody(const Job& job, const std::vector<const CompiledEntry*>& entries) {
+  const BodyWriter writer(job, entries);
+  return {writer.body(), writer.program()};
+}
+
+}  // namespace skelc

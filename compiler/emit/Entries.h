@@ -1,0 +1,55 @@
+// Compiles the entries of one file: for each, its functions for the devices and the function that fills its
+// image on the host.
+#pragma once
+
+#include "emit/Addresses.h"
+#include "emit/Functions.h"
+
+namespace skelc {
+
+struct CompiledEntry {
+  /// If there are any, nothing else is set.
+  std::vector<Refusal> refusals;
+
+  WrittenFunctions functions;
+  /// `void name(const void* callable, std::byte* image)`; empty if the image is.
+  std::string capture;
+  std::string captureText;
+  Image image;
+
+  /// For each parameter, whether the function may write to it.
+  std::vector<bool> writes;
+  bool isHeavy = false;
+  /// It ends and cannot fault, whatever values it is given.
+  bool isHarmless = false;
+  /// Closure types whose layout the image depends on.
+  std::vector<const clang::CXXRecordDecl*> closures;
+  /// What travels with the launch, for --report.
+  std::vector<std::string> carried;
+};
+
+class Entries {
+ public:
+  Entries(Lowering& lowering, const GeneratedCode& code, Addresses& addresses, std::size_t unit)
+      : lowering_(lowering), code_(code), addresses_(addresses), unit_(unit) {}
+
+  /// `pointee` is the name in the module of the function that the callable points to, if it is a pointer.
+  const CompiledEntry& compile(const Entry& entry, const std::string& pointee);
+
+  [[nodiscard]] FileScope& file() { return file_; }
+
+ private:
+  CompiledEntry compileAnew(const Entry& entry, const std::string& pointee);
+  void writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled);
+  std::string hostAddress(const Reach& reach, unsigned object);
+  std::string numbering(const HostType& type);
+
+  Lowering& lowering_;
+  const GeneratedCode& code_;
+  Addresses& addresses_;
+  std::size_t unit_;
+  FileScope file_;
+  std::map<std::pair<const clang::FunctionDecl*, std::string>, CompiledEntry> compiled_;
+};
+
+}  // namespace skelc

@@ -1,0 +1,75 @@
+// Writes, for the calls of one file, the Bodies that kernels are made from, the Programs that the runtime
+// runs, and the choice of a Program for each instance of each call.
+#pragma once
+
+#include "emit/Entries.h"
+#include "emit/Matcher.h"
+
+namespace skelc {
+
+/// What follows the user's text.
+struct GeneratedText {
+  /// For both compilers, in an unnamed namespace.
+  std::string shared;
+  /// For the host compiler, likewise.
+  std::string host;
+  /// The Body for each GPU entry point, which `host` knows as SKEL_GPU_ENTRY(body).
+  std::vector<std::string> bodies;
+};
+
+class Programs {
+ public:
+  Programs(const File& file, Lowering& lowering, const GeneratedCode& code, Addresses& addresses,
+           std::size_t unit, Diagnostics& diagnostics)
+      : file_(file),
+        lowering_(lowering),
+        code_(code),
+        addresses_(addresses),
+        unit_(unit),
+        diagnostics_(diagnostics),
+        entries_(lowering, code, addresses, unit) {}
+
+  /// Reports what it refuses.
+  GeneratedText write();
+
+  [[nodiscard]] const std::vector<const clang::CXXRecordDecl*>& closures() const { return closures_; }
+  /// The remarks for --report, each with its notes.
+  [[nodiscard]] const std::vector<std::pair<Note, std::vector<Note>>>& remarks() const { return remarks_; }
+
+ private:
+  /// One way to run an entry, and the test of the function pointer that picks it.
+  struct Option {
+    const CompiledEntry* compiled;
+    std::string test;
+    std::string description;
+  };
+
+  void writeSite(const CallSite& site, std::size_t number);
+  std::string writeJob(const CallSite& site, const Job& job);
+  std::vector<Option> optionsFor(const CallSite& site, const Entry& entry, std::size_t position);
+  std::string programFor(const Job& job, const std::vector<const CompiledEntry*>& entries);
+  void refuse(const CallSite& site, Refusal refusal);
+
+  const File& file_;
+  Lowering& lowering_;
+  const GeneratedCode& code_;
+  Addresses& addresses_;
+  std::size_t unit_;
+  Diagnostics& diagnostics_;
+  Entries entries_;
+  Matcher matcher_;
+
+  std::set<const CompiledEntry*> usedEntries_;
+  /// By the text that defines it, so that calls that compile alike share their kernels.
+  std::map<std::string, std::string> programs_;
+  std::string functions_;
+  std::string bodies_;
+  std::string captures_;
+  std::string definitions_;
+  std::string choices_;
+  std::vector<std::string> bodyNames_;
+  std::vector<const clang::CXXRecordDecl*> closures_;
+  std::vector<std::pair<Note, std::vector<Note>>> remarks_;
+};
+
+}  // namespace skelc

@@ -1,0 +1,138 @@
+#include "frontend/CaptureLists.h"
+
+#include "Text.h"
+#include "frontend/Splice.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/AST/ExprCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace skelc {
+namespace {
+
+using Names = llvm::SetVector<llvm::StringRef>;
+
+Names implicitCaptures(const clang::LambdaExpr& lambda) {
+  Names names;
+  for (const clang::LambdaCapture& capture : lambda.implicit_captures()) {
+    if (capture.capturesThis()) names.insert("this");
+    if (capture.capturesVariable()) names.insert(capture.getCapturedVar()->getName());
+  }
+  return names;
+}
+
+/// What a template's lambda mentions that an instance need not capture: packs, which may be empty, and
+/// variables in branches that may be discarded.
+class OptionalCaptures : public clang::ConstDynamicRecursiveASTVisitor {
+ public:
+  explicit OptionalCaptures(const clang::LambdaExpr& lambda) : lambda_(lambda) {
+    TraverseStmt(lambda.getBody());
+  }
+
+  bool TraverseIfStmt(const clang::IfStmt* statement) override {
+    const llvm::SaveAndRestore discardable(discardable_, discardable_ || statement->isConstexpr());
+    return clang::ConstDynamicRecursiveASTVisitor::TraverseIfStmt(statement);
+  }
+
+  bool VisitDeclRefExpr(const clang::DeclRefExpr* reference) override {
+    const clang::ValueDecl* const named = reference->getDecl();
+    const clang::VarDecl* const variable = llvm::isa<clang::VarDecl, clang::BindingDecl>(named)
+                                               ? named->getPotentiallyDecomposedVarDecl()
+                                               : nullptr;
+    if (variable == nullptr || !variable->hasLocalStorage() || variable->isConstexpr() ||
+        reference->isNonOdrUse() != clang::NOUR_None ||
+        lambda_.getCallOperator()->Encloses(variable->getDeclContext()) ||
+        !variable->getDeclContext()->Encloses(lambda_.getCallOperator())) {
+      return true;
+    }
+    if (named->isParameterPack()) packs.insert(named->getName());
+    if (named->isParameterPack() || discardable_) add(named->getName());
+    return true;
+  }
+
+  bool VisitCXXThisExpr(const clang::CXXThisExpr* /*self*/) override {
+    if (discardable_) add("this");
+    return true;
+  }
+
+  Names names;
+  Names packs;
+
+ private:
+  void add(llvm::StringRef name) {
+    const bool isWritten =
+        llvm::any_of(lambda_.explicit_captures(), [&](const clang::LambdaCapture& capture) {
+          return capture.capturesThis()
+                     ? name == "this"
+                     : capture.capturesVariable() && capture.getCapturedVar()->getName() == name;
+        });
+    if (!isWritten) names.insert(name);
+  }
+
+  const clang::LambdaExpr& lambda_;
+  bool discardable_ = false;
+};
+
+void pin(const Unit& unit, const llvm::SetVector<const clang::LambdaExpr*>& instances,
+         PinnedCaptures& pinned) {
+  const auto isPattern = [](const clang::LambdaExpr* lambda) {
+    return lambda->getLambdaClass()->isDependentContext();
+  };
+  Names names;
+  Names packs;
+  for (const clang::LambdaExpr* lambda : instances) {
+    if (!isPattern(lambda)) names.set_union(implicitCaptures(*lambda));
+  }
+  const clang::LambdaExpr& written = *instances.front();
+  if (isPattern(&written)) {
+    const OptionalCaptures optional(written);
+    names.set_union(optional.names);
+    packs = optional.packs;
+  }
+  for (const clang::LambdaExpr* lambda : instances) {
+    if (!isPattern(lambda) && implicitCaptures(*lambda) != names) pinned.changesLayout = true;
+  }
+
+  const bool byReference = written.getCaptureDefault() == clang::LCD_ByRef;
+  std::vector<std::string> list;
+  for (const llvm::StringRef name : names) {
+    list.push_back(format("{0}{1}{2}", byReference && name != "this" ? "&" : "", name,
+                          packs.contains(name) ? "..." : ""));
+  }
+  const clang::Token afterDefault = nextToken(unit, written.getCaptureDefaultLoc());
+  const bool hasExplicit = afterDefault.is(clang::tok::comma);
+  pinned.edits.push_back({written.getCaptureDefaultLoc(), Edit::Kind::replace, ""});
+  if (hasExplicit) pinned.edits.push_back({afterDefault.getLocation(), Edit::Kind::replace, ""});
+  if (!list.empty()) {
+    pinned.edits.push_back({written.getIntroducerRange().getEnd(), Edit::Kind::before,
+                            (hasExplicit ? ", " : "") + commaList(list)});
+  }
+}
+
+}  // namespace
+
+PinnedCaptures pinCaptures(const Unit& unit, const Survey& survey,
+                           llvm::ArrayRef<const clang::CXXRecordDecl*> closures, Diagnostics& diagnostics) {
+  PinnedCaptures pinned;
+  std::set<clang::SourceLocation> done;
+  for (const clang::CXXRecordDecl* closure : closures) {
+    if (&closure->getASTContext() != &unit.ast() || closure->getLambdaCaptureDefault() == clang::LCD_None)
+      continue;
+    const clang::LambdaExpr* const lambda = survey.lambdas.lookup(closure);
+    const auto capturesArray = [](const clang::LambdaCapture& capture) { return capture.capturesVLAType(); };
+    if (lambda == nullptr || llvm::any_of(closure->captures(), capturesArray)) {
+      diagnostics.refuse({{Fault::limit,
+                           lambda == nullptr ? "a library's lambda that captures implicitly"
+                                             : "a captured array of variable length",
+                           lambda == nullptr ? "write the function as a lambda of your own"
+                                             : "use a std::array or a std::span"},
+                          unit.placeOf(closure->getLocation())});
+    } else if (done.insert(lambda->getBeginLoc()).second) {
+      pin(unit, survey.lambdaInstances.at(lambda->getBeginLoc()), pinned);
+    }
+  }
+  return pinned;
+}
+
+}  // namespace skelc

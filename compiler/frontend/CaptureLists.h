@@ -1,0 +1,19 @@
+// Pins the layout of closures. A launch copies captures by their offsets under Clang, but compilers disagree
+// on what `[=]` and `[&]` capture and in which order. They agree on a list that is written out.
+#pragma once
+
+#include "frontend/Edit.h"
+#include "frontend/Survey.h"
+
+namespace skelc {
+
+struct PinnedCaptures {
+  std::vector<Edit> edits;
+  /// Some instance of a template's lambda captures less than its new list, so Clang must see that list too.
+  bool changesLayout = false;
+};
+
+PinnedCaptures pinCaptures(const Unit& unit, const Survey& survey,
+                           llvm::ArrayRef<const clang::CXXRecordDecl*> closures, Diagnostics& diagnostics);
+
+}  // namespace skelc

@@ -1,0 +1,146 @@
+#include "frontend/Unit.h"
+
+#include "frontend/Recorder.h"
+
+#include <clang/Driver/CreateInvocationFromArgs.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+namespace skelc {
+namespace {
+
+class Collector : public clang::ASTConsumer {
+ public:
+  explicit Collector(std::vector<clang::Decl*>& declarations) : declarations_(declarations) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    declarations_.insert(declarations_.end(), group.begin(), group.end());
+    return true;
+  }
+  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl* variable) override {
+    declarations_.push_back(variable);
+  }
+
+ private:
+  std::vector<clang::Decl*>& declarations_;
+};
+
+class ParseAction : public clang::ASTFrontendAction {
+ public:
+  explicit ParseAction(std::vector<clang::Decl*>& declarations) : declarations_(declarations) {}
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
+                                                        llvm::StringRef /*file*/) override {
+    return std::make_unique<Collector>(declarations_);
+  }
+
+ private:
+  std::vector<clang::Decl*>& declarations_;
+};
+
+std::vector<const char*> commandLine(const Source& source) {
+  std::vector<const char*> arguments = {"/usr/bin/clang++", "-resource-dir", SKELC_CLANG_RESOURCE_DIR};
+  for (const std::string& flag : source.flags) arguments.push_back(flag.c_str());
+  // Warnings are the host compiler's business, and it only warns of narrowing. Contraction is decided later,
+  // once for every copy of an expression. Fortified calls have no device versions.
+  arguments.insert(arguments.end(), {"-fsyntax-only", "-w", "-Wno-c++11-narrowing", "-Qunused-arguments",
+                                     "-ffp-contract=off", "-U_FORTIFY_SOURCE", "-D__SKELC__",
+                                     "-DSKEL_TRANSLATED", "-x", "c++", "--", source.path.c_str()});
+  return arguments;
+}
+
+}  // namespace
+
+Unit::Unit(Source source) : source_(std::move(source)) {}
+
+Unit::~Unit() {
+  // Freeing an AST takes a twentieth of the time of building it, and skelc is about to exit.
+  llvm::BuryPointer(std::move(action_));
+  llvm::BuryPointer(std::move(compiler_));
+}
+
+std::unique_ptr<Unit> Unit::parse(const Source& source, const std::optional<std::string>& text) {
+  std::unique_ptr<Unit> unit(new Unit(source));
+  const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files = llvm::vfs::createPhysicalFileSystem();
+  if (!source.directory.empty()) {
+    if (const std::error_code error = files->setCurrentWorkingDirectory(source.directory)) {
+      llvm::errs() << "skelc: error: cannot enter '" << source.directory << "': " << error.message() << '\n';
+      return nullptr;
+    }
+  }
+
+  clang::DiagnosticOptions driverOptions;
+  clang::CreateInvocationOptions options;
+  options.VFS = files;
+  options.Diags = clang::CompilerInstance::createDiagnostics(*files, driverOptions);
+  const std::shared_ptr<clang::CompilerInvocation> invocation =
+      clang::createInvocation(commandLine(source), options);
+  if (!invocation || options.Diags->hasErrorOccurred()) return nullptr;
+  if (text) {
+    invocation->getPreprocessorOpts().addRemappedFile(source.path,
+                                                      llvm::MemoryBuffer::getMemBufferCopy(*text).release());
+  }
+
+  unit->compiler_ = std::make_unique<clang::CompilerInstance>(invocation);
+  clang::CompilerInstance& compiler = *unit->compiler_;
+  compiler.createVirtualFileSystem(files);
+  compiler.createDiagnostics();
+  unit->action_ = std::make_unique<ParseAction>(unit->declarations_);
+  if (!compiler.createTarget() ||
+      !unit->action_->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) {
+    return nullptr;
+  }
+  recordPreprocessing(compiler.getPreprocessor(), unit->preprocessing_);
+  llvm::consumeError(unit->action_->Execute());
+  return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : std::move(unit);
+}
+
+clang::ASTContext& Unit::ast() const { return compiler_->getASTContext(); }
+clang::SourceManager& Unit::sources() const { return compiler_->getSourceManager(); }
+clang::Preprocessor& Unit::preprocessor() const { return compiler_->getPreprocessor(); }
+
+Place Unit::placeOf(clang::SourceLocation location) const {
+  const clang::PresumedLoc presumed = sources().getPresumedLoc(sources().getFileLoc(location));
+  if (presumed.isInvalid()) return {source_.path, 1, 1};
+  return {presumed.getFilename(), presumed.getLine(), presumed.getColumn()};
+}
+
+std::string Unit::absolutePath(llvm::StringRef path) const {
+  llvm::SmallString<256> absolute(path);
+  if (compiler_->getVirtualFileSystem().getRealPath(path, absolute)) {
+    absolute = path;
+    compiler_->getFileManager().makeAbsolutePath(absolute);
+  }
+  return absolute.str().str();
+}
+
+std::vector<std::string> Unit::dependencies() const {
+  std::set<llvm::StringRef> names = {source_.path};
+  for (const Inclusion& inclusion : preprocessing_.inclusions) names.insert(inclusion.file.getName());
+  std::vector<std::string> paths;
+  paths.reserve(names.size());
+  for (const llvm::StringRef name : names) paths.push_back(absolutePath(name));
+  return paths;
+}
+
+std::vector<std::string> Unit::systemHeaders() const {
+  std::vector<std::string> names;
+  for (const Inclusion& inclusion : preprocessing_.inclusions) {
+    if (inclusion.entered.isInvalid()) continue;
+    const clang::SourceLocation start = sources().getLocForStartOfFile(inclusion.entered);
+    if (sources().isInSystemHeader(start)) names.push_back(placeOf(start).file);
+  }
+  return names;
+}
+
+bool Unit::allowsContraction() const {
+  bool allowed = true;
+  for (llvm::StringRef flag : source_.flags) {
+    if (flag.consume_front("-ffp-contract=")) allowed = flag != "off";
+  }
+  return allowed;
+}
+
+}  // namespace skelc

@@ -1,0 +1,61 @@
+#include "lowering/Contraction.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace skelc {
+namespace {
+
+using llvm::Instruction;
+
+bool isSum(const llvm::Value* value) {
+  const auto* const sum = llvm::dyn_cast<Instruction>(value);
+  return sum != nullptr && (sum->getOpcode() == Instruction::FAdd || sum->getOpcode() == Instruction::FSub);
+}
+
+/// A product that is needed for itself anyway is not worth computing twice.
+Instruction* fusible(llvm::Value* value) {
+  auto* const product = llvm::dyn_cast<Instruction>(value);
+  return product != nullptr && product->getOpcode() == Instruction::FMul &&
+                 llvm::all_of(product->users(), isSum)
+             ? product
+             : nullptr;
+}
+
+}  // namespace
+
+void contract(llvm::Function& function) {
+  std::vector<Instruction*> sums;
+  for (Instruction& instruction : llvm::instructions(function)) {
+    if (isSum(&instruction) && instruction.getOperand(0) != instruction.getOperand(1))
+      sums.push_back(&instruction);
+  }
+  // Decided before anything changes, so that a product's last use is treated as its first was.
+  llvm::DenseSet<const llvm::Value*> products;
+  for (Instruction* sum : sums) {
+    for (llvm::Value* operand : sum->operands()) {
+      if (fusible(operand) != nullptr) products.insert(operand);
+    }
+  }
+  for (Instruction* sum : sums) {
+    const unsigned side = products.contains(sum->getOperand(1)) ? 1 : 0;
+    if (!products.contains(sum->getOperand(side))) continue;
+    auto* const product = llvm::cast<Instruction>(sum->getOperand(side));
+    llvm::IRBuilder<> builder(sum);
+    llvm::Value* factor = product->getOperand(0);
+    llvm::Value* addend = sum->getOperand(1 - side);
+    llvm::Value*& subtracted = side == 1 ? factor : addend;
+    if (sum->getOpcode() == Instruction::FSub) subtracted = builder.CreateFNeg(subtracted);
+    llvm::Value* const fused = builder.CreateIntrinsic(llvm::Intrinsic::fmuladd, {sum->getType()},
+                                                       {factor, product->getOperand(1), addend});
+    fused->takeName(sum);
+    sum->replaceAllUsesWith(fused);
+    sum->eraseFromParent();
+    if (product->use_empty()) {
+      products.erase(product);
+      product->eraseFromParent();
+    }
+  }
+}
+
+}  // namespace skelc

@@ -1,0 +1,54 @@
+#include "lowering/Lowering.h"
+
+#include "lowering/Contraction.h"
+#include "lowering/Library.h"
+#include "lowering/Rules.h"
+
+#include <llvm/IR/Module.h>
+
+namespace skelc {
+
+LoweredEntry Lowering::lower(const Entry& entry, llvm::StringRef name, llvm::StringRef pointee) {
+  llvm::Function& root = flattener_.flattenEntry(*module_.getFunction(name),
+                                                 pointee.empty() ? nullptr : module_.getFunction(pointee));
+  LoweredEntry lowered;
+  lowered.reach = std::make_unique<Reach>(root, entry.callable, symbols_, hooks());
+  lowered.refusals = findRefusals(*lowered.reach, entry.parameters, screen_, tracer_);
+  if (!lowered.refusals.empty()) return lowered;
+  lowered.image = layOutImage(*lowered.reach);
+  for (const llvm::Function* function : lowered.reach->functions()) {
+    if (contracts_) contract(const_cast<llvm::Function&>(*function));
+  }
+  return lowered;
+}
+
+std::vector<llvm::Function*> Lowering::addressTaken(const HostType& type) const {
+  std::vector<llvm::Function*> functions;
+  const auto found = symbols_.addressTaken.find(type.signature());
+  if (found == symbols_.addressTaken.end()) return functions;
+  for (const std::string& name : found->second) {
+    if (llvm::Function* const function = module_.getFunction(name)) functions.push_back(function);
+  }
+  return functions;
+}
+
+Reach::Hooks Lowering::hooks() {
+  return {[this](llvm::Function& function) { flattener_.finish(function); },
+          [this](const HostType& type) {
+            std::vector<llvm::Function*> functions = addressTaken(type);
+            llvm::erase_if(functions, [this](llvm::Function* function) { return !canRun(*function); });
+            return functions;
+          }};
+}
+
+bool Lowering::canRun(llvm::Function& function) {
+  if (function.isDeclaration()) return isMathFunction(function.getName());
+  // A function that reaches itself through a pointer is judged by the rest of its body.
+  const auto [known, isNew] = canRun_.try_emplace(&function, true);
+  if (!isNew) return known->second;
+  flattener_.finish(function);
+  return known->second =
+             findRefusals(Reach(function, nullptr, symbols_, hooks()), {}, screen_, tracer_).empty();
+}
+
+}  // namespace skelc

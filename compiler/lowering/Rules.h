@@ -1,0 +1,17 @@
+// Decides whether an entry may run on a device.
+#pragma once
+
+#include "Model.h"
+#include "lowering/Reach.h"
+#include "lowering/Screen.h"
+
+namespace skelc {
+
+/// Every reason why it may not, at most one a line. `parameters` are the entry's, after the callable.
+std::vector<Refusal> findRefusals(const Reach& reach, llvm::ArrayRef<Parameter> parameters,
+                                  const Screen& screen, const Tracer& tracer);
+
+/// What the user calls a host object, or its part at `position`, such as "the global 'gain'".
+std::string describe(const Objects& objects, unsigned object, Position position = {0, 1});
+
+}  // namespace skelc

@@ -1,0 +1,88 @@
+// The vocabulary of the functions that skelc writes. All of it means the same on the host and on a GPU.
+#pragma once
+
+#include <skel/detail/lowered_integers.hpp>
+#include <skel/detail/lowered_memory.hpp>
+#include <skel/detail/lowered_reals.hpp>
+
+#ifdef __CUDA_ARCH__
+#define SKEL_PRINTF ::printf
+#else
+#define SKEL_PRINTF __builtin_printf
+#endif
+
+// A constant has a copy in each kind of memory. Its initialiser may name others, and finds those of its kind.
+#ifdef __CUDACC__
+#define SKEL_TABLE(align, ...)           \
+  namespace onHost {                     \
+  alignas(align) __VA_ARGS__;            \
+  }                                      \
+  namespace onGpu {                      \
+  alignas(align) __device__ __VA_ARGS__; \
+  }
+#else
+#define SKEL_TABLE(align, ...) \
+  namespace onHost {           \
+  alignas(align) __VA_ARGS__;  \
+  }
+#endif
+
+namespace skel::detail {
+namespace {  // NOLINT(cert-dcl59-cpp, misc-anonymous-namespace-in-header)
+namespace onHost {}
+namespace onGpu {}
+#ifdef __CUDA_ARCH__
+namespace tables = onGpu;
+#else
+namespace tables = onHost;  // NOLINT(misc-unused-alias-decls)
+#endif
+}  // namespace
+
+namespace lowered {
+
+SKEL_INLINE bool hasFailed(const Context& context) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<volatile u32*>(context.failure) != 0;
+#else
+  return __atomic_load_n(context.failure, __ATOMIC_ACQUIRE) != 0;
+#endif
+}
+
+/// The state of one element's run.
+struct Frame {
+  Ptr image;
+  u32* failure;
+  /// Callers return as soon as they see it.
+  bool failed = false;
+
+  SKEL_INLINE Frame(const Context& context, u64 imageOffset)
+      : image(reinterpret_cast<Ptr>(const_cast<std::byte*>(context.image)) + imageOffset),
+        failure(context.failure) {}
+
+  /// The first failure of a call is the one that is reported.
+  SKEL_INLINE void fail(u32 code) {
+    failed = true;
+#ifdef __CUDA_ARCH__
+    atomicCAS(failure, 0U, code);
+    __threadfence();
+#else
+    u32 none = 0;
+    __atomic_compare_exchange_n(failure, &none, code, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+#endif
+  }
+
+  /// Whether a recursive function with this many bytes of arrays must not go deeper. A GPU does not notice
+  /// when a thread's stack overflows into its neighbour's.
+  [[nodiscard]] SKEL_INLINE bool lacksStack([[maybe_unused]] i64 localBytes) const {
+#ifdef __CUDA_ARCH__
+    constexpr i64 margin = 1024;
+    const volatile u8 here = 0;
+    return i64(this) - i64(&here) + 2 * localBytes + margin > i64{recursionStackBytes};
+#else
+    return false;
+#endif
+  }
+};
+
+}  // namespace lowered
+}  // namespace skel::detail

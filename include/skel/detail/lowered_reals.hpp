@@ -1,0 +1,77 @@
+// Floating-point operations of lowered code.
+#pragma once
+
+#include <skel/detail/lowered_memory.hpp>
+
+// On the host, <math.h> could collide with the user's own names.
+#ifdef __CUDA_ARCH__
+#define SKEL_MATH(name) ::name
+#else
+#define SKEL_MATH(name) __builtin_##name
+#endif
+
+namespace skel::detail::lowered {
+
+/// A product that skelc has decided not to fuse.
+template <class T> SKEL_INLINE T mul(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == sizeof(float)) {
+    return __fmul_rn(a, b);
+  } else {
+    return __dmul_rn(a, b);
+  }
+#else
+  return a * b;
+#endif
+}
+
+/// Rounded once or twice, as the compiler's flags say.
+template <class T> SKEL_INLINE T mulAdd(T a, T b, T c) { return a * b + c; }
+
+template <class T> SKEL_INLINE bool ordered(T a, T b) {
+  return a == a && b == b;
+}  // NOLINT(misc-redundant-expression)
+template <class T> SKEL_INLINE bool differ(T a, T b) { return a < b || a > b; }
+
+/// The bits of `classes`, from the lowest: signalling and quiet NaN; negative infinity, normal, subnormal and
+/// zero; then the positive ones in the opposite order.
+template <class T> SKEL_INLINE bool isOfClass(T value, u32 classes) {
+  using Bits = std::conditional_t<sizeof(T) == sizeof(float), u32, u64>;
+  constexpr Bits leastNormal = Bits{1} << (sizeof(T) == sizeof(float) ? 23 : 52);
+  constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
+  constexpr Bits infinity = sign - leastNormal;
+  const Bits size = bitCast<Bits>(value) & ~sign;
+  if (size > infinity) return (classes >> ((size & leastNormal / 2) != 0 ? 1 : 0) & 1) != 0;
+  const int rank = int{size != 0} + int{size >= leastNormal} + int{size == infinity};
+  return (classes >> ((bitCast<Bits>(value) & sign) != 0 ? 5 - rank : 6 + rank) & 1) != 0;
+}
+
+/// Where a maths function leaves its second result.
+struct Output {
+  Ptr address;
+  template <class T> SKEL_INLINE operator T*() const { return reinterpret_cast<T*>(address); }
+};
+
+// Doubles hold every float, so these are exact for both.
+template <class T> SKEL_INLINE Record<T, u32> splitExponent(T value) {
+  int exponent = 0;
+  const T fraction = T(SKEL_MATH(frexp)(double{value}, &exponent));
+  return {fraction, {u32(exponent)}};
+}
+
+template <class T> SKEL_INLINE Record<T, T> splitFraction(T value) {
+  double whole = 0;
+  const T fraction = T(SKEL_MATH(modf)(double{value}, &whole));
+  return {fraction, {T(whole)}};
+}
+
+SKEL_INLINE Record<float, float> sineAndCosine(float x) { return {SKEL_MATH(sinf)(x), {SKEL_MATH(cosf)(x)}}; }
+SKEL_INLINE Record<double, double> sineAndCosine(double x) {
+  return {SKEL_MATH(sin)(x), {SKEL_MATH(cos)(x)}};
+}
+
+template <class T> SKEL_INLINE T integerPower(T base, i32 exponent) {
+  return T(SKEL_MATH(pow)(double{base}, double(exponent)));
+}
+
+}  // namespace skel::detail::lowered
