@@ -50,7 +50,9 @@ template <class T> class Vector {
   explicit Vector(size_type count) { resize(count); }
   Vector(size_type count, const T& value) { assign(count, value); }
   Vector(std::initializer_list<T> values) { assign(values); }
-  template <detail::ElementIterator Iterator> Vector(Iterator first, Iterator last) { assign(first, last); }
+  template <detail::ElementIterator Iterator> Vector(Iterator first, Iterator last) {
+    assign(std::move(first), std::move(last));
+  }
 
   template <class Range>
     requires(!std::is_base_of_v<Vector, std::remove_cvref_t<Range>> &&
@@ -74,6 +76,7 @@ template <class T> class Vector {
   void assign(size_type count, const T& value) { storage_.assign(count, bytesOf(value)); }
   void assign(std::initializer_list<T> values) { assign(values.begin(), values.end()); }
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): std::vector's signature
   template <detail::ElementIterator Iterator> void assign(Iterator first, Iterator last) {
     if constexpr (std::contiguous_iterator<Iterator> && std::is_same_v<std::iter_value_t<Iterator>, T>) {
       const auto count = static_cast<size_type>(last - first);

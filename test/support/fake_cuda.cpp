@@ -28,8 +28,8 @@ template <class Body> cudaError_t call(const char* function, const Body& body) {
   unloadAtExit();
   inCall = true;
   model->calls.emplace_back(function);
-  const bool fails =
-      model->callsUntilFailure != 0 && model->failingFunction == function && --model->callsUntilFailure == 0;
+  const bool counts = model->callsUntilFailure != 0 && model->failingFunction == function;
+  const bool fails = counts && --model->callsUntilFailure == 0;
   cudaError_t status = unloaded ? cudaErrorCudartUnloading : model->failure;
   if (!unloaded && !fails) status = body();
   if (status != cudaSuccess && status != cudaErrorNotReady) lastError = status;
@@ -38,7 +38,7 @@ template <class Body> cudaError_t call(const char* function, const Body& body) {
 }
 
 template <class T> cudaError_t answer(T* result, T value) {
-  *result = value;
+  *result = std::move(value);
   return cudaSuccess;
 }
 

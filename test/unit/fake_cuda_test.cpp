@@ -21,12 +21,12 @@ class FakeCuda : public testing::Test {
  protected:
   FakeCuda() {
     reset();
-    cudaHostAlloc(reinterpret_cast<void**>(&pinned), sizeof(int), 0);
-    *pinned = 0;
+    cudaHostAlloc(reinterpret_cast<void**>(&pinned_), sizeof(int), 0);
+    *pinned_ = 0;
     for (const int gpu : {0, 1}) {
       cudaSetDevice(gpu);
-      cudaStreamCreateWithFlags(&streams[gpu], cudaStreamNonBlocking);
-      cudaMalloc(&memory[gpu], sizeof(int));
+      cudaStreamCreateWithFlags(&streams_[gpu], cudaStreamNonBlocking);
+      cudaMalloc(&memory_[gpu], sizeof(int));
     }
   }
 
@@ -37,31 +37,31 @@ class FakeCuda : public testing::Test {
     return cudaLaunchKernelExC(&config, &storeOne, &parameter);
   }
 
-  cudaStream_t streams[2]{};
-  void* memory[2]{};
-  int* pinned = nullptr;
+  cudaStream_t streams_[2]{};
+  void* memory_[2]{};
+  int* pinned_ = nullptr;
 };
 
 TEST_F(FakeCuda, DefersWorkUntilTheHostWaits) {
-  launch(streams[1], memory[1]);
-  cudaMemcpyAsync(pinned, memory[1], sizeof(int), cudaMemcpyDeviceToHost, streams[1]);
-  cudaStreamSynchronize(streams[0]);
-  EXPECT_EQ(*pinned, 0);
-  cudaStreamSynchronize(streams[1]);
-  EXPECT_EQ(*pinned, 1);
+  launch(streams_[1], memory_[1]);
+  cudaMemcpyAsync(pinned_, memory_[1], sizeof(int), cudaMemcpyDeviceToHost, streams_[1]);
+  cudaStreamSynchronize(streams_[0]);
+  EXPECT_EQ(*pinned_, 0);
+  cudaStreamSynchronize(streams_[1]);
+  EXPECT_EQ(*pinned_, 1);
   EXPECT_EQ(takeViolations(), Violations{});
 }
 
 TEST_F(FakeCuda, CatchesAWrongCurrentDevice) {
-  EXPECT_NE(launch(streams[0], memory[0]), cudaSuccess);
+  EXPECT_NE(launch(streams_[0], memory_[0]), cudaSuccess);
   EXPECT_EQ(takeViolations(), Violations{"cudaLaunchKernelExC: wrong current device"});
 }
 
 TEST_F(FakeCuda, CatchesForeignPointers) {
   int pageable = 0;
-  launch(streams[1], memory[0]);
-  cudaMemcpyAsync(memory[1], &pageable, sizeof(int), cudaMemcpyHostToDevice, streams[1]);
-  cudaMemsetAsync(memory[1], 0, sizeof(int) + 1, streams[1]);
+  launch(streams_[1], memory_[0]);
+  cudaMemcpyAsync(memory_[1], &pageable, sizeof(int), cudaMemcpyHostToDevice, streams_[1]);
+  cudaMemsetAsync(memory_[1], 0, sizeof(int) + 1, streams_[1]);
   EXPECT_EQ(takeViolations(),
             (Violations{"cudaLaunchKernelExC: foreign pointer", "cudaMemcpyAsync: foreign pointer",
                         "cudaMemsetAsync: foreign pointer"}));
@@ -70,24 +70,24 @@ TEST_F(FakeCuda, CatchesForeignPointers) {
 TEST_F(FakeCuda, CatchesAMissingWaitBetweenStreams) {
   cudaEvent_t written = nullptr;
   cudaEventCreateWithFlags(&written, 0);
-  launch(streams[1], memory[1]);
-  cudaEventRecord(written, streams[1]);
+  launch(streams_[1], memory_[1]);
+  cudaEventRecord(written, streams_[1]);
   cudaSetDevice(0);
-  const auto copy = [&] { cudaMemcpyPeerAsync(memory[0], 0, memory[1], 1, sizeof(int), streams[0]); };
+  const auto copy = [&] { cudaMemcpyPeerAsync(memory_[0], 0, memory_[1], 1, sizeof(int), streams_[0]); };
   copy();
   EXPECT_EQ(takeViolations(),
             Violations{"cudaMemcpyPeerAsync: missing wait: another stream uses the same bytes"});
-  cudaStreamWaitEvent(streams[0], written, 0);
+  cudaStreamWaitEvent(streams_[0], written, 0);
   copy();
   EXPECT_EQ(takeViolations(), Violations{});
   cudaEventDestroy(written);
 }
 
 TEST_F(FakeCuda, CatchesAMissingWaitOnTheHost) {
-  cudaMemcpyAsync(memory[1], pinned, sizeof(int), cudaMemcpyHostToDevice, streams[1]);
-  *pinned = 2;
-  cudaFree(memory[1]);
-  cudaStreamSynchronize(streams[1]);
+  cudaMemcpyAsync(memory_[1], pinned_, sizeof(int), cudaMemcpyHostToDevice, streams_[1]);
+  *pinned_ = 2;
+  cudaFree(memory_[1]);
+  cudaStreamSynchronize(streams_[1]);
   EXPECT_EQ(
       takeViolations(),
       (Violations{"cudaFree: missing wait: the memory is still in use",
@@ -96,9 +96,9 @@ TEST_F(FakeCuda, CatchesAMissingWaitOnTheHost) {
 
 TEST_F(FakeCuda, FailsTheNthCall) {
   failCall("cudaLaunchKernelExC", 2, cudaErrorLaunchOutOfResources);
-  EXPECT_EQ(launch(streams[1], memory[1]), cudaSuccess);
-  EXPECT_EQ(launch(streams[1], memory[1]), cudaErrorLaunchOutOfResources);
-  EXPECT_EQ(launch(streams[1], memory[1]), cudaSuccess);
+  EXPECT_EQ(launch(streams_[1], memory_[1]), cudaSuccess);
+  EXPECT_EQ(launch(streams_[1], memory_[1]), cudaErrorLaunchOutOfResources);
+  EXPECT_EQ(launch(streams_[1], memory_[1]), cudaSuccess);
   EXPECT_EQ(cudaGetLastError(), cudaErrorLaunchOutOfResources);
 }
 

@@ -55,39 +55,39 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20;
 class Pool : public testing::Test, public MemoryPool::Source {
  protected:
   std::byte* obtain(std::size_t bytes) override {
-    if (held + bytes > capacity) return nullptr;
-    held += bytes;
-    return sizes.emplace(reinterpret_cast<std::byte*>(++obtained * Block::alignment), bytes).first->first;
+    if (held_ + bytes > capacity_) return nullptr;
+    held_ += bytes;
+    return sizes_.emplace(reinterpret_cast<std::byte*>(++obtained_ * Block::alignment), bytes).first->first;
   }
-  void giveBack(std::byte* address) noexcept override { held -= sizes.extract(address).mapped(); }
+  void giveBack(std::byte* address) noexcept override { held_ -= sizes_.extract(address).mapped(); }
 
-  std::size_t capacity = 100 * mebibyte;
-  std::size_t held = 0;
-  std::size_t obtained = 0;
-  std::map<std::byte*, std::size_t> sizes;
-  MemoryPool pool{*this};
+  std::size_t capacity_ = 100 * mebibyte;
+  std::size_t held_ = 0;
+  std::size_t obtained_ = 0;
+  std::map<std::byte*, std::size_t> sizes_;
+  MemoryPool pool_{*this};
 };
 
 TEST_F(Pool, ReusesOnlyABlockOfNearlyTheSize) {
-  const Block block = pool.allocate(32 * mebibyte);
-  pool.release(block);
-  EXPECT_NE(pool.allocate(16 * mebibyte).address, block.address);
-  EXPECT_EQ(pool.allocate(30 * mebibyte).address, block.address);
-  EXPECT_NE(pool.allocate(30 * mebibyte).address, block.address);
+  const Block block = pool_.allocate(32 * mebibyte);
+  pool_.release(block);
+  EXPECT_NE(pool_.allocate(16 * mebibyte).address, block.address);
+  EXPECT_EQ(pool_.allocate(30 * mebibyte).address, block.address);
+  EXPECT_NE(pool_.allocate(30 * mebibyte).address, block.address);
 }
 
 TEST_F(Pool, GivesIdleBlocksBackBeforeFailing) {
-  pool.release(pool.allocate(50 * mebibyte));
-  EXPECT_NE(pool.allocate(80 * mebibyte).address, nullptr);
-  EXPECT_EQ(held, 80 * mebibyte);
-  EXPECT_EQ(pool.allocate(30 * mebibyte).address, nullptr);
+  pool_.release(pool_.allocate(50 * mebibyte));
+  EXPECT_NE(pool_.allocate(80 * mebibyte).address, nullptr);
+  EXPECT_EQ(held_, 80 * mebibyte);
+  EXPECT_EQ(pool_.allocate(30 * mebibyte).address, nullptr);
 }
 
 TEST_F(Pool, StaysBoundedWhenSizesKeepChanging) {
-  capacity = SIZE_MAX;
+  capacity_ = SIZE_MAX;
   for (std::size_t size = 2; size <= 400; size += 2) {
-    pool.release(pool.allocate(size * mebibyte));
-    ASSERT_LE(held, std::max<std::size_t>(3 * size, 128) * mebibyte);
+    pool_.release(pool_.allocate(size * mebibyte));
+    ASSERT_LE(held_, std::max<std::size_t>(3 * size, 128) * mebibyte);
   }
 }
 

@@ -44,8 +44,8 @@ class Storage {
  public:
   // Public, and first, because they are all that user functions see of a container on a device.
   /// Host memory: null until needed, and current only under a lease.
-  std::byte* data_ = nullptr;
-  std::size_t size_ = 0;
+  std::byte* data_ = nullptr;  // NOLINT(readability-identifier-naming)
+  std::size_t size_ = 0;       // NOLINT(readability-identifier-naming)
 
   constexpr Storage(std::size_t elementSize, std::size_t elementAlign) noexcept
       : elementSize_(elementSize), elementAlign_(elementAlign) {}
