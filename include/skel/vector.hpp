@@ -50,9 +50,8 @@ template <class T> class Vector {
   explicit Vector(size_type count) { resize(count); }
   Vector(size_type count, const T& value) { assign(count, value); }
   Vector(std::initializer_list<T> values) { assign(values); }
-  template <detail::ElementIterator Iterator> Vector(Iterator first, Iterator last) {
-    assign(std::move(first), std::move(last));
-  }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): std::vector's signature
+  template <detail::ElementIterator Iterator> Vector(Iterator first, Iterator last) { assign(first, last); }
 
   template <class Range>
     requires(!std::is_base_of_v<Vector, std::remove_cvref_t<Range>> &&
