@@ -28,6 +28,8 @@ struct Symbol {
   /// Variables only.
   HostTypeRef type;
   bool isReference = false;
+  /// A static local that only the body of its own function can name.
+  bool isConfined = false;
 };
 
 struct Symbols {

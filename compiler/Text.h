@@ -45,8 +45,10 @@ inline std::string digest(llvm::StringRef text) { return llvm::utohexstr(llvm::x
 
 /// An identifier that recalls `hint`. The number keeps it apart from other names, keywords and macros.
 inline std::string identifier(llvm::StringRef hint, std::size_t number) {
-  const llvm::StringRef word =
-      hint.drop_until(llvm::isAlpha).take_while([](char c) { return llvm::isAlnum(c); }).take_front(24);
+  const llvm::StringRef word = (hint.starts_with("_Z") ? "" : hint)
+                                   .drop_until(llvm::isAlpha)
+                                   .take_while([](char c) { return llvm::isAlnum(c); })
+                                   .take_front(24);
   return format("{0}_{1}", word.empty() ? "v" : word.take_front().lower() + word.drop_front().str(), number);
 }
 

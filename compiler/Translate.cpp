@@ -68,6 +68,7 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
     own.edits = addresses.naming(unit).edits();
     llvm::append_range(own.edits, pinned.edits);
     llvm::append_range(own.edits, siteEdits(file.sites));
+    if (request.target == Target::cuda) own.guards = guardAgainstCudaNames(*file.unit);
     own.imports = addresses.imports(unit);
     own.declarations = addresses.naming(unit).declarations();
     own.exports = addresses.exports(unit);

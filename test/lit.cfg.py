@@ -1,6 +1,7 @@
 """Configures lit for the tests of skelc. The build's lit.site.cfg.py supplies the paths.
 
 Substitutions: %skelc, %cxx and %nvcc are the tools, and %include is the folder that holds skel/.
+%check-program builds and runs a self-checking program; it is in %support.
 LLVM's FileCheck, not, count and split-file are on the PATH.
 Features: nvcc (the cuda target can be built) and gpu (it can also run on a GPU).
 """
@@ -32,11 +33,13 @@ config.excludes = ["Inputs", *(path.name for path in HERE.iterdir() if path.is_d
 
 config.environment["PATH"] = os.pathsep.join([config.llvm_tools_dir, config.environment["PATH"]])
 config.environment["CXX"] = shlex.quote(config.cxx)
+config.substitutions.append(("%check-program", "%support/check_program.py %skelc"))
 for name, path in {
     "%skelc": os.path.join(config.skel_binary_dir, "bin", "skelc"),
     "%cxx": config.cxx,
     "%nvcc": config.nvcc,
     "%include": str(HERE.parent / "include"),
+    "%support": str(HERE / "support"),
 }.items():
     config.substitutions.append((name, shlex.quote(path)))
 
@@ -45,3 +48,4 @@ if config.nvcc:
     config.available_features.add("nvcc")
     if has_gpu():
         config.available_features.add("gpu")
+        config.environment["SKEL_TEST_GPU"] = "1"

@@ -91,7 +91,7 @@ class Run {
     return outputs_.checkWritable();
   }
 
-  llvm::Expected<std::vector<Translation>> translateAll(llvm::ArrayRef<Unit> units) {
+  llvm::Expected<std::vector<Translation>> translateAll(llvm::ArrayRef<Compilation> units) {
     if (units.empty()) return std::vector<Translation>{};
     Request request;
     request.target = options_.target;
@@ -135,8 +135,8 @@ class Run {
     return paths;
   }
 
-  void addSources(std::vector<Source>& sources, llvm::ArrayRef<Unit> units) const {
-    for (const Unit& unit : units) {
+  void addSources(std::vector<Source>& sources, llvm::ArrayRef<Compilation> units) const {
+    for (const Compilation& unit : units) {
       // __OPTIMIZE__ must be what the host compiler will see.
       Words flags;
       if (options_.action == Action::build) flags.emplace_back(defaultOptimisation);
@@ -171,7 +171,7 @@ llvm::Error translateFiles(const Options& options, const Installation& installat
 
 /// A build system must decide whether to run nvcc before anything is translated, so a file with no kernels
 /// gets options that make an empty object at once.
-Words nvccOptions(const Unit& unit, const Translation& translation, const Words& architectures,
+Words nvccOptions(const Compilation& unit, const Translation& translation, const Words& architectures,
                   const Installation& installation) {
   if (!translation.hasKernels) return {"-x", "c++", "/dev/null"};
   Words words = gpuPartFlags(unit.flags, installation);
@@ -189,7 +189,7 @@ llvm::Error translateManifest(const Options& options, const Installation& instal
 
   Words inputs{options.manifest};
   Words outputs;
-  for (const Unit& unit : *units) {
+  for (const Compilation& unit : *units) {
     if (unit.output.empty()) return failure(options.manifest + ": '" + unit.path + "' has no output");
     inputs.push_back(unit.absolutePath());
     outputs.push_back(unit.output);

@@ -75,7 +75,8 @@ llvm::Expected<Builder> Builder::create(const Options& options, const Installati
   return builder;
 }
 
-llvm::Error Builder::planTranslation(Plan& plan, const Unit& unit, const Translation& translation) const {
+llvm::Error Builder::planTranslation(Plan& plan, const Compilation& unit,
+                                     const Translation& translation) const {
   const std::string file = plan.newFile(".cu");
   if (llvm::Error error = writeFile(file, translation.text)) return error;
 
@@ -107,7 +108,8 @@ void Builder::planOtherInput(Plan& plan, const std::string& path) const {
   plan.compile({"compiling '" + path + "'", words, currentFolder()});
 }
 
-Command Builder::linkCommand(const Plan& plan, llvm::ArrayRef<Unit> units, const std::string& program) const {
+Command Builder::linkCommand(const Plan& plan, llvm::ArrayRef<Compilation> units,
+                             const std::string& program) const {
   // Such flags as -fsanitize and -fopenmp bring libraries with them, also from compile_commands.json.
   const Flags& flags = units.empty() ? flags_ : units.front().flags;
   return {"linking",
@@ -115,7 +117,7 @@ Command Builder::linkCommand(const Plan& plan, llvm::ArrayRef<Unit> units, const
           currentFolder()};
 }
 
-llvm::Error Builder::build(llvm::ArrayRef<Unit> units, llvm::ArrayRef<Translation> translations,
+llvm::Error Builder::build(llvm::ArrayRef<Compilation> units, llvm::ArrayRef<Translation> translations,
                            const std::string& output) const {
   llvm::SmallString<256> folder;
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("skelc", folder)) {

@@ -21,7 +21,7 @@ class Builder {
   static llvm::Expected<Builder> create(const Options& options, const Installation& installation);
 
   /// Takes a unit and a translation for each C++ input, in order.
-  [[nodiscard]] llvm::Error build(llvm::ArrayRef<Unit> units, llvm::ArrayRef<Translation> translations,
+  [[nodiscard]] llvm::Error build(llvm::ArrayRef<Compilation> units, llvm::ArrayRef<Translation> translations,
                                   const std::string& output) const;
 
  private:
@@ -30,9 +30,9 @@ class Builder {
   Builder(const Options& options, const Installation& installation)
       : options_(&options), installation_(&installation) {}
 
-  llvm::Error planTranslation(Plan& plan, const Unit& unit, const Translation& translation) const;
+  llvm::Error planTranslation(Plan& plan, const Compilation& unit, const Translation& translation) const;
   void planOtherInput(Plan& plan, const std::string& path) const;
-  [[nodiscard]] Command linkCommand(const Plan& plan, llvm::ArrayRef<Unit> units,
+  [[nodiscard]] Command linkCommand(const Plan& plan, llvm::ArrayRef<Compilation> units,
                                     const std::string& program) const;
 
   const Options* options_;

@@ -15,7 +15,7 @@ namespace {
 
 namespace tooling = clang::tooling;
 
-/// A Unit whose flags are still words.
+/// A Compilation whose flags are still words.
 struct Draft {
   std::string path;
   std::string directory;
@@ -23,8 +23,8 @@ struct Draft {
   std::string output;
 };
 
-llvm::Expected<std::vector<Unit>> finish(std::vector<Draft> drafts, const Words& moreFlags) {
-  std::vector<Unit> units;
+llvm::Expected<std::vector<Compilation>> finish(std::vector<Draft> drafts, const Words& moreFlags) {
+  std::vector<Compilation> units;
   for (Draft& draft : drafts) {
     append(draft.flags, moreFlags);
     auto flags = Flags::parse(draft.flags);
@@ -59,9 +59,9 @@ llvm::Error lookUpFlags(const std::string& buildFolder, std::vector<Draft>& draf
 
 }  // namespace
 
-std::string Unit::absolutePath() const { return inFolder(directory, path); }
+std::string Compilation::absolutePath() const { return inFolder(directory, path); }
 
-llvm::Expected<std::vector<Unit>> unitsFromCommandLine(const Options& options) {
+llvm::Expected<std::vector<Compilation>> unitsFromCommandLine(const Options& options) {
   std::vector<Draft> drafts;
   for (const std::string& input : options.inputs) {
     if (kindOf(input) == FileKind::cxx) drafts.push_back({input, currentFolder(), {}, {}});
@@ -72,7 +72,7 @@ llvm::Expected<std::vector<Unit>> unitsFromCommandLine(const Options& options) {
   return finish(std::move(drafts), options.compilerFlags);
 }
 
-llvm::Expected<std::vector<Unit>> unitsFromManifest(const std::string& path, const Words& moreFlags) {
+llvm::Expected<std::vector<Compilation>> unitsFromManifest(const std::string& path, const Words& moreFlags) {
   const auto text = llvm::MemoryBuffer::getFile(path);
   if (!text) return failure("cannot read '" + path + "': " + text.getError().message());
 

@@ -18,7 +18,7 @@
 
 namespace skelc {
 
-struct Unit {
+struct Compilation {
   /// As the compiler is given it, since __FILE__ shows that.
   std::string path;
   std::string directory;
@@ -30,8 +30,8 @@ struct Unit {
 };
 
 /// One for each C++ file among the inputs.
-llvm::Expected<std::vector<Unit>> unitsFromCommandLine(const Options& options);
+llvm::Expected<std::vector<Compilation>> unitsFromCommandLine(const Options& options);
 
-llvm::Expected<std::vector<Unit>> unitsFromManifest(const std::string& path, const Words& moreFlags);
+llvm::Expected<std::vector<Compilation>> unitsFromManifest(const std::string& path, const Words& moreFlags);
 
 }  // namespace skelc

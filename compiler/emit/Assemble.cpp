@@ -14,6 +14,26 @@ std::string inDetail(llvm::StringRef text) {
 
 std::string unnamed(llvm::StringRef text) { return text.empty() ? "" : format("namespace {{\n{0}}\n", text); }
 
+std::string underNvcc(llvm::StringRef text) {
+  return text.empty() ? "" : format("#ifdef __CUDACC__\n{0}#endif\n", text);
+}
+
+std::string renames(const std::set<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) text += format("#define {0} SKEL_OWN({0})\n", name);
+  return text;
+}
+
+std::string refusals(const std::vector<Place>& places) {
+  std::string text;
+  for (const Place& place : places) {
+    text += lineDirective(place.line, place.file) +
+            "#error \"under CUDA's headers this call could pick another overload: qualify its name, or use "
+            "skelc --build\"\n";
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<Edit> siteEdits(const std::vector<CallSite>& sites) {
@@ -27,44 +47,52 @@ std::vector<Edit> siteEdits(const std::vector<CallSite>& sites) {
 
 std::string assemble(const Unit& unit, const FileParts& parts, Target target) {
   const GeneratedText& generated = parts.generated;
+  const CudaGuards& guards = parts.guards;
   const auto hostOnly = [&](const std::string& text) {
     return target == Target::cuda
                ? "#if !defined(SKEL_GPU_PART) && !defined(__CUDA_ARCH__)\n" + text + "#endif\n"
                : text;
   };
-  const std::string userText = splice(unit, parts.edits);
+  std::vector<Edit> edits = parts.edits;
+  llvm::append_range(edits, guards.edits);
+  const std::string userText = splice(unit, edits);
   const bool hasEpilogue = !generated.host.empty() || !parts.exports.empty();
 
   std::string text = format("// Translated by skelc {0} from {1}. Edit that file, not this one.\n",
                             SKELC_VERSION, literal(unit.source().path));
-  text += hostOnly(commandLineMacros(unit) + "#define SKEL_TRANSLATED 1\n" +
-                   (hasEpilogue ? "#include <skel/detail/sites.hpp>\n" : "") + userText +
-                   (hasEpilogue ? lineDirective(1, "<skelc>") + undefineUserMacros(unit) : ""));
-  if (!hasEpilogue) return text;
+  std::string prologue = commandLineMacros(unit) + "#define SKEL_TRANSLATED 1\n";
+  if (hasEpilogue || !edits.empty() || !guards.types.empty())
+    prologue += "#include <skel/detail/sites.hpp>\n";
+  prologue += underNvcc(refusals(guards.unguarded) + renames(guards.types));
+  if (!hasEpilogue) return text + hostOnly(prologue + userText);
 
+  std::string restore;
+  for (const std::string& name : guards.types) restore += format("#undef {0}\n", name);
+  text += hostOnly(prologue + userText + lineDirective(1, "<skelc>") + undefineUserMacros(unit) + restore);
   text += "#include <skel/detail/quiet.hpp>\n";
-  if (generated.host.empty()) return text + hostOnly(inDetail(unnamed(parts.declarations) + parts.exports));
+  const std::string usersNames = underNvcc(renames(guards.types) + renames(guards.values));
+  if (generated.host.empty())
+    return text + hostOnly(usersNames + inDetail(unnamed(parts.declarations) + parts.exports));
   text += "#include <skel/detail/lowered.hpp>\n" +
           inDetail(unnamed("using namespace lowered;\n" + generated.shared));
 
   // The two parts may be compiled apart, so the entry points need names that no other file has.
   const std::string prefix =
       "gpu_" + digest(unit.absolutePath(unit.source().path) + userText + generated.shared) + '_';
-  std::string entryDeclarations = target == Target::cuda
-                                      ? format("#define SKEL_GPU_ENTRY(body) {0}##body\n", prefix)
-                                      : "#define SKEL_GPU_ENTRY(body) nullptr\n";
+  std::string entryPoints =
+      format("#define SKEL_GPU_ENTRY(body) {0}\n", target == Target::cuda ? prefix + "##body" : "nullptr");
   if (target == Target::cuda && !generated.bodies.empty()) {
-    std::string entries;
+    std::string definitions;
     for (const std::string& body : generated.bodies) {
-      entryDeclarations += format("void {0}{1}(const Step&, GpuQueue&);\n", prefix, body);
-      entries += format("void {0}{1}(const Step& step, GpuQueue& queue) {{ runOnGpu<{1}>(step, queue); }\n",
-                        prefix, body);
+      entryPoints += format("void {0}{1}(const Step&, GpuQueue&);\n", prefix, body);
+      definitions += format(
+          "void {0}{1}(const Step& step, GpuQueue& queue) {{ runOnGpu<{1}>(step, queue); }\n", prefix, body);
     }
-    text += "#ifdef __CUDACC__\n#include <skel/cuda/kernels.cuh>\n" + inDetail(entries) + "#endif\n";
+    text += underNvcc("#include <skel/cuda/kernels.cuh>\n" + inDetail(definitions));
   }
-  return text + hostOnly("#include <skel/detail/programs.hpp>\n" +
-                         inDetail(entryDeclarations + parts.imports +
-                                  unnamed(parts.declarations + generated.host) + parts.exports));
+  return text + hostOnly("#include <skel/detail/programs.hpp>\n" + usersNames +
+                         inDetail(entryPoints + parts.imports + unnamed(parts.declarations + generated.host) +
+                                  parts.exports));
 }
 
 }  // namespace skelc

@@ -5,12 +5,14 @@
 #pragma once
 
 #include "emit/Programs.h"
+#include "frontend/CudaNames.h"
 
 namespace skelc {
 
 struct FileParts {
   GeneratedText generated;
   std::vector<Edit> edits;
+  CudaGuards guards;
   /// In skel::detail: before the generated text, inside its unnamed namespace, and after it.
   std::string imports;
   std::string declarations;

@@ -103,8 +103,10 @@ class Writer {
       for (const llvm::PHINode& phi : block->phis()) declarePhi(phi);
     }
     for (const BasicBlock* block : blocks) {
-      if (function.size() > 1)
-        statements_ += block->isEntryBlock() ? " {" : format(" {0}: {{", labels_[block]);
+      if (function.size() > 1) {
+        statements_ += block->isEntryBlock() ? "{" : format("\n{0}: {{", labels_[block]);
+        line_ = {};
+      }
       for (const Instruction& instruction : *block) writeInstruction(instruction);
       if (function.size() > 1) statements_ += " }";
     }
@@ -206,7 +208,7 @@ class Writer {
     written_.prints = written_.prints || callee.getName() == "printf";
     if (callee.isDeclaration()) return spellLibraryCall(call, callee, values_);
     std::vector<std::string> arguments = {"frame"};
-    for (const llvm::Use& argument : call.args()) arguments.push_back(values_.of(*argument));
+    for (unsigned k = 0; k < callee.arg_size(); ++k) arguments.push_back(values_.of(*call.getArgOperand(k)));
     return format("{0}({1})", names_[&callee], commaList(arguments));
   }
 

@@ -90,8 +90,11 @@ void pin(const Unit& unit, const llvm::SetVector<const clang::LambdaExpr*>& inst
     names.set_union(optional.names);
     packs = optional.packs;
   }
+  // Clang captures a pack's elements in the order of their use, which a right fold reverses.
+  const bool capturesPack = llvm::any_of(packs, [&](llvm::StringRef pack) { return names.contains(pack); });
   for (const clang::LambdaExpr* lambda : instances) {
-    if (!isPattern(lambda) && implicitCaptures(*lambda) != names) pinned.changesLayout = true;
+    if (!isPattern(lambda) && (implicitCaptures(*lambda) != names || capturesPack))
+      pinned.changesLayout = true;
   }
 
   const bool byReference = written.getCaptureDefault() == clang::LCD_ByRef;

@@ -9,7 +9,8 @@ namespace skelc {
 
 struct PinnedCaptures {
   std::vector<Edit> edits;
-  /// Some instance of a template's lambda captures less than its new list, so Clang must see that list too.
+  /// Some instance of a template's lambda captures other than as its new list says, so Clang must see that
+  /// list too.
   bool changesLayout = false;
 };
 

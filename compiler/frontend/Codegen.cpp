@@ -48,7 +48,7 @@ void addDefinitions(clang::Decl& declaration, std::vector<clang::Decl*>& definit
     definitions.push_back(function);
   } else if (auto* const variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
     // Any other variable stays a declaration, and so is read from the host at each call.
-    if (variable->isUsed() && variable->hasInit() && isKnownConstant(*variable))
+    if (variable->isReferenced() && variable->hasInit() && isKnownConstant(*variable))
       definitions.push_back(variable);
   } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::CXXRecordDecl>(declaration)) {
     for (clang::Decl* member : llvm::cast<clang::DeclContext>(declaration).decls())
@@ -144,19 +144,19 @@ class FileCode {
 
   [[nodiscard]] Symbol symbolOf(const clang::ValueDecl& declaration, std::size_t unit,
                                 const std::string& mangled) const {
-    Symbol symbol{unit,
-                  llvm::cast<clang::ValueDecl>(declaration.getCanonicalDecl()),
-                  declaration.getNameAsString(),
-                  mangled,
-                  Symbol::Role::ordinary,
-                  declaration.isExternallyVisible(),
-                  nullptr,
-                  false};
+    Symbol symbol;
+    symbol.unit = unit;
+    symbol.declaration = llvm::cast<clang::ValueDecl>(declaration.getCanonicalDecl());
+    symbol.name = declaration.getNameAsString();
+    symbol.mangled = mangled;
+    symbol.isVisibleToLinker = declaration.isExternallyVisible();
     if (const auto* const function = llvm::dyn_cast<FunctionDecl>(&declaration))
       symbol.role = roleOf(*function);
     if (const auto* const variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
       symbol.type = hostTypeOf(file_.unit->ast(), variable->getMostRecentDecl()->getType());
       symbol.isReference = variable->getType()->isReferenceType();
+      symbol.isConfined = variable->isStaticLocal() && llvm::none_of(variable->getDeclContext()->decls(),
+                                                                     llvm::IsaPred<clang::CXXRecordDecl>);
     }
     return symbol;
   }

@@ -190,6 +190,7 @@ TypeShape Naming::taggedShape(const clang::TagDecl& declaration) {
     edits = {{nextToken(unit_, brace).getLocation(), Edit::Kind::after,
               binding(declaration.getName(), mark.written)}};
   }
+  llvm::append_range(edits, mark.edits);
   mark.shape.tag = mark.number;
   return mark.shape;
 }
@@ -205,7 +206,16 @@ Naming::Mark Naming::markOf(const clang::Decl& declaration, std::map<clang::Sour
   return {
       number,
       format("::skel::detail::Tag<{0}{1}{2}>", number, comma, commaList(scope.written)),
-      {format("Tag<{0}{1}{2}>", number, comma, placeholders(scope.shapes.size())), std::move(scope.shapes)}};
+      {format("Tag<{0}{1}{2}>", number, comma, placeholders(scope.shapes.size())), std::move(scope.shapes)},
+      std::move(scope.edits)};
+}
+
+std::string Naming::Scope::nameOf(const clang::NamedDecl& parameter) {
+  if (parameter.getIdentifier() != nullptr) return parameter.getNameAsString();
+  // Clang places an unnamed parameter on the token that its name would precede.
+  const std::string name = identifier("skelUnnamed", parameter.getLocation().getRawEncoding());
+  edits.push_back({parameter.getLocation(), Edit::Kind::before, ' ' + name});
+  return name;
 }
 
 Naming::Scope Naming::scopeOf(const clang::Decl& declaration) {
@@ -241,12 +251,12 @@ void Naming::addFunctionScope(const clang::FunctionDecl& function, Scope& scope)
 
   // An `auto` has no name, but its parameter's type stands for it.
   for (const clang::ParmVarDecl* written : pattern->parameters()) {
-    if (written->getIdentifier() == nullptr) continue;
+    if (!written->getType()->isDependentType()) continue;
     llvm::SmallVector<QualType> types;
     for (const clang::ParmVarDecl* parameter : function.parameters()) {
-      if (parameter->getIdentifier() == written->getIdentifier()) types.push_back(parameter->getType());
+      if (parameter->getLocation() == written->getLocation()) types.push_back(parameter->getType());
     }
-    scope.written.push_back(format("::skel::detail::Pack<decltype({0}){1}>", written->getName(),
+    scope.written.push_back(format("::skel::detail::Pack<decltype({0}){1}>", scope.nameOf(*written),
                                    written->isParameterPack() ? "..." : ""));
     scope.shapes.push_back(combine(format("Pack<{0}>", placeholders(types.size())), types));
   }
@@ -255,11 +265,9 @@ void Naming::addFunctionScope(const clang::FunctionDecl& function, Scope& scope)
 void Naming::addParameters(const clang::TemplateParameterList& parameters,
                            llvm::ArrayRef<TemplateArgument> arguments, Scope& scope) {
   for (const auto [parameter, argument] : llvm::zip(parameters, arguments)) {
-    if (parameter->isImplicit() || parameter->getIdentifier() == nullptr ||
-        llvm::isa<clang::TemplateTemplateParmDecl>(parameter))
-      continue;
+    if (parameter->isImplicit() || llvm::isa<clang::TemplateTemplateParmDecl>(parameter)) continue;
     const char* const holder = llvm::isa<clang::TemplateTypeParmDecl>(parameter) ? "Pack" : "Constants";
-    scope.written.push_back(format("::skel::detail::{0}<{1}{2}>", holder, parameter->getName(),
+    scope.written.push_back(format("::skel::detail::{0}<{1}{2}>", holder, scope.nameOf(*parameter),
                                    parameter->isParameterPack() ? "..." : ""));
     TypeShape shape;
     std::vector<std::string> list;
@@ -285,10 +293,10 @@ std::optional<std::string> Naming::addressOfInvoker(const clang::FunctionDecl& i
   const clang::LambdaExpr* const lambda = survey_.lambdas.lookup(&closure);
   const Mark mark = markOf(closure, addressTags_);
   const std::optional<std::string> key = mark.shape.spelling();
-  const std::optional<std::string> type = shapeOf(invoker.getType()).spelling();
-  if (lambda == nullptr || !key || !type) return std::nullopt;
+  if (lambda == nullptr || !key || closure.isGenericLambda()) return std::nullopt;
+  llvm::append_range(edits_, mark.edits);
   llvm::append_range(edits_, wrapLambda(*lambda, "exposed", mark.written));
-  return format("untyped(static_cast<PointerTo<{0}>>(Bound<{1}>{{}))", *type, *key);
+  return format("exposedAddress(Exposed<{0}>{{})", *key);
 }
 
 std::optional<std::string> Naming::addressOfStaticLocal(const clang::VarDecl& variable) {
@@ -299,9 +307,11 @@ std::optional<std::string> Naming::addressOfStaticLocal(const clang::VarDecl& va
       variable.getType()->isReferenceType()) {
     return std::nullopt;
   }
+  llvm::append_range(edits_, mark.edits);
   edits_.push_back({statement->getEndLoc(), Edit::Kind::after,
-                    binding(mark.written, format("::skel::detail::Address<&{0}>", variable.getName()))});
-  return format("untyped(Bound<{0}>::value)", *key);
+                    format(" static_assert(sizeof(::skel::detail::Expose<{0}, &{1}>));", mark.written,
+                           variable.getName())});
+  return format("exposedAddress(Exposed<{0}>{{})", *key);
 }
 
 std::optional<std::string> Naming::addressByName(const clang::ValueDecl& declaration) {
@@ -320,8 +330,8 @@ std::optional<std::string> Naming::addressByName(const clang::ValueDecl& declara
   const std::string address =
       variable != nullptr ? '&' + *name : format("static_cast<PointerTo<{0}>>(&{1})", *type, *name);
   const int number = nextNumber_++;
-  declarations_ += format("template struct Bind<Tag<{0}>, Address<{1}>>;\n", number, address);
-  return format("untyped(Bound<Tag<{0}>>::value)", number);
+  declarations_ += format("template struct Expose<Tag<{0}>, {1}>;\n", number, address);
+  return format("exposedAddress(Exposed<Tag<{0}>>{{})", number);
 }
 
 }  // namespace skelc

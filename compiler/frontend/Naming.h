@@ -30,12 +30,17 @@ class Naming {
   struct Scope {
     std::vector<std::string> written;
     std::vector<TypeShape> shapes;
+    /// Give names to parameters that have none.
+    std::vector<Edit> edits;
+
+    std::string nameOf(const clang::NamedDecl& parameter);
   };
   /// A Tag, as written at the declaration and as a shape.
   struct Mark {
     int number;
     std::string written;
     TypeShape shape;
+    std::vector<Edit> edits;
   };
 
   TypeShape shapeOfTagType(const clang::TagDecl& declaration);

@@ -4,6 +4,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/GlobalStatus.h>
 
 namespace skelc {
 namespace {
@@ -52,7 +53,23 @@ void Flattener::flatten(llvm::Function& function) {
     if (!inlined && round > 0) break;
     simplifier_.tidy(function);
   } while (++round < mostRounds);
+  findConstantStatics(function);
   stages_[&function] = Stage::flat;
+}
+
+/// C libraries often leave `const` off a table inside a function.
+void Flattener::findConstantStatics(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    for (llvm::Value* operand : instruction.operands()) {
+      auto* const variable = llvm::dyn_cast<llvm::GlobalVariable>(operand->stripInBoundsConstantOffsets());
+      const Symbol* const symbol = variable != nullptr ? symbols_.find(variable->getName()) : nullptr;
+      if (symbol == nullptr || !symbol->isConfined || variable->isConstant() || !variable->hasInitializer())
+        continue;
+      llvm::GlobalStatus uses;
+      const bool escapes = llvm::GlobalStatus::analyzeGlobal(variable, uses);
+      if (!escapes && uses.StoredType == llvm::GlobalStatus::NotStored) variable->setConstant(true);
+    }
+  }
 }
 
 bool Flattener::inlineCallees(llvm::Function& function) {

@@ -12,7 +12,7 @@ namespace skelc {
 
 class Flattener {
  public:
-  explicit Flattener(Screen& screen) : screen_(screen) {}
+  Flattener(Screen& screen, const Symbols& symbols) : screen_(screen), symbols_(symbols) {}
 
   /// A finished copy of an entry. If the callable is a function pointer, `pointee` is what it points to.
   llvm::Function& flattenEntry(llvm::Function& entry, llvm::Function* pointee);
@@ -25,8 +25,10 @@ class Flattener {
 
   void flatten(llvm::Function& function);
   bool inlineCallees(llvm::Function& function);
+  void findConstantStatics(llvm::Function& function);
 
   Screen& screen_;
+  const Symbols& symbols_;
   Simplifier simplifier_;
   llvm::DenseMap<const llvm::Function*, Stage> stages_;
   /// Functions that were reached again while they were being flattened.

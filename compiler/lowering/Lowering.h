@@ -24,7 +24,7 @@ class Lowering {
         tracer_(tracer),
         contracts_(contracts),
         screen_(module, symbols, tracer),
-        flattener_(screen_) {}
+        flattener_(screen_, symbols) {}
 
   /// `name` is the entry's in the module; `pointee` the function's, if the callable points to one.
   LoweredEntry lower(const Entry& entry, llvm::StringRef name, llvm::StringRef pointee);

@@ -17,16 +17,16 @@ Cause unknownPointer() {
           "capture the object by reference, or an array as a std::span"};
 }
 
-Cause whyUnusable(const Object& object) {
+Cause whyUnusable(const Objects& objects, unsigned unusable) {
+  const Object& object = objects[unusable];
   if (object.slot == nullptr) return unknownPointer();
-  const std::string name = object.slot->name.empty() ? "this" : format("'{0}'", object.slot->name);
+  const std::string name = describe(objects, unusable);
   switch (object.slot->kind) {
     case PointerSlot::Kind::vtable:
       return {Fault::user, "a user function cannot use a virtual base class or run-time type information",
               "copy the values that it needs on the host, and capture those"};
     case PointerSlot::Kind::elements:
-      return {Fault::limit, format("the elements of the captured container {0}", name),
-              "pass it to the skeleton as an input"};
+      return {Fault::limit, format("the elements of {0}", name), "pass it to the skeleton as an input"};
     case PointerSlot::Kind::raw:
       return {Fault::user, format("{0} holds a raw pointer to host memory, which a device cannot read", name),
               "use a std::span, which knows how much to copy, or a reference to one object"};
@@ -74,7 +74,7 @@ class Judge {
   void judgeAccess(const MemoryAccess& access, const Pointee& pointee) {
     const Object& object = objects_[pointee.object];
     const Instruction& instruction = *access.instruction;
-    if (object.kind == Kind::unusable) return refuse(instruction, whyUnusable(object));
+    if (object.kind == Kind::unusable) return refuse(instruction, whyUnusable(objects_, pointee.object));
     if (object.kind == Kind::host)
       return access.writes ? refuseWrite(instruction, pointee) : judgeHostRead(access, pointee);
     if (object.kind == Kind::table && access.writes)

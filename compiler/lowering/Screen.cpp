@@ -194,7 +194,7 @@ void Screen::screenCall(CallBase& call) {
             "keep the lambda in an 'auto' variable or a template parameter"});
   } else if (role == Symbol::Role::cpuIntrinsic || callee.isTargetIntrinsic()) {
     refuse(intrinsicCause());
-  } else if (callee.isVarArg() && !callee.isDeclaration()) {
+  } else if (callee.getIntrinsicID() == llvm::Intrinsic::vastart) {
     refuse({Fault::limit, "a function with a C-style variable argument list", "make it a variadic template"});
   } else if (callee.isDeclaration() && !callee.isIntrinsic() && !isMathFunction(name) && name != "printf") {
     refuseCall(call, {isCleanUp(name) ? Marker::Kind::cleanUp : Marker::Kind::refusal, whyNotCallable(name)});

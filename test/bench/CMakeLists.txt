@@ -17,5 +17,6 @@ target_link_libraries(bench_harness PRIVATE benchmark::benchmark)
 add_skel_executable(skel_bench TARGET cuda
   main.cpp
   core.cpp core_peers.cu
+  language.cpp language_peers.cu
   sweep.cpp sweep_peers.cu)
 target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas)

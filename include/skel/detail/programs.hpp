@@ -64,7 +64,7 @@ inline void numberFunction(std::byte* pointer, std::initializer_list<NumberedFun
 
 template <class Operands> struct AccessesOf;
 template <class... Operands> struct AccessesOf<TypeList<Operands...>> {
-  static constexpr Access all[] = {Operands::access...};
+  static constexpr Access all[sizeof...(Operands)] = {Operands::access...};
 };
 
 template <class Body>

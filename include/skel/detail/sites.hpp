@@ -5,8 +5,14 @@
 // defines a friend function where the type or variable is in scope; the end of the file calls it.
 #pragma once
 
-#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
-#pragma GCC system_header  // g++ takes friends that are not templates for a mistake.
+// Compilers take a friend that is not a template, or is never defined, for a mistake.
+#pragma GCC system_header
+
+// A name of the user's that CUDA's headers have too.
+#ifdef __CUDACC__
+#define SKEL_OWN(name) skelOwn_##name
+#else
+#define SKEL_OWN(name) name
 #endif
 
 namespace skel::detail {
@@ -21,6 +27,8 @@ template <class T> using RvalueReferenceTo = T&&;
 template <class T, decltype(sizeof 0) Size> using ArrayOf = T[Size];
 template <class Result, class... Parameters> using FunctionOf = Result(Parameters...);
 template <class Result, class... Parameters> using NoexceptFunctionOf = Result(Parameters...) noexcept;
+
+template <class Function> constexpr Function* overload(Function* function) { return function; }
 
 template <class T> const void* untyped(T* pointer) {
   return const_cast<const void*>(reinterpret_cast<const volatile void*>(pointer));
@@ -40,9 +48,6 @@ template <auto...> struct Constants {};
 template <class...> struct Pack {};
 
 template <class Key> struct Slot {
-#ifdef __CUDACC__
-#pragma nv_diag_suppress declared_but_not_referenced, function_declared_but_not_defined
-#endif
   friend constexpr auto boundTo(Slot);
 };
 
@@ -60,8 +65,15 @@ template <class Key> void findBound(...);
 /// Void if nothing is bound to the Key.
 template <class Key> using Bound = decltype(findBound<Key>(0));
 
-template <auto Pointer> struct Address {
-  static constexpr auto value = Pointer;
+/// Once an Expose is instantiated, be it after this call, `exposedAddress(Exposed<Key>{})` gives its Pointer.
+template <class Key> struct Exposed {
+  friend const void* exposedAddress(Exposed);
+};
+template <class Key, auto Pointer> struct Expose : Exposed<Key> {
+  friend const void* exposedAddress(Exposed<Key>) { return detail::untyped(Pointer); }
+};
+template <class Key, class Lambda> struct ExposeLambda : Exposed<Key> {
+  friend const void* exposedAddress(Exposed<Key>) { return detail::untyped(+Lambda{}); }
 };
 
 /// Wraps a lambda, to give its type a tag.
@@ -69,8 +81,9 @@ template <class Mark, class Lambda, bool = bind<Lambda, Mark>> constexpr Lambda 
   return static_cast<Lambda&&>(lambda);
 }
 
-/// Wraps a lambda, to make its type reachable from a tag.
-template <class Mark, class Lambda, bool = bind<Mark, Lambda>> constexpr Lambda exposed(Lambda&& lambda) {
+/// Wraps a lambda, to expose the function that it converts to.
+template <class Mark, class Lambda, auto = sizeof(ExposeLambda<Mark, Lambda>)> constexpr Lambda exposed(
+    Lambda&& lambda) {
   return static_cast<Lambda&&>(lambda);
 }
 

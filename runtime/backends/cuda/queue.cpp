@@ -40,8 +40,8 @@ void CudaQueue::dispatch(const Program& program, const Step& step, bool launches
 }
 
 void CudaQueue::reduce(const Program& program, Step step, void* result) {
-  // The ticket has the first cache line to itself.
-  constexpr std::size_t ticketBytes = 64;
+  // A small result follows its ticket directly, so that the kernel can send both in one store.
+  constexpr std::size_t ticketBytes = sizeof(std::uint32_t);
   const std::size_t needed = ticketBytes + program.accumulatorAlign + program.accumulatorSize;
   if (needed > mailboxBytes_) makeMailbox(needed);
   const auto base = reinterpret_cast<std::uintptr_t>(mailboxOnDevice_);
@@ -117,11 +117,11 @@ GpuQueue::Board CudaQueue::board(std::size_t bytes) {
 }
 
 void CudaQueue::allowRecursion() {
-  constexpr std::size_t stackBytes = 8192;
   std::size_t limit = 0;
   stream_.check(cudaDeviceGetLimit(&limit, cudaLimitStackSize), "reading its stack size");
-  if (limit < stackBytes) {
-    stream_.check(cudaDeviceSetLimit(cudaLimitStackSize, stackBytes), "making room for a recursive function");
+  if (limit < recursionStackBytes) {
+    stream_.check(cudaDeviceSetLimit(cudaLimitStackSize, recursionStackBytes),
+                  "making room for a recursive function");
   }
   allowsRecursion_ = true;
 }
