@@ -98,13 +98,16 @@ template <class T> class Vector {
   void clear() noexcept { storage_.clear(); }
 
   void resize(size_type count) { resize(count, T()); }
-  /// Takes a copy, as `value` may be an element.
-  void resize(size_type count, T value) {
+  void resize(size_type count, const T& original) {
+    const T value(original);  // It may be an element, and so move.
     if (count < size()) storage_.shrink(count);
     if (count > size()) storage_.grow(count, bytesOf(value));
   }
 
-  void push_back(T value) { std::memcpy(storage_.append(1), bytesOf(value), sizeof(T)); }
+  void push_back(const T& original) {
+    const T value(original);
+    std::memcpy(storage_.append(1), bytesOf(value), sizeof(T));
+  }
 
   void fill(const T& value) { storage_.fill(bytesOf(value)); }
 

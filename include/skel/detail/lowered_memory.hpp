@@ -1,4 +1,4 @@
-// Values and memory in lowered code. Everything goes through memcpy, as bytes have no type there.
+// Values and memory in lowered code. Bytes have no type there, so any access may alias any other.
 #pragma once
 
 #include <skel/detail/body.hpp>
@@ -55,19 +55,27 @@ template <class To, class From> SKEL_INLINE To bitCast(From from) {
   return to;
 }
 
-template <std::size_t Align> SKEL_INLINE void* aligned(Ptr address) {
-  return __builtin_assume_aligned(address, Align);
-}
+/// A T that may overlay anything. nvcc's memcpy would move single bytes, as it cannot be told an alignment
+/// without also being kept from using registers.
+template <class T> struct __attribute__((may_alias)) Overlay {
+  T value;
+};
 
 template <class T, std::size_t Align = sizeof(T)> SKEL_INLINE T load(Ptr address) {
-  T value;
-  SKEL_MEMCPY(static_cast<void*>(&value), aligned<Align>(address), sizeof value);
-  return value;
+  if constexpr (Align >= alignof(T)) {
+    return reinterpret_cast<Overlay<T>*>(address)->value;
+  } else {
+    return bitCast<T>(load<Bytes<sizeof(T), Align>, Align>(address));
+  }
 }
 
 template <class T, std::size_t Align = sizeof(T)> SKEL_INLINE void store(Ptr address,
                                                                          std::type_identity_t<T> value) {
-  SKEL_MEMCPY(aligned<Align>(address), static_cast<void*>(&value), sizeof value);
+  if constexpr (Align >= alignof(T)) {
+    *reinterpret_cast<Overlay<T>*>(address) = {value};
+  } else {
+    store<Bytes<sizeof(T), Align>, Align>(address, bitCast<Bytes<sizeof(T), Align>>(value));
+  }
 }
 
 /// For an integer whose size is not a power of two.
@@ -81,34 +89,44 @@ template <class T, std::size_t Size> SKEL_INLINE void storePart(Ptr address, std
   for (std::size_t k = 0; k < Size; ++k) address[k] = static_cast<u8>(value >> 8 * k);
 }
 
+#ifdef __CUDA_ARCH__
+template <std::size_t Align>
+using WordOf =
+    std::conditional_t<Align == 1, u8,
+                       std::conditional_t<Align == 2, u16, std::conditional_t<Align == 4, u32, u64>>>;
+
+/// Works upwards, so `to` may overlap `from` from below.
 template <std::size_t Align> SKEL_INLINE void copyBytes(Ptr to, Ptr from, u64 size) {
-  SKEL_MEMCPY(aligned<Align>(to), aligned<Align>(from), size);
+  using Word = WordOf<Align>;
+  u64 k = 0;
+  for (; k + sizeof(Word) <= size; k += sizeof(Word)) store<Word>(to + k, load<Word>(from + k));
+  for (; k < size; ++k) to[k] = from[k];
 }
 
 template <std::size_t Align> SKEL_INLINE void setBytes(Ptr to, u8 value, u64 size) {
-#ifdef __CUDA_ARCH__
-  ::memset(aligned<Align>(to), value, size);
-#else
-  __builtin_memset(aligned<Align>(to), value, size);
-#endif
+  using Word = WordOf<Align>;
+  u64 k = 0;
+  for (; k + sizeof(Word) <= size; k += sizeof(Word)) store<Word>(to + k, Word(value * 0x0101010101010101UL));
+  for (; k < size; ++k) to[k] = value;
 }
 
 template <std::size_t Align> SKEL_INLINE void moveBytes(Ptr to, Ptr from, u64 size) {
-#ifdef __CUDA_ARCH__
-  // CUDA has no memmove.
-  using Word = std::conditional_t<Align >= sizeof(u32), u32, u8>;
-  if constexpr (sizeof(Word) > 1) {
-    if (size % sizeof(Word) != 0) return moveBytes<1>(to, from, size);
-  }
-  if (u64(to) < u64(from)) {
-    for (u64 k = 0; k < size; k += sizeof(Word)) store<Word>(to + k, load<Word>(from + k));
-  } else {
-    for (u64 k = size; k != 0; k -= sizeof(Word))
-      store<Word>(to + k - sizeof(Word), load<Word>(from + k - sizeof(Word)));
-  }
-#else
-  __builtin_memmove(to, from, size);
-#endif
+  using Word = WordOf<Align>;
+  if (u64(to) < u64(from)) return copyBytes<Align>(to, from, size);
+  for (; size % sizeof(Word) != 0; --size) to[size - 1] = from[size - 1];
+  for (; size != 0; size -= sizeof(Word))
+    store<Word>(to + size - sizeof(Word), load<Word>(from + size - sizeof(Word)));
 }
+#else
+template <std::size_t> SKEL_INLINE void copyBytes(Ptr to, Ptr from, u64 size) {
+  __builtin_memcpy(to, from, size);
+}
+template <std::size_t> SKEL_INLINE void setBytes(Ptr to, u8 value, u64 size) {
+  __builtin_memset(to, value, size);
+}
+template <std::size_t> SKEL_INLINE void moveBytes(Ptr to, Ptr from, u64 size) {
+  __builtin_memmove(to, from, size);
+}
+#endif
 
 }  // namespace skel::detail::lowered
