@@ -30,12 +30,21 @@ set(SKEL_LLVM_TOOLS_DIR ${llvm_bindir} PARENT_SCOPE)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(skelc ${sources})
 add_executable(Skel::skelc ALIAS skelc)
+# Reading Clang's headers is most of the cost of a file, so each folder is compiled as one.
+set_target_properties(skelc PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 target_include_directories(skelc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(skelc SYSTEM PRIVATE ${llvm_includedir})
 target_compile_definitions(skelc PRIVATE
   SKELC_VERSION="${PROJECT_VERSION}" SKELC_CLANG_RESOURCE_DIR="${clang_resource_dir}")
 # skelc spends its time inside Clang's library, so more optimisation would only slow the build.
 target_compile_options(skelc PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+# g++ 12 sees a null `this` in Clang's headers where there is none.
+target_compile_options(skelc PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 target_link_libraries(skelc PRIVATE ${SKEL_CLANG_LIBRARY} ${SKEL_LLVM_LIBRARY} Threads::Threads)
 # The generator expression keeps multi-config generators from adding a folder.
 set_target_properties(skelc PROPERTIES

@@ -110,7 +110,8 @@ class ClangType : public HostType {
   [[nodiscard]] std::string memberAt(std::uint64_t offset) const override {
     const CXXRecordDecl* const record = definedRecord(type_);
     if (record == nullptr) return "";
-    for (const Part& part : llvm::reverse(partsOf(ast_, *record))) {
+    const std::vector<Part> parts = partsOf(ast_, *record);
+    for (const Part& part : llvm::reverse(parts)) {
       if (offset < part.offset || part.type->isIncompleteType() || offset - part.offset >= sizeOf(part.type))
         continue;
       return part.name.empty() ? ClangType(ast_, part.type).memberAt(offset - part.offset) : part.name;

@@ -25,7 +25,9 @@ template <int Which> Digest chosenAtRunTime(Timer& timer, std::size_t count) {
 template <int Which> Digest named(Timer& timer, std::size_t count) {
   const auto x = randomVector<float>(count);
   skel::Vector<float> out(count);
-  measureAndWait(timer, [&] { Which == 0 ? skel::map(cube, x, skel::into(out)) : skel::map(price, x, skel::into(out)); });
+  measureAndWait(timer, [&] {
+    Which == 0 ? skel::map(cube, x, skel::into(out)) : skel::map(price, x, skel::into(out));
+  });
   return digestOf(out);
 }
 

@@ -60,7 +60,9 @@ template <class... F> struct Overloaded : F... {
 
 class Model {
  public:
-  explicit Model(long slope) : slope_(slope), sum_(skel::mapReduce([&](Index i) { return at(i); }, std::plus<>{}, skel::indices(10))) {}
+  explicit Model(long slope)
+      : slope_(slope),
+        sum_(skel::mapReduce([&](Index i) { return at(i); }, std::plus<>{}, skel::indices(10))) {}
   virtual ~Model() = default;
 
   void check() {
@@ -112,7 +114,9 @@ template <class Renamed> template <class V> void Outer<Renamed>::run(V u) {
   expectSame([&](Index i) { return double(i) * k + u; });
 }
 
-long walk(const long& step, Index depth) { return depth == 0 ? 1 : (walk(step, depth - 1) * 3 + step) % 1009; }
+long walk(const long& step, Index depth) {
+  return depth == 0 ? 1 : (walk(step, depth - 1) * 3 + step) % 1009;
+}
 
 #define WITH_OFFSET(expression) expectSame([=](Index i) { return (expression) + offset; })
 #define SAYS(call) (static_cast<void>(call), #call)
@@ -149,7 +153,9 @@ void captures() {
   expectSame([&](Index i) { return [=](auto j) { return double(j) + wide + tiny; }(i); });
   expectSame([&](Index i) { return walk(high, i % 20); });
   expectSame([&](Index i) {
-    const auto self = [&](const auto& again, Index n) -> long { return n < 2 ? high : again(again, n - 1) + again(again, n - 2); };
+    const auto self = [&](const auto& again, Index n) -> long {
+      return n < 2 ? high : again(again, n - 1) + again(again, n - 2);
+    };
     return self(self, i % 9);
   });
 

@@ -31,5 +31,6 @@ int main(int count, char**) {
   const skel::Vector<float3> v(3, float3(2));
   const auto all = skel::map([](float3 p) { return min(int(p.x), threadIdx) + std::min(1, 2); }, v);
   std::printf("%d %g %d\n", all[0], skel::map(chosen, skel::Vector<float>{4})[0], lesser(1, 2));
-  std::printf("%g %a %a %g\n", double(abs(-2.5)), double(sqrt(2.F)), double(::exp(1.F)), numbers::larger(NAN, 1));
+  std::printf("%g %a %a %g\n", double(abs(-2.5)), double(sqrt(2.F)), double(::exp(1.F)),
+              numbers::larger(NAN, 1));
 }

@@ -57,7 +57,9 @@ void checkAll() {
   expectSame([](Index i) { return outer::inner::settings.taps[i % 2] + typed<int> + typed<double>; });
   expectSame(Vault::read);
   expectSame([](Index i) { return adjustable() * float(i) + perType<int>() + perType<char>(); });
-  expectSame([](Index i) { return fromUnmarkedTable(i) + units[i % 2].factors[i % 3 / 2] + units[i % 2].name[i % 4]; });
+  expectSame([](Index i) {
+    return fromUnmarkedTable(i) + units[i % 2].factors[i % 3 / 2] + units[i % 2].name[i % 4];
+  });
 }
 
 const auto beforeMain = skel::map([](Index i) { return long(i) * gain; }, skel::indices(1000));

@@ -66,7 +66,8 @@ void shapes() {
   skel::Vector<int> three{1, 2, 3};
   const std::array<int, 2> two{};
   const std::string place = "skeletons.cpp:" + std::to_string(__LINE__ + 1);
-  expectError(place + ": the inputs differ in shape: 3 and 2", [&] { skel::zipWith(std::plus<>{}, three, two); });
+  expectError(place + ": the inputs differ in shape: 3 and 2",
+              [&] { skel::zipWith(std::plus<>{}, three, two); });
   expectError("the output has 3", [&] { skel::map(std::negate<>{}, two, skel::into(three)); });
   expectError("empty", [&] { skel::reduce(std::plus<>{}, skel::Vector<int>()); });
   expect(three == skel::Vector<int>{1, 2, 3} && skel::reduce(std::plus<>{}, skel::Vector<int>(), 4) == 4);
@@ -79,7 +80,8 @@ void transfers() {
   expect(std::as_const(v)[5] == 1);
   for (int k = 0; k < 5; ++k) skel::map([k](int x) { return x + k; }, v, skel::into(v));
   expect(skel::reduce(std::plus<>{}, v) == 1100000);
-  expect(skel::stats().bytesToDevice - before.bytesToDevice <= 400000 && skel::stats().bytesToHost == before.bytesToHost);
+  expect(skel::stats().bytesToDevice - before.bytesToDevice <= 400000 &&
+         skel::stats().bytesToHost == before.bytesToHost);
 }
 
 void paper() {
@@ -101,9 +103,11 @@ void paper() {
 }
 
 void bits() {
-  const auto terms = skel::map([](Index i) { return 1.F / float(i % 991 + 1) * 3 + 0.1F; }, skel::indices(1000003));
+  const auto terms =
+      skel::map([](Index i) { return 1.F / float(i % 991 + 1) * 3 + 0.1F; }, skel::indices(1000003));
   std::uint64_t digest = 0;
-  for (const float x : skel::scan(std::plus<>{}, terms)) digest = digest * 31 + std::bit_cast<std::uint32_t>(x);
+  for (const float x : skel::scan(std::plus<>{}, terms))
+    digest = digest * 31 + std::bit_cast<std::uint32_t>(x);
   std::printf("%a %lx\n", skel::zipWithReduce(std::multiplies<>{}, std::plus<>{}, terms, terms), digest);
 }
 

@@ -28,7 +28,8 @@ template <Index N> std::array<int, N> hand(Index i) {
 }
 
 template <class Range> std::uint64_t digest(const Range& range) {
-  return std::accumulate(range.begin(), range.end(), std::uint64_t{0}, [](std::uint64_t sum, auto x) { return sum * 31 + x; });
+  return std::accumulate(range.begin(), range.end(), std::uint64_t{0},
+                         [](std::uint64_t sum, auto x) { return sum * 31 + x; });
 }
 
 bool descending(int a, int b) { return a > b; }
@@ -39,7 +40,8 @@ void algorithms() {
     std::sort(a.begin(), a.begin() + i % 41, descending);
     const auto partly = digest(a);
     std::ranges::sort(a);
-    return partly + digest(std::span(a.begin(), std::unique(a.begin(), a.end()))) + (std::ranges::lower_bound(a, 0) - a.begin());
+    return partly + digest(std::span(a.begin(), std::unique(a.begin(), a.end()))) +
+           (std::ranges::lower_bound(a, 0) - a.begin());
   });
   expectSame([](Index i) {
     auto a = hand<9>(i);
@@ -51,7 +53,8 @@ void algorithms() {
     std::nth_element(a.begin(), a.begin() + 4, a.end());
     std::fill_n(a.begin(), i % 3, 0);
     std::partial_sum(b.begin(), b.end(), b.begin());
-    return digest(b) + a[4] + (a == b) + (a < b) + std::inner_product(b.begin(), b.end(), b.begin(), 0) + std::max({1, a[4], b[2]});
+    return digest(b) + a[4] + (a == b) + (a < b) + std::inner_product(b.begin(), b.end(), b.begin(), 0) +
+           std::max({1, a[4], b[2]});
   });
   expectSame([](Index i) {
     char text[12] = "hello world";
@@ -59,7 +62,8 @@ void algorithms() {
     std::memmove(text + 1, text, i % 7);
     constexpr std::string_view names[] = {"one", "three", "eleven"};
     const std::string_view name = names[i % 3];
-    return (std::memcmp(text, "hello", i % 6) < 0) + 2 * name.find('e') + 20 * std::strlen(text + i % 11) + 400 * (name == "three");
+    return (std::memcmp(text, "hello", i % 6) < 0) + 2 * name.find('e') + 20 * std::strlen(text + i % 11) +
+           400 * (name == "three");
   });
 }
 
@@ -68,10 +72,20 @@ void integers() {
     const std::uint64_t x = i % 50 == 0 ? 0 : mix(i);
     const auto y = std::uint32_t(x);
     const auto z = std::uint16_t(x);
-    return std::array<std::uint64_t, 14>{std::uint64_t(std::popcount(x)), std::uint64_t(std::countl_zero(x)), std::uint64_t(std::countr_zero(y)),
-                                         std::uint64_t(std::countl_one(z)), std::rotl(x, int(i)), std::rotr(y, int(i)), std::rotl(z, 3), std::bit_floor(x),
-                                         __builtin_bswap32(y), std::gcd(x, 720UL), std::uint64_t(std::midpoint(int(y), -7)),
-                                         std::uint64_t(std::div(int(z), 7).rem), std::uint64_t(std::abs(short(z))), std::uint64_t((int(y) <=> 5) < 0)};
+    return std::array<std::uint64_t, 14>{std::uint64_t(std::popcount(x)),
+                                         std::uint64_t(std::countl_zero(x)),
+                                         std::uint64_t(std::countr_zero(y)),
+                                         std::uint64_t(std::countl_one(z)),
+                                         std::rotl(x, int(i)),
+                                         std::rotr(y, int(i)),
+                                         std::rotl(z, 3),
+                                         std::bit_floor(x),
+                                         __builtin_bswap32(y),
+                                         std::gcd(x, 720UL),
+                                         std::uint64_t(std::midpoint(int(y), -7)),
+                                         std::uint64_t(std::div(int(z), 7).rem),
+                                         std::uint64_t(std::abs(short(z))),
+                                         std::uint64_t((int(y) <=> 5) < 0)};
   });
   expectSame([](Index i) {
     const __int128 wide = __int128(long(mix(i))) * long(mix(i + 1));
@@ -79,7 +93,8 @@ void integers() {
     unsigned sum = 0;
     const bool overflows = __builtin_mul_overflow(long(mix(i)), long(mix(i * 7)) - 99, &product);
     const bool carries = __builtin_add_overflow(unsigned(mix(i)), unsigned(mix(i + 9)), &sum);
-    return std::tuple(long(wide / 1000003 >> (i % 70)), long(wide % 977), double(wide), product, overflows, sum, carries);
+    return std::tuple(long(wide / 1000003 >> (i % 70)), long(wide % 977), double(wide), product, overflows,
+                      sum, carries);
   });
   struct Packed {
     unsigned low : 3;
@@ -100,16 +115,26 @@ template <class T> void reals() {
     int exponent = 0;
     T whole = 0;
     const T parts = std::frexp(x, &exponent) + std::modf(x, &whole);
-    return parts + whole + std::ldexp(x, exponent) + std::abs(std::sin(x) * std::cos(x)) + std::tgamma(x / 4) + std::erf(x) + std::cbrt(x) +
-           std::hypot(x, T(2), T(3)) + std::pow(x, T(1.5)) + std::fmod(x, T(0.7)) + std::log1p(x) + std::lerp(x, T(2), T(0.25)) +
-           std::atan2(x, T(2)) + std::numbers::pi_v<T> + T(std::lround(x * 3)) + std::nextafter(x, T(0)) + std::fmax(x, T(3));
+    return parts + whole + std::ldexp(x, exponent) + std::abs(std::sin(x) * std::cos(x)) +
+           std::tgamma(x / 4) + std::erf(x) + std::cbrt(x) + std::hypot(x, T(2), T(3)) + std::pow(x, T(1.5)) +
+           std::fmod(x, T(0.7)) + std::log1p(x) + std::lerp(x, T(2), T(0.25)) + std::atan2(x, T(2)) +
+           std::numbers::pi_v<T> + T(std::lround(x * 3)) + std::nextafter(x, T(0)) + std::fmax(x, T(3));
   });
   expectSame([](Index i) {
     using Limits = std::numeric_limits<T>;
-    const T values[] = {0, -T(0), 1, -Limits::denorm_min(), Limits::min(), -Limits::infinity(), Limits::infinity(), Limits::quiet_NaN()};
+    const T values[] = {0,
+                        -T(0),
+                        1,
+                        -Limits::denorm_min(),
+                        Limits::min(),
+                        -Limits::infinity(),
+                        Limits::infinity(),
+                        Limits::quiet_NaN()};
     const T x = values[i % 8];
     const T y = values[i / 8 % 8];
-    return std::array<int, 8>{std::fpclassify(x), std::signbit(x), std::isfinite(x), std::isnormal(x), std::isinf(x), std::islessgreater(x, y), std::isunordered(x, y), !(x >= y)};
+    return std::array<int, 8>{std::fpclassify(x),     std::signbit(x), std::isfinite(x),
+                              std::isnormal(x),       std::isinf(x),   std::islessgreater(x, y),
+                              std::isunordered(x, y), !(x >= y)};
   });
 }
 
@@ -120,30 +145,37 @@ template <class T> std::complex<T> point(Index i) {
 
 template <class T> void complexNumbers() {
   constexpr Index points = 81;
-  expectSame([](Index i) { return i % 2 != 0 ? point<T>(i / 2) * point<T>(i / 2 / points) : point<T>(i / 2) / point<T>(i / 2 / points); }, 2 * points * points);
-  expectSame([](Index i) -> std::complex<T> {
-    const std::complex<T> z = point<T>(i);
-    switch (i / points) {
-      case 0: return std::sqrt(z);
-      case 1: return std::exp(z);
-      case 2: return std::log(z);
-      case 3: return std::sin(z);
-      case 4: return std::cos(z);
-      case 5: return std::tan(z);
-      case 6: return std::sinh(z);
-      case 7: return std::cosh(z);
-      case 8: return std::tanh(z);
-      case 9: return std::asin(z);
-      case 10: return std::acos(z);
-      case 11: return std::atan(z);
-      case 12: return std::asinh(z);
-      case 13: return std::acosh(z);
-      case 14: return std::atanh(z);
-      case 15: return std::pow(z, std::complex<T>(0.5, 0.25));
-      case 16: return std::proj(z);
-      default: return {std::abs(z), std::arg(z)};
-    }
-  }, 18 * points);
+  expectSame(
+      [](Index i) {
+        return i % 2 != 0 ? point<T>(i / 2) * point<T>(i / 2 / points)
+                          : point<T>(i / 2) / point<T>(i / 2 / points);
+      },
+      2 * points * points);
+  expectSame(
+      [](Index i) -> std::complex<T> {
+        const std::complex<T> z = point<T>(i);
+        switch (i / points) {
+          case 0: return std::sqrt(z);
+          case 1: return std::exp(z);
+          case 2: return std::log(z);
+          case 3: return std::sin(z);
+          case 4: return std::cos(z);
+          case 5: return std::tan(z);
+          case 6: return std::sinh(z);
+          case 7: return std::cosh(z);
+          case 8: return std::tanh(z);
+          case 9: return std::asin(z);
+          case 10: return std::acos(z);
+          case 11: return std::atan(z);
+          case 12: return std::asinh(z);
+          case 13: return std::acosh(z);
+          case 14: return std::atanh(z);
+          case 15: return std::pow(z, std::complex<T>(0.5, 0.25));
+          case 16: return std::proj(z);
+          default: return {std::abs(z), std::arg(z)};
+        }
+      },
+      18 * points);
 }
 
 void vocabulary() {
@@ -152,7 +184,8 @@ void vocabulary() {
     if (i % 2 != 0) value = 0.5 * double(i);
     const std::optional<short> maybe = i % 3 != 0 ? std::optional<short>(short(i)) : std::nullopt;
     const auto [a, b] = std::minmax({int(i), 300, 100});
-    return std::visit([](auto x) { return double(x); }, value) + maybe.value_or(2) + std::apply(std::minus<>{}, std::tuple(b, a));
+    return std::visit([](auto x) { return double(x); }, value) + maybe.value_or(2) +
+           std::apply(std::minus<>{}, std::tuple(b, a));
   });
   struct Three {
     float x, y, z;

@@ -17,12 +17,16 @@ int main() {
   const glm::mat4 view = glm::rotate(glm::mat4(2), 0.5F, glm::vec3(0, 1, 1));
   const glm::vec3 light(1, 2, 3);
   expectSame([&](Index i) {
-    const glm::vec4 moved = glm::inverse(view) * glm::vec4(glm::normalize(glm::cross(light, glm::vec3(i, 1, 0))), 1);
+    const glm::vec4 moved =
+        glm::inverse(view) * glm::vec4(glm::normalize(glm::cross(light, glm::vec3(i, 1, 0))), 1);
     return 4 + moved[int(i % 4)] + light[int(i % 3)];
   });
   const auto points = skel::map([](Index i) { return glm::dvec3(i, 1, -2); }, skel::indices(1000));
   expect(skel::reduce(std::plus<>{}, points) == glm::dvec3(499500, 1000, -2000));
 
-  expectSame([key = 7U](Index i) { return r123::Philox4x32()({{std::uint32_t(i), 0, 0, 0}}, {{key, 1}})[i % 4]; });
-  expectSame([](Index i) { return r123::Philox2x64()({{i, 0}}, {{9}})[1] ^ r123::Threefry2x64()({{i, 0}}, {{1, 2}})[0]; });
+  expectSame(
+      [key = 7U](Index i) { return r123::Philox4x32()({{std::uint32_t(i), 0, 0, 0}}, {{key, 1}})[i % 4]; });
+  expectSame([](Index i) {
+    return r123::Philox2x64()({{i, 0}}, {{9}})[1] ^ r123::Threefry2x64()({{i, 0}}, {{1, 2}})[0];
+  });
 }

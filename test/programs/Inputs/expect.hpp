@@ -22,7 +22,8 @@ inline void expect(bool holds, const char* what = "", int line = __builtin_LINE(
 template <class T> bool isClose(const T& got, const T& want) {
   if constexpr (std::is_floating_point_v<T>) {
     const T tolerance = sizeof(T) == sizeof(float) ? T(2e-5) : T(1e-12);
-    return got == want || (std::isnan(got) && std::isnan(want)) || std::abs(got - want) <= tolerance * std::abs(want);
+    return got == want || (std::isnan(got) && std::isnan(want)) ||
+           std::abs(got - want) <= tolerance * std::abs(want);
   } else if constexpr (requires { got.imag(); }) {
     if (isClose(got.real(), want.real()) && isClose(got.imag(), want.imag())) return true;
     return std::isfinite(std::abs(want)) && isClose(std::abs(want) + std::abs(got - want), std::abs(want));

@@ -1,0 +1,77 @@
+// Every cause in a file is reported in one run, on its own line, and both targets refuse alike.
+// RUN: rm -f %t.cu && not %skelc %s -o %t.cu 2> %t.cuda && not test -e %t.cu
+// RUN: FileCheck %s --implicit-check-not=error: < %t.cuda
+// RUN: not %skelc --target=cpu %s -o %t.cpp 2>&1 | diff %t.cuda -
+// clang-format off
+#include <skel/skel.hpp>
+
+#include <immintrin.h>
+#include <atomic>
+#include <iostream>
+#include <memory>
+#include <string>
+
+int counter = 0;
+int* loose = &counter;
+int elsewhere(int);
+struct Shape { virtual int area() const = 0; };
+struct Linked { int value; Linked* next; };
+struct Tally {
+  int count = 0;
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot write to the member 'count'
+  void run(const skel::Vector<int>& v) { skel::forEach([this](int x) { count += x; }, v); }
+};
+
+void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, std::unique_ptr<int> owned, int& one) {
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'raw' holds a raw pointer to host memory
+  skel::map([raw](int x) { return raw[x]; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'owned' holds a raw pointer
+  skel::map([&](int x) { return *owned + x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the global 'loose' holds a raw pointer
+  skel::map([](int x) { return *loose + x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this follows a pointer that may lead to host memory
+  skel::map([address = reinterpret_cast<std::uintptr_t>(raw)](int x) { return reinterpret_cast<int*>(address)[x]; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this reads beyond the captured variable 'one'
+  skel::map([&](int x) { return (&one)[x]; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this reaches from an element to its neighbours
+  skel::map([](const int& x) { return (&x)[1]; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: not supported: comparing the addresses
+  skel::map([raw](const int& x) { return &x - raw; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot allocate memory
+  skel::map([](int x) { return *std::make_unique<int>(x); }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use std::string
+  skel::map([](int x) { return std::string(x, 'a').size(); }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot throw
+  skel::map([](int x) { return x > 0 ? x : throw x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot catch
+  skel::map([](int x) { try { return std::array{1, 2}.at(x); } catch (...) { return 0; } }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot do input or output
+  skel::forEach([](int x) { std::cout << x << std::endl; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot make a virtual call
+  skel::map([&](int x) { return shape.area() + x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a std::function hides which function it calls
+  skel::map(std::function<int(int)>(), v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a GPU has no 'long double'
+  skel::map([](int x) { return float(x + 1.0L); }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use inline assembly
+  skel::map([](int x) { asm("incl %0" : "+r"(x)); return x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use CPU intrinsics
+  skel::map([](int x) { return _mm_cvtss_f32(_mm_set1_ps(float(x))); }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: 'elsewhere(int)' has no body in the build
+  skel::map(elsewhere, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot write to the captured variable 'one'
+  skel::forEach([&](int x) { std::atomic_ref(one) += x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot keep state between elements
+  skel::map([sum = 0](int x) mutable { return sum += x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot write to the global 'calls'
+  skel::map([](int x) { static int calls = 0; return x + ++calls; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: not supported: a static local variable that is initialised at run time
+  skel::map([](int x) { static const int first = counter; return x + first; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot call a skeleton
+  skel::map([](int x) { return skel::reduce(std::plus<>{}, skel::indices(x), 0); }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the element type 'Linked' holds a pointer
+  skel::map([](int x) { return Linked{x, nullptr}; }, v);
+
+  // Code that never runs is not refused.
+  skel::map([](int x) { const bool verbose = false; if (verbose) std::cout << x; return x; }, v);
+}
