@@ -42,7 +42,7 @@ class HostType {
   /// Zero if the type is incomplete.
   [[nodiscard]] virtual std::uint64_t size() const = 0;
   [[nodiscard]] virtual std::uint64_t align() const = 0;
-  [[nodiscard]] virtual bool isScalar() const = 0;
+
   [[nodiscard]] virtual bool isClosure() const = 0;
   /// Equal for equal function types, in any file.
   [[nodiscard]] virtual std::string signature() const = 0;

@@ -15,7 +15,15 @@ namespace skelc {
 
 /// A function or variable, as one source file declares it.
 struct Symbol {
-  enum class Role : std::uint8_t { ordinary, skeleton, cpuIntrinsic, typeErased, failedCheck };
+  enum class Role : std::uint8_t {
+    ordinary,
+    skeleton,
+    cpuIntrinsic,
+    typeErased,
+    allocating,
+    weak,
+    failedCheck
+  };
   /// An index among the request's sources, then its libraries.
   std::size_t unit = 0;
   const clang::ValueDecl* declaration = nullptr;

@@ -13,12 +13,18 @@ namespace skelc {
 namespace {
 
 std::optional<File> readFile(const Source& source, const std::optional<std::string>& text, bool isLibrary,
-                             Diagnostics& diagnostics) {
+                             std::set<std::string>& dependencies, Diagnostics& diagnostics) {
   File file;
   file.unit = Unit::parse(source, text);
   if (!file.unit) return std::nullopt;
+  for (std::string& path : file.unit->dependencies()) dependencies.insert(std::move(path));
   file.survey = survey(*file.unit);
-  if (!isLibrary) file.sites = findCallSites(*file.unit, file.survey, diagnostics);
+  if (isLibrary) return file;
+  if (const std::vector<Edit> copies = copyReferencedGlobals(*file.unit, file.survey);
+      !copies.empty() && !text) {
+    return readFile(source, splice(*file.unit, copies), false, dependencies, diagnostics);
+  }
+  file.sites = findCallSites(*file.unit, file.survey, diagnostics);
   return file;
 }
 
@@ -95,10 +101,9 @@ std::optional<std::vector<Translation>> translate(const Request& request) {
   std::vector<File> files;
   std::set<std::string> dependencies;
   for (const auto [unit, source] : llvm::enumerate(sources)) {
-    std::optional<File> file = readFile(source, std::nullopt, unit >= request.sources.size(), diagnostics);
-    if (!file) continue;
-    for (std::string& path : file->unit->dependencies()) dependencies.insert(std::move(path));
-    files.push_back(std::move(*file));
+    std::optional<File> file =
+        readFile(source, std::nullopt, unit >= request.sources.size(), dependencies, diagnostics);
+    if (file) files.push_back(std::move(*file));
   }
   if (files.size() != sources.size()) return std::nullopt;
 
@@ -112,7 +117,7 @@ std::optional<std::vector<Translation>> translate(const Request& request) {
       return std::move(outcome->translations);
     }
     for (const auto& [unit, text] : outcome->rereads) {
-      std::optional<File> file = readFile(sources[unit], text, false, diagnostics);
+      std::optional<File> file = readFile(sources[unit], text, false, dependencies, diagnostics);
       if (!file) return std::nullopt;
       files[unit] = std::move(*file);
     }

@@ -19,14 +19,11 @@ std::vector<const clang::ValueDecl*> Addresses::offered(std::size_t unit) const 
   const File& file = files_[unit];
   std::vector<const clang::ValueDecl*> declarations;
   if (file.survey.definesMain) return declarations;
-  // Only what is named from the end of the file with no change to its text, and found without doubt.
+  // Only what is named from the end of the file with no change to its text.
   const auto offer = [&](const clang::ValueDecl* declaration) {
-    const clang::DeclContext* scope = declaration->getDeclContext()->getRedeclContext();
-    if (declaration->isExternallyVisible() || !scope->isFileContext()) return;
-    const auto* const space = llvm::dyn_cast<clang::NamespaceDecl>(scope);
-    const bool isHidden = space != nullptr && space->isAnonymousNamespace() &&
-                          !scope->getParent()->lookup(declaration->getDeclName()).empty();
-    if (!isHidden) declarations.push_back(declaration);
+    if (!declaration->isExternallyVisible() &&
+        declaration->getDeclContext()->getRedeclContext()->isFileContext())
+      declarations.push_back(declaration);
   };
   for (const clang::VarDecl* variable : file.survey.usedStatics) {
     if (variable->isUsed() && !isKnownConstant(*variable)) offer(variable);

@@ -45,15 +45,17 @@ void Programs::writeSite(const CallSite& site, std::size_t number) {
   for (const auto [k, job] : llvm::enumerate(site.jobs)) {
     const std::optional<std::string> condition = matcher_.condition(shapes, k);
     if (!condition) {
-      refuse(site,
-             {{Fault::limit, "this call has instances that differ only in a type or value that has no name",
-               "give the types of its functions and elements, and the template parameters around it, names"},
-              {}});
+      refuse(site, {{Fault::limit,
+                     "the instances of this call differ only in what has no name at the end of the file",
+                     "pass the lambda's constants as arguments or captures, and make the types involved "
+                     "public and named"},
+                    {}});
     }
     std::vector<std::string> sizes;
     for (const Entry& entry : job.entries) sizes.push_back(std::to_string(entry.callable->size()));
-    const std::string choice = format("static_assert(isAsTranslated<Job, {0}, {1}, {2}>);{3}", number, k,
-                                      commaList(sizes), writeJob(site, job));
+    const std::string choice =
+        format("static_assert(isAsTranslated<Job, {0}, {1}, {2}>, SKEL_DISAGREEMENT);{3}", number, k,
+               commaList(sizes), writeJob(site, job));
     text += k + 1 < site.jobs.size()
                 ? format("if constexpr ({0}) {{ {1} }\n    else ", condition.value_or(""), choice)
                 : format("{{ {0} }", choice);

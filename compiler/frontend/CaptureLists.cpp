@@ -115,6 +115,36 @@ void pin(const Unit& unit, const llvm::SetVector<const clang::LambdaExpr*>& inst
 
 }  // namespace
 
+std::vector<Edit> copyReferencedGlobals(const Unit& unit, const Survey& survey) {
+  const clang::SourceManager& sources = unit.sources();
+  std::vector<Edit> edits;
+  for (const clang::DeclRefExpr* use : survey.constantReferences) {
+    const auto* const reference = llvm::cast<clang::VarDecl>(use->getDecl());
+    if (reference->isConstexpr() || reference->getType().getNonReferenceType()->isArrayType()) continue;
+    for (const clang::LambdaExpr* lambda : llvm::make_second_range(survey.lambdas)) {
+      const clang::SourceRange body = lambda->getBody()->getSourceRange();
+      const clang::DeclContext* const home = reference->getDeclContext();
+      if (home == lambda->getCallOperator() || !home->Encloses(lambda->getCallOperator()) ||
+          !sources.isPointWithin(use->getLocation(), body.getBegin(), body.getEnd())) {
+        continue;
+      }
+      const auto written =
+          llvm::find_if(lambda->explicit_captures(), [&](const clang::LambdaCapture& capture) {
+            return capture.capturesVariable() && capture.getCapturedVar() == reference;
+          });
+      if (written == lambda->explicit_capture_end() && lambda->getCaptureDefault() == clang::LCD_ByCopy) {
+        edits.push_back({lambda->getIntroducerRange().getEnd(), Edit::Kind::before,
+                         format(", {0} = {0}", reference->getName())});
+      } else if (written != lambda->explicit_capture_end() &&
+                 written->getCaptureKind() == clang::LCK_ByCopy) {
+        edits.push_back({written->getLocation(), Edit::Kind::after, format(" = {0}", reference->getName())});
+      }
+    }
+  }
+  llvm::stable_sort(edits, [](const Edit& a, const Edit& b) { return a.text < b.text; });
+  return edits;
+}
+
 PinnedCaptures pinCaptures(const Unit& unit, const Survey& survey,
                            llvm::ArrayRef<const clang::CXXRecordDecl*> closures, Diagnostics& diagnostics) {
   PinnedCaptures pinned;

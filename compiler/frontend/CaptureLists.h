@@ -14,6 +14,10 @@ struct PinnedCaptures {
   bool changesLayout = false;
 };
 
+/// Where a lambda captures a reference to a global by copy, g++ copies the global and Clang does not. These
+/// edits make both copy it.
+std::vector<Edit> copyReferencedGlobals(const Unit& unit, const Survey& survey);
+
 PinnedCaptures pinCaptures(const Unit& unit, const Survey& survey,
                            llvm::ArrayRef<const clang::CXXRecordDecl*> closures, Diagnostics& diagnostics);
 

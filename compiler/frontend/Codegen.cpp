@@ -56,9 +56,23 @@ void addDefinitions(clang::Decl& declaration, std::vector<clang::Decl*>& definit
   }
 }
 
+/// Whether the memory that it asks for shows in optimised code depends on its arguments, so it is refused by
+/// type.
+bool constructsAllocatingType(const FunctionDecl& function) {
+  const auto* const owner = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(function.getDeclContext());
+  if (owner == nullptr || !owner->isInStdNamespace() || !llvm::isa<clang::CXXConstructorDecl>(function))
+    return false;
+  return llvm::any_of(owner->getTemplateArgs().asArray(), [](const clang::TemplateArgument& argument) {
+    return argument.getKind() == clang::TemplateArgument::Type &&
+           isNamed(argument.getAsType()->getAsCXXRecordDecl(), "std", "allocator");
+  });
+}
+
 Symbol::Role roleOf(const FunctionDecl& function) {
   using Role = Symbol::Role;
   if (takesSite(&function)) return Role::skeleton;
+  if (constructsAllocatingType(function)) return Role::allocating;
+  if (function.isWeak() && function.hasBody()) return Role::weak;
   if (isNamed(&function, "skel::detail", "failOutOfRange")) return Role::failedCheck;
   if (isNamed(llvm::dyn_cast<clang::CXXRecordDecl>(function.getDeclContext()), "std", "function"))
     return Role::typeErased;

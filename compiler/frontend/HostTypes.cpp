@@ -54,6 +54,14 @@ bool isContainer(const CXXRecordDecl* record) {
          isNamed(record, "std", "span");
 }
 
+bool startsWith(const clang::ASTContext& ast, const CXXRecordDecl& derived, const CXXRecordDecl& base) {
+  return llvm::any_of(partsOf(ast, derived), [&](const Part& part) {
+    const CXXRecordDecl* const first =
+        part.name.empty() && part.offset == 0 ? definedRecord(part.type) : nullptr;
+    return first != nullptr && (first == &base || startsWith(ast, *first, base));
+  });
+}
+
 /// A base that is a template of the class that derives from it is used as that class.
 QualType mostDerived(const clang::ASTContext& ast, QualType type) {
   const auto* const base =
@@ -62,11 +70,7 @@ QualType mostDerived(const clang::ASTContext& ast, QualType type) {
   for (const clang::TemplateArgument& argument : base->getTemplateArgs().asArray()) {
     const CXXRecordDecl* const derived =
         argument.getKind() == clang::TemplateArgument::Type ? definedRecord(argument.getAsType()) : nullptr;
-    if (derived == nullptr) continue;
-    for (const Part& part : partsOf(ast, *derived)) {
-      if (part.name.empty() && part.offset == 0 && definedRecord(part.type) == base)
-        return argument.getAsType();
-    }
+    if (derived != nullptr && startsWith(ast, *derived, *base)) return argument.getAsType();
   }
   return type;
 }
@@ -83,7 +87,7 @@ class ClangType : public HostType {
     return isSized() && !type_->isReferenceType() ? ast_.getTypeAlignInChars(type_).getQuantity()
                                                   : sizeof(void*);
   }
-  [[nodiscard]] bool isScalar() const override { return type_->isScalarType(); }
+
   [[nodiscard]] bool isClosure() const override {
     return definedRecord(type_) != nullptr && definedRecord(type_)->isLambda();
   }

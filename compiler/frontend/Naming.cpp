@@ -63,6 +63,11 @@ TypeShape Naming::shapeOf(QualType type) {
         format("{0}FunctionOf<{1}>", function->isNothrow() ? "Noexcept" : "", placeholders(parts.size())),
         parts);
   }
+  if (const auto* const member = type->getAs<clang::MemberPointerType>();
+      member != nullptr && member->isMemberDataPointer()) {
+    return combine("MemberOf<$, $>", {unit_.ast().getCanonicalTagType(member->getMostRecentCXXRecordDecl()),
+                                      member->getPointeeType()});
+  }
   if (type->isNullPtrType()) return {"decltype(nullptr)"};
   if (type->isBuiltinType()) return {type.getAsString(unit_.ast().getPrintingPolicy())};
   const clang::TagDecl* const declaration = type->getAsTagDecl();
@@ -76,7 +81,11 @@ TypeShape Naming::shapeOfTagType(const clang::TagDecl& declaration) {
   if (declaration.getTypedefNameForAnonDecl() != nullptr) named = declaration.getTypedefNameForAnonDecl();
   const std::optional<std::string> name = qualifiedName(*named);
   if (!name) return taggedShape(declaration);
-  if (instance == nullptr) return {*name};
+  // A function or variable of the same name hides a class, as `stat` does.
+  const bool isHidden =
+      llvm::any_of(named->getDeclContext()->getRedeclContext()->lookup(named->getDeclName()),
+                   llvm::IsaPred<clang::ValueDecl>);
+  if (instance == nullptr) return {isHidden ? format("{0} {1}", declaration.getKindName(), *name) : *name};
 
   TypeShape shape;
   std::vector<std::string> list;
@@ -121,6 +130,15 @@ std::optional<std::string> Naming::spellValue(const TemplateArgument& argument) 
         llvm::toString(argument.getAsIntegral(), 10) + (argument.getAsIntegral().isSigned() ? "LL" : "ULL");
   } else if (argument.getKind() == TemplateArgument::NullPtr) {
     value = "nullptr";
+  } else if (argument.getKind() == TemplateArgument::Declaration &&
+             llvm::isa<clang::TemplateParamObjectDecl>(argument.getAsDecl())) {
+    const auto* const object = llvm::cast<clang::TemplateParamObjectDecl>(argument.getAsDecl());
+    const std::optional<std::string> type = shapeOf(object->getType().getUnqualifiedType()).spelling();
+    std::string members;
+    llvm::raw_string_ostream stream(members);
+    object->printAsInit(stream, unit_.ast().getPrintingPolicy());
+    // Clang rounds the reals that it prints.
+    return type && !llvm::StringRef(members).contains('.') ? std::optional(*type + members) : std::nullopt;
   } else if (argument.getKind() == TemplateArgument::Declaration) {
     value = qualifiedName(*argument.getAsDecl());
     if (value && !argument.getParamTypeForDecl()->isReferenceType()) value->insert(0, "&");
@@ -153,6 +171,7 @@ std::optional<std::string> Naming::qualifiedName(const clang::NamedDecl& declara
     name += ' ' + *list;
   }
 
+  clang::DeclarationName inner = declaration.getDeclName();
   for (const clang::DeclContext* scope = declaration.getDeclContext(); !scope->isTranslationUnit();
        scope = scope->getParent()) {
     if (const auto* const record = llvm::dyn_cast<clang::TagDecl>(scope)) {
@@ -161,7 +180,13 @@ std::optional<std::string> Naming::qualifiedName(const clang::NamedDecl& declara
     }
     const auto* const space = llvm::dyn_cast<clang::NamespaceDecl>(scope);
     if (space == nullptr && !scope->isTransparentContext()) return std::nullopt;
-    if (space != nullptr && !space->isAnonymousNamespace()) name.insert(0, space->getNameAsString() + "::");
+    if (space == nullptr) continue;
+    if (!space->isAnonymousNamespace()) {
+      name.insert(0, space->getNameAsString() + "::");
+      inner = space->getDeclName();
+    } else if (!space->getParent()->getRedeclContext()->lookup(inner).empty()) {
+      return std::nullopt;  // The name would find the outer one.
+    }
   }
   return "::" + name;
 }
@@ -227,6 +252,17 @@ Naming::Scope Naming::scopeOf(const clang::Decl& declaration) {
                     scope);
     }
   }
+  const auto* const closure = llvm::dyn_cast<clang::CXXRecordDecl>(&declaration);
+  const clang::Decl* const initialized =
+      closure != nullptr && closure->isLambda() ? closure->getLambdaContextDecl() : nullptr;
+  if (const auto* const variable =
+          llvm::dyn_cast_or_null<clang::VarTemplateSpecializationDecl>(initialized)) {
+    const clang::VarDecl* const pattern = variable->getTemplateInstantiationPattern();
+    if (pattern != nullptr && pattern->getDescribedTemplateParams() != nullptr) {
+      addParameters(*pattern->getDescribedTemplateParams(),
+                    variable->getTemplateInstantiationArgs().asArray(), scope);
+    }
+  }
   for (const clang::DeclContext* around = declaration.getDeclContext(); around != nullptr;
        around = around->getParent()) {
     if (const auto* const function = llvm::dyn_cast<clang::FunctionDecl>(around))
@@ -265,8 +301,14 @@ void Naming::addFunctionScope(const clang::FunctionDecl& function, Scope& scope)
 void Naming::addParameters(const clang::TemplateParameterList& parameters,
                            llvm::ArrayRef<TemplateArgument> arguments, Scope& scope) {
   for (const auto [parameter, argument] : llvm::zip(parameters, arguments)) {
-    if (parameter->isImplicit() || llvm::isa<clang::TemplateTemplateParmDecl>(parameter)) continue;
-    const char* const holder = llvm::isa<clang::TemplateTypeParmDecl>(parameter) ? "Pack" : "Constants";
+    const auto* const nested = llvm::dyn_cast<clang::TemplateTemplateParmDecl>(parameter);
+    if (parameter->isImplicit() ||
+        (nested != nullptr &&
+         !llvm::all_of(*nested->getTemplateParameters(), llvm::IsaPred<clang::TemplateTypeParmDecl>)))
+      continue;
+    const char* const holder = llvm::isa<clang::TemplateTypeParmDecl>(parameter) ? "Pack"
+                               : nested != nullptr                               ? "Templates"
+                                                                                 : "Constants";
     scope.written.push_back(format("::skel::detail::{0}<{1}{2}>", holder, scope.nameOf(*parameter),
                                    parameter->isParameterPack() ? "..." : ""));
     TypeShape shape;

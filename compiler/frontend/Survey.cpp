@@ -43,6 +43,10 @@ class Surveyor : public clang::ConstDynamicRecursiveASTVisitor {
       }
     }
     const auto* const variable = llvm::dyn_cast<clang::VarDecl>(reference->getDecl());
+    if (variable != nullptr && variable->hasLocalStorage() && variable->getType()->isReferenceType() &&
+        reference->isNonOdrUse() == clang::NOUR_Constant) {
+      found_.constantReferences.push_back(reference);
+    }
     if (variable != nullptr && variable->hasGlobalStorage() && !inTemplate_)
       found_.usedStatics.insert(variable->getCanonicalDecl());
     return true;
@@ -54,10 +58,14 @@ class Surveyor : public clang::ConstDynamicRecursiveASTVisitor {
     return true;
   }
 
-  bool VisitDeclStmt(const clang::DeclStmt* statement) override {
-    for (const clang::Decl* declaration : statement->decls()) {
-      const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
-      if (variable != nullptr && variable->isStaticLocal()) found_.staticLocals[variable] = statement;
+  /// Only in a block can another declaration follow a statement.
+  bool VisitCompoundStmt(const clang::CompoundStmt* block) override {
+    for (const auto* statement : llvm::make_filter_range(block->body(), llvm::IsaPred<clang::DeclStmt>)) {
+      for (const clang::Decl* declaration : llvm::cast<clang::DeclStmt>(statement)->decls()) {
+        const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+        if (variable != nullptr && variable->isStaticLocal())
+          found_.staticLocals[variable] = llvm::cast<clang::DeclStmt>(statement);
+      }
     }
     return true;
   }

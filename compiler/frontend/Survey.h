@@ -9,6 +9,7 @@
 namespace clang {
 class CallExpr;
 class CXXRecordDecl;
+class DeclRefExpr;
 class DeclStmt;
 class FunctionDecl;
 class LambdaExpr;
@@ -29,6 +30,8 @@ struct Survey {
   llvm::DenseMap<const clang::VarDecl*, const clang::DeclStmt*> staticLocals;
   /// Variables of static storage that the user's own functions mention.
   llvm::SetVector<const clang::VarDecl*> usedStatics;
+  /// Uses of local references that Clang has replaced by what they refer to.
+  std::vector<const clang::DeclRefExpr*> constantReferences;
   bool definesMain = false;
 };
 

@@ -53,6 +53,10 @@ bool isCleanUp(llvm::StringRef name) {
                  "__cxa_guard_release __cxa_guard_abort");
 }
 
+Cause allocationCause() {
+  return {Fault::user, "a user function cannot allocate memory", "use a local variable or a std::array"};
+}
+
 Cause stringCause() {
   return {Fault::user, "a user function cannot use std::string, which allocates memory",
           "work on a std::array of characters instead"};
@@ -64,7 +68,7 @@ Cause whyNotCallable(llvm::StringRef name) {
   if (startsWithOneOf(name, "_ZNSt7__cxx1112basic_string _ZNKSt7__cxx1112basic_string")) return stringCause();
   if (startsWithOneOf(name, "_Znw _Zna _Zdl _Zda") ||
       isOneOf(name, "malloc calloc realloc aligned_alloc posix_memalign free")) {
-    return {Fault::user, "a user function cannot allocate memory", "use a local variable or a std::array"};
+    return allocationCause();
   }
   if (startsWithOneOf(name, "__cxa_throw __cxa_rethrow __cxa_allocate_exception") ||
       (name.starts_with("_ZSt") && name.contains("__throw_"))) {

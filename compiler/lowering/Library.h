@@ -21,6 +21,7 @@ Cause whyNotCallable(llvm::StringRef name);
 /// Whether such a call only tidies up after another that is refused anyway.
 bool isCleanUp(llvm::StringRef name);
 
+Cause allocationCause();
 Cause stringCause();
 Cause longDoubleCause();
 

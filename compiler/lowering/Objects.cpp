@@ -62,10 +62,11 @@ unsigned Objects::behind(unsigned parent, const PointerSlot& slot) {
 
   // References that lead on to their own kind would never end.
   constexpr int deepest = 12;
+  constexpr std::size_t mostObjects = 256;
   int depth = 0;
   for (unsigned object = parent; objects_[object].slot != nullptr; object = objects_[object].parent) ++depth;
-  const bool travels =
-      (slot.kind == PointerSlot::Kind::reference || slot.kind == PointerSlot::Kind::self) && depth < deepest;
+  const bool travels = (slot.kind == PointerSlot::Kind::reference || slot.kind == PointerSlot::Kind::self) &&
+                       depth < deepest && (depth < 2 || bySlot_.size() < mostObjects);
   const Kind kind = travels                                    ? Kind::host
                     : slot.kind == PointerSlot::Kind::function ? Kind::hostFunction
                                                                : Kind::unusable;

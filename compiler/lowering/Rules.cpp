@@ -86,18 +86,37 @@ class Judge {
         parameter.role != Parameter::Role::result) {
       refuse(instruction, {Fault::user, "a user function cannot change an element that it is given as const",
                            "use skel::forEach on a container that is not const"});
-    } else if (leaves(access, pointee.position, parameter.type.size, !parameter.type.scalar.empty())) {
+    } else if (leaves(access, pointee, parameter.type.size)) {
       refuse(instruction, {Fault::user, "this reaches from an element to its neighbours",
                            "capture the container and index it"});
     }
   }
 
-  static bool leaves(const MemoryAccess& access, Position position, std::uint64_t size, bool isScalar) {
+  [[nodiscard]] bool leaves(const MemoryAccess& access, const Pointee& pointee, std::uint64_t size) const {
+    const Position position = pointee.position;
     if (position.isExact()) return position.offset < 0 || position.offset + access.size.value_or(0) > size;
-    // Stepping by whole objects can only be meant to leave this one, unless it is an array of one.
-    const bool byWholeObjects = static_cast<std::uint64_t>(position.stride) >= size && size > 1;
-    return byWholeObjects && (isScalar || access.size.value_or(0) != size) &&
-           (isScalar || size > sizeof(double));
+    // A step of a whole object leaves it, and so does an index into an array that starts beyond it.
+    return static_cast<std::uint64_t>(position.stride) >= size ||
+           arrayStart(*access.pointer, pointee.object) >= static_cast<std::int64_t>(size);
+  }
+
+  /// The part of an address within an object that no variable contributes to, as far as it can be seen.
+  [[nodiscard]] std::int64_t arrayStart(const llvm::Value& pointer, unsigned object) const {
+    if (const auto* const address = llvm::dyn_cast<llvm::GEPOperator>(&pointer)) {
+      llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> variables;
+      llvm::APInt constant(64, 0);
+      address->collectOffset(reach_.root().getDataLayout(), 64, variables, constant);
+      // An index that counts down from the end starts there.
+      const bool descends = llvm::any_of(variables, [](const auto& variable) {
+        return variable.second.isNegative() || llvm::isa<llvm::SubOperator>(variable.first);
+      });
+      return descends ? INT32_MIN
+                      : constant.getSExtValue() + arrayStart(*address->getPointerOperand(), object);
+    }
+    for (const Pointee& pointee : reach_.pointeesOf(pointer)) {
+      if (pointee.object == object && pointee.position.isExact()) return pointee.position.offset;
+    }
+    return 0;
   }
 
   void judgeHostRead(const MemoryAccess& access, const Pointee& pointee) {
@@ -106,7 +125,7 @@ class Judge {
     if (type.size() == 0) {
       refuse(*access.instruction, {Fault::user, format("the size of {0} is not known here", name),
                                    "give its declaration a complete type"});
-    } else if (leaves(access, pointee.position, type.size(), type.isScalar())) {
+    } else if (leaves(access, pointee, type.size())) {
       refuse(*access.instruction,
              {Fault::user, format("this reads beyond {0}, which is one '{1}'", name, type.name()),
               "capture the whole object, or an array as a std::span"});
@@ -158,9 +177,10 @@ class Judge {
         if (left.object == right.object) return;
         const bool bothOriginal =
             leftKind == rightKind && (leftKind == Kind::unusable || leftKind == Kind::table);
-        const bool isResult = isResultOperand(left.object) || isResultOperand(right.object);
+        const bool isApart = (isWrittenOperand(left.object) && rightKind != Kind::unusable) ||
+                             (isWrittenOperand(right.object) && leftKind != Kind::unusable);
         crosses = crosses || (isAddressOnlyOnHost(leftKind) && isAddressOnlyOnHost(rightKind) &&
-                              !bothOriginal && !isResult);
+                              !bothOriginal && !isApart);
       }
     }
     if (crosses)
@@ -170,10 +190,12 @@ class Judge {
               "compare indices, from skel::indices"});
   }
 
-  [[nodiscard]] bool isResultOperand(unsigned object) const {
-    return objects_[object].kind == Kind::operand &&
-           parameters_[llvm::cast<llvm::Argument>(objects_[object].value)->getArgNo() - 1].role ==
-               Parameter::Role::result;
+  /// No other name may lead to what a call writes.
+  [[nodiscard]] bool isWrittenOperand(unsigned object) const {
+    if (objects_[object].kind != Kind::operand) return false;
+    const Parameter::Role role =
+        parameters_[llvm::cast<llvm::Argument>(objects_[object].value)->getArgNo() - 1].role;
+    return role == Parameter::Role::result || role == Parameter::Role::changeable;
   }
 
   const Reach& reach_;

@@ -192,6 +192,11 @@ void Screen::screenCall(CallBase& call) {
   } else if (role == Symbol::Role::typeErased) {
     refuse({Fault::user, "a std::function hides which function it calls, so it cannot run on a device",
             "keep the lambda in an 'auto' variable or a template parameter"});
+  } else if (role == Symbol::Role::allocating) {
+    refuse(name.contains("basic_string") ? stringCause() : allocationCause());
+  } else if (role == Symbol::Role::weak) {
+    refuse({Fault::limit, format("the weak function '{0}', which the linker may replace", symbol->name),
+            "call one that is not weak"});
   } else if (role == Symbol::Role::cpuIntrinsic || callee.isTargetIntrinsic()) {
     refuse(intrinsicCause());
   } else if (callee.getIntrinsicID() == llvm::Intrinsic::vastart) {

@@ -22,6 +22,10 @@ struct Tally {
   void run(const skel::Vector<int>& v) { skel::forEach([this](int x) { count += x; }, v); }
 };
 
+struct Listed : Tally { char list[9]; }* listed;
+std::pair<int, int>* pairs;
+[[gnu::weak]] int replaceable(int x) { return x; }
+
 void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, std::unique_ptr<int> owned, int& one) {
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'raw' holds a raw pointer to host memory
   skel::map([raw](int x) { return raw[x]; }, v);
@@ -71,6 +75,14 @@ void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, std
   skel::map([](int x) { return skel::reduce(std::plus<>{}, skel::indices(x), 0); }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the element type 'Linked' holds a pointer
   skel::map([](int x) { return Linked{x, nullptr}; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use std::string
+  skel::map([](int x) { const std::string fits = "abc"; return fits[x]; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this reads beyond the captured variable 'first'
+  skel::map([&first = pairs[0]](int x) { return (&first)[x].second; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this reads beyond the captured variable 'tally'
+  skel::map([&tally = static_cast<Tally&>(*listed)](int x) { return static_cast<Listed&>(tally).list[x]; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: not supported: the weak function 'replaceable'
+  skel::map(replaceable, v);
 
   // Code that never runs is not refused.
   skel::map([](int x) { const bool verbose = false; if (verbose) std::cout << x; return x; }, v);

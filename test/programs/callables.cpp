@@ -114,6 +114,18 @@ template <class Renamed> template <class V> void Outer<Renamed>::run(V u) {
   expectSame([&](Index i) { return double(i) * k + u; });
 }
 
+template <class T> constexpr auto sized = [](Index i) { return i * sizeof(T); };
+template <template <class> class Op> auto withItself() {
+  return [](Index i) { return Op<Index>{}(i, i); };
+}
+struct Steps {
+  int first, second;
+};
+template <Steps S, int Steps::* Which> auto stepper() {
+  return [](Index i) { return i + S.*Which; };
+}
+Steps current{1, 2};
+
 long walk(const long& step, Index depth) {
   return depth == 0 ? 1 : (walk(step, depth - 1) * 3 + step) % 1009;
 }
@@ -159,6 +171,11 @@ void captures() {
     return self(self, i % 9);
   });
 
+  const Steps& steps = current;
+  const auto copies = [=](Index i) { return i * steps.first; };
+  current.first = 50;
+  expect(skel::map(copies, skel::indices(2))[1] == 1);
+
   std::array<int, 3000> large{};
   for (Index k = 0; k < large.size(); ++k) large[k] = int(k * k % 17);
   expectSame([large](Index i) { return large[i * 3]; });
@@ -184,6 +201,13 @@ void instances() {
   expectSame(unnamed<long>()(1));
   expectSame(branchy(2, 0.5, 3));
   expectSame(branchy(2, 0.5, 3.F));
+  expectSame(sized<char>);
+  expectSame(sized<int>);
+  expectSame(withItself<std::plus>());
+  expectSame(withItself<std::multiplies>());
+  expectSame(stepper<Steps{1, 2}, &Steps::first>());
+  expectSame(stepper<Steps{1, 2}, &Steps::second>());
+  expectSame(stepper<Steps{1, 3}, &Steps::second>());
   expectSame(localType<char>());
   expectSame(localType<long>());
   expectSame(Overloaded{adder(3), [](const char*) { return 0L; }});

@@ -9,6 +9,10 @@
 
 #include <initializer_list>
 
+#define SKEL_DISAGREEMENT                                                                                \
+  "this compiler and skelc lay out the function object differently: give both the same flags, and keep " \
+  "lambdas out of #pragma pack"
+
 namespace skel::detail {
 
 /// The address of a global that is a reference stands for the reference.

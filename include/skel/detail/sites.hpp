@@ -24,6 +24,7 @@ template <class T> using ConstOf = const T;
 template <class T> using PointerTo = T*;
 template <class T> using ReferenceTo = T&;
 template <class T> using RvalueReferenceTo = T&&;
+template <class Class, class T> using MemberOf = T Class::*;
 template <class T, decltype(sizeof 0) Size> using ArrayOf = T[Size];
 template <class Result, class... Parameters> using FunctionOf = Result(Parameters...);
 template <class Result, class... Parameters> using NoexceptFunctionOf = Result(Parameters...) noexcept;
@@ -46,6 +47,7 @@ template <int Number> struct Site {
 template <int Number, class... Arguments> struct Tag {};
 template <auto...> struct Constants {};
 template <class...> struct Pack {};
+template <template <class...> class...> struct Templates {};
 
 template <class Key> struct Slot {
   friend constexpr auto boundTo(Slot);
