@@ -36,8 +36,7 @@ std::optional<std::string> Addresses::exportFrom(std::size_t unit, const clang::
   const std::optional<std::string> address = units_[unit].naming.addressOf(declaration);
   if (!address) return std::nullopt;
   const Unit& owner = *files_[unit].unit;
-  const std::string name =
-      "address_" + digest(owner.absolutePath(owner.source().path) + mangledName(declaration));
+  std::string name = "address_" + digest(owner.absolutePath(owner.source().path) + mangledName(declaration));
   units_[unit].exports.insert(format("[[gnu::weak]] const void* {0}() {{ return {1}; }\n", name, *address));
   return name;
 }

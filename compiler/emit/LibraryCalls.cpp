@@ -8,7 +8,7 @@
 namespace skelc {
 namespace {
 
-namespace Intrinsic = llvm::Intrinsic;
+namespace Intrinsic = llvm::Intrinsic;  // NOLINT(readability-identifier-naming)
 
 std::string argumentsOf(const llvm::CallBase& call, Values& values, unsigned count) {
   std::vector<std::string> arguments;

@@ -118,7 +118,7 @@ bool Reach::isRecursive(const llvm::Function& function) const {
     }
   };
   addCallees(&function);
-  for (std::size_t k = 0; k < reached.size(); ++k) addCallees(reached[k]);
+  for (std::size_t done = 0; done < reached.size();) addCallees(reached[done++]);
   return reached.contains(&function);
 }
 

@@ -66,8 +66,8 @@ void shapes() {
   skel::Vector<int> three{1, 2, 3};
   const std::array<int, 2> two{};
   const std::string place = "skeletons.cpp:" + std::to_string(__LINE__ + 1);
-  expectError(place + ": the inputs differ in shape: 3 and 2",
-              [&] { skel::zipWith(std::plus<>{}, three, two); });
+  const auto mismatched = [&] { skel::zipWith(std::plus<>{}, three, two); };
+  expectError(place + ": the inputs differ in shape: 3 and 2", mismatched);
   expectError("the output has 3", [&] { skel::map(std::negate<>{}, two, skel::into(three)); });
   expectError("empty", [&] { skel::reduce(std::plus<>{}, skel::Vector<int>()); });
   expect(three == skel::Vector<int>{1, 2, 3} && skel::reduce(std::plus<>{}, skel::Vector<int>(), 4) == 4);

@@ -33,7 +33,8 @@ template <class F> auto doubled(F f) { return [=](U x) { return f(x) * 2; }; }
 #define IN_ARGUMENT(...) (__VA_ARGS__)
 constexpr std::array<short, 5> table{3, 1, 4, 1, 5};
 U fibonacci(U n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
-struct Vec { float x, y; Vec operator+(Vec o) const { return {x + o.x, y + o.y}; } operator U() const { return x * y; } };
+struct Vec { float x, y; Vec operator+(Vec o) const { return {x + o.x, y + o.y}; }
+             operator U() const { return x * y; } };
 """
 
 # Statements that change `x`, using `k`. Floating-point steps are exact, so contraction cannot show.
@@ -88,14 +89,17 @@ class Case:
         return self.chance.choice(["f", "doubled(f)", "std::cref(f)", "[&](U y) { return f(f(y) % 1000); }"])
 
     def factory(self) -> str:
-        self.outside += f"template <class... T> auto {self.name}_make(T... p) {{ return [=](U x) {self.body('(p + ...)')}; }}\n"
+        self.outside += (f"template <class... T> auto {self.name}_make(T... p) "
+                         f"{{ return [=](U x) {self.body('(p + ...)')}; }}\n")
         return f"{self.name}_make({self.value}, 2)"
 
     def function(self) -> str:
-        self.outside += f"static {self.type} {self.name}_global;\nU {self.name}_f(U x) {self.body(self.name + '_global')}\n"
+        self.outside += (f"static {self.type} {self.name}_global;\n"
+                         f"U {self.name}_f(U x) {self.body(self.name + '_global')}\n")
         self.inside += f"{self.name}_global = {self.value}; "
         pointer = f"(opaque ? fibonacci : {self.name}_f)"
-        return self.chance.choice([f"{self.name}_f", f"&{self.name}_f", pointer, f"[p = {pointer}](U x) {{ return p(x); }}"])
+        return self.chance.choice([f"{self.name}_f", f"&{self.name}_f", pointer,
+                                   f"[p = {pointer}](U x) {{ return p(x); }}"])
 
     def function_object(self) -> str:
         definition = f"struct {self.name}_F {{ char pad; {self.type} m; U operator()(U x) const {self.body('m')} }}; "

@@ -28,7 +28,7 @@ template <class Parameter> using Argument = decltype(detail::argumentFrom(std::d
 
 /// Stands in for the element function of a bare reduction or scan.
 struct Identity {
-  template <class T> const T& operator()(const T& value) const { return value; }
+  template <class T> T operator()(const T& value) const { return value; }
 };
 
 template <class F, class Result, class... Parameters> struct Produce {
