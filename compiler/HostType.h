@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,23 @@ namespace skelc {
 
 class HostType;
 using HostTypeRef = std::shared_ptr<const HostType>;
+
+/// An element or accumulator type, as kernels see it.
+struct ValueType {
+  std::uint64_t size = 0;
+  std::uint64_t align = 0;
+  /// The arithmetic type with the same bits; empty for a class.
+  std::string scalar;
+};
+
+/// A container whose elements can travel with a launch.
+struct Container {
+  enum class Kind : std::uint8_t { vector, matrix, stdVector, span };
+  Kind kind = Kind::vector;
+  ValueType element;
+  /// For a span whose type says how long it is.
+  std::optional<std::uint64_t> length;
+};
 
 /// A pointer or reference inside an object.
 struct PointerSlot {
@@ -30,8 +48,15 @@ struct PointerSlot {
   bool inArray = false;
   /// The capture or member that the user knows it by.
   std::string name;
-  /// For `reference`, `self` and `function`; for `elements`, the container.
+  /// For `reference`, `self` and `function`.
   HostTypeRef target;
+  /// For `elements`: the container, and how far into it this pointer is. Only the first leads to the first
+  /// element.
+  std::optional<Container> container = std::nullopt;
+  std::uint64_t offsetInContainer = 0;
+
+  /// The same for all pointers of one container.
+  [[nodiscard]] std::uint64_t start() const { return offset - offsetInContainer; }
 };
 
 class HostType {

@@ -14,16 +14,8 @@ class Type;
 
 namespace skelc {
 
-/// An element or accumulator type, as kernels see it.
-struct ValueType {
-  std::uint64_t size = 0;
-  std::uint64_t align = 0;
-  /// The arithmetic type with the same bits; empty for a class.
-  std::string scalar;
-};
-
 struct Parameter {
-  enum class Role : std::uint8_t { index, input, changeable, result };
+  enum class Role : std::uint8_t { given, index, input, changeable, result };
   Role role = Role::input;
   ValueType type;
 };
@@ -35,12 +27,25 @@ struct Entry {
   HostTypeRef callable;
   /// The others.
   std::vector<Parameter> parameters;
+  /// Its last product may be rounded together with the sum that the kernel makes of it.
+  bool feedsSum = false;
   /// The callable is the library's stand-in, not an argument of the call.
   bool isIdentity = false;
   /// If the callable is a function pointer, the type that it points to.
   HostTypeRef pointee;
   /// The function that it points to, if the call says.
   const clang::FunctionDecl* constant = nullptr;
+};
+
+/// What the kernel of a stencil is built for.
+struct StencilShape {
+  ValueType neighbour;
+  bool isGrid = false;
+  /// An enumerator of skel::detail::Edge.
+  std::string edge;
+  /// As the call gives them, or a guess.
+  std::uint64_t rowRadius = 1;
+  std::uint64_t colRadius = 1;
 };
 
 /// One pass over the data.
@@ -51,6 +56,7 @@ struct Job {
   bool hasInit = false;
   /// The element's entry, then the operator's if there is one.
   std::vector<Entry> entries;
+  std::optional<StencilShape> stencil = std::nullopt;
 };
 
 /// A skeleton call in the text. In a template it may have a job for each instance.

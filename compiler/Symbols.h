@@ -22,6 +22,7 @@ struct Symbol {
     typeErased,
     allocating,
     weak,
+    subscript,
     failedCheck
   };
   /// An index among the request's sources, then its libraries.

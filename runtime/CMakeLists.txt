@@ -20,7 +20,7 @@ skel_runtime_objects(skel_core_objects
   backends/host.cpp
   coherence.cpp
   entry_points.cpp
-  execution.cpp
+  execution.cpp extents.cpp bound_container.cpp
   interval_set.cpp
   machine.cpp
   memory_pool.cpp

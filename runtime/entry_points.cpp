@@ -1,6 +1,7 @@
 // Everything that a translated program calls. One file, so that linking any of it also installs the
 // containers' hook.
 #include "execution.hpp"
+#include "extents.hpp"
 #include "placement.hpp"
 
 namespace skel {
@@ -16,7 +17,7 @@ namespace {
 /// Locks each of a call's containers once, in address order so that two calls cannot deadlock.
 class ContainerLocks {
  public:
-  explicit ContainerLocks(std::span<const Operand> operands) : operands_(operands) {
+  explicit ContainerLocks(const Call& call) : call_(call) {
     for (Storage* storage = after(nullptr); storage != nullptr; storage = after(storage)) storage->lock();
   }
   ContainerLocks(const ContainerLocks&) = delete;
@@ -29,22 +30,31 @@ class ContainerLocks {
   [[nodiscard]] Storage* after(const Storage* previous) const {
     const std::less<> before;
     Storage* next = nullptr;
-    for (const Operand& operand : operands_) {
-      if (before(previous, operand.storage) && (next == nullptr || before(operand.storage, next))) {
-        next = operand.storage;
-      }
-    }
+    const auto consider = [&](Storage* storage) {
+      if (before(previous, storage) && (next == nullptr || before(storage, next))) next = storage;
+    };
+    for (const Operand& operand : call_.operands) consider(operand.storage);
+    for (const Binding& binding : call_.bindings) consider(binding.elements.storage);
     return next;
   }
 
-  std::span<const Operand> operands_;
+  const Call& call_;
 };
 
 }  // namespace
 
-void run(const Call& call) {
+void run(const Call& given) {
+  Call call = given;
   try {
-    const ContainerLocks containers(call.operands);
+    std::vector<Binding> bindings;
+    if (call.program->bindingCount != 0) {
+      bindings.resize(call.program->bindingCount);
+      call.program->bind(call.functions, call.given, bindings.data());
+      bindings.insert(bindings.end(), call.bindings.begin(), call.bindings.end());
+      call.bindings = bindings;
+    }
+    const ContainerLocks containers(call);
+    refuseAliases(call);
     Machine& machine = Machine::current();
     const std::lock_guard guard(machine);
     machine.open();

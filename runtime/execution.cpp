@@ -1,5 +1,6 @@
 #include "execution.hpp"
 
+#include "bound_container.hpp"
 #include "placement.hpp"
 #include "plan.hpp"
 
@@ -7,6 +8,21 @@
 
 namespace skel::detail {
 namespace {
+
+/// A container that is kept on a single device draws the call there.
+Plan planFor(const Call& call, const Machine& machine) {
+  const Pattern pattern = call.program->traits.pattern;
+  const std::size_t threads = threadsWorthUsing(workloadOf(call), call.count, machine.mostThreads());
+  const auto isSingle = [](const Operand& operand) {
+    return operand.storage != nullptr && operand.storage->distribution().kind == Distribution::Kind::single;
+  };
+  const Operand* single = nullptr;
+  for (const Binding& binding : call.bindings)
+    single = isSingle(binding.elements) ? &binding.elements : single;
+  for (const Operand& operand : call.operands) single = isSingle(operand) ? &operand : single;
+  if (single == nullptr) return {pattern, call.count, machine.deviceCount(), threads};
+  return {pattern, call.count, 1, threads, single->storage->distribution().device % machine.deviceCount()};
+}
 
 class Execution {
  public:
@@ -16,8 +32,7 @@ class Execution {
         traits_(program_.traits),
         machine_(machine),
         workspace_(machine.workspace()),
-        plan_(traits_.pattern, call.count, machine.deviceCount(),
-              threadsWorthUsing(workloadOf(call), call.count, machine.mostThreads())),
+        plan_(planFor(call, machine)),
         partition_(plan_.partition()),
         devices_(partition_.parts()) {
     if (workspace_.frames.size() < devices_) workspace_.frames.resize(devices_);
@@ -28,7 +43,11 @@ class Execution {
   ~Execution() { workspace_.temporaries.clear(); }
 
   void run() {
+    for (const Binding& binding : call_.bindings) bound_.emplace_back(binding, call_, partition_, machine_);
+    // Making room can move a window that several names share, so addresses are taken afterwards.
+    for (BoundContainer& container : bound_) container.makeRoom();
     placeOperands();
+    for (BoundContainer& container : bound_) container.place();
     placeImage();
     placeTotalsAndFailureWords();
     if (plan_.chunked()) combineTotals();
@@ -37,6 +56,7 @@ class Execution {
     } else {
       writeOutputs();
     }
+    for (BoundContainer& container : bound_) container.collect();
     machine_.countPass();
     reportFailure();
   }
@@ -46,12 +66,19 @@ class Execution {
     return std::span(workspace_.frames).first(devices_);
   }
   [[nodiscard]] Workspace::Frame& frame(std::size_t device) const { return workspace_.frames[device]; }
+  // Here, devices are counted from the partition's first.
+  [[nodiscard]] Backend& backendOf(std::size_t device) const {
+    return machine_.device(partition_.device(device));
+  }
+  [[nodiscard]] Holder holderOf(std::size_t device) const {
+    return machine_.holderFor(partition_.device(device));
+  }
   [[nodiscard]] Placement& placementOf(const Operand& operand) const {
     return Placement::of(*operand.storage, machine_);
   }
 
   std::byte* temporary(std::size_t device, std::size_t bytes, std::size_t align) {
-    return workspace_.temporaries.emplace_back(machine_.device(device), bytes, align).data();
+    return workspace_.temporaries.emplace_back(backendOf(device), bytes, align).data();
   }
 
   [[nodiscard]] static std::byte* hostAddress(const Operand& operand, std::size_t index) {
@@ -59,9 +86,9 @@ class Execution {
   }
 
   void placeOperands() {
-    // Making room can move a window that another operand shares, so addresses are taken afterwards.
     for (const Operand& operand : call_.operands) {
       if (operand.storage != nullptr && !isOverwritten(operand, call_)) {
+        if (operand.access == Access::read) spread(operand);
         placementOf(operand).makeRoom(*operand.storage, partition_, operand.first);
       }
     }
@@ -78,11 +105,25 @@ class Execution {
     }
   }
 
+  /// Gives each device what the container's distribution asks for beyond its block.
+  void spread(const Operand& operand) {
+    const Distribution& distribution = operand.storage->distribution();
+    const std::size_t size = operand.storage->size();
+    const std::size_t halo =
+        distribution.kind == Distribution::Kind::copy ? size : std::min(distribution.radius, size);
+    for (std::size_t device = 0; halo != 0 && device < devices_; ++device) {
+      const Range block = partition_.block(device).shifted(operand.first);
+      placementOf(operand).fetch(
+          *operand.storage, holderOf(device),
+          {block.begin - std::min(halo, block.begin), std::min(block.end + halo, size)});
+    }
+  }
+
   void placeContainer(const Operand& operand, std::size_t index) {
     Placement& placement = placementOf(operand);
     if (reads(operand.access)) placement.fetch(*operand.storage, partition_, operand.first);
     for (std::size_t device = 0; device < devices_; ++device) {
-      frame(device).operands[index] = placement.address(*operand.storage, machine_.holderFor(device),
+      frame(device).operands[index] = placement.address(*operand.storage, holderOf(device),
                                                         operand.first + partition_.block(device).begin);
     }
   }
@@ -91,7 +132,7 @@ class Execution {
     for (std::size_t device = 0; device < devices_; ++device) {
       const Range block = partition_.block(device).shifted(operand.first);
       std::byte* const copy = temporary(device, block.size() * operand.elementSize, operand.elementAlign);
-      placementOf(operand).copyOut(*operand.storage, block, machine_.holderFor(device), copy);
+      placementOf(operand).copyOut(*operand.storage, block, holderOf(device), copy);
       frame(device).operands[index] = copy;
     }
   }
@@ -101,7 +142,7 @@ class Execution {
     std::vector<Move> moves;
     for (std::size_t device = 0; device < devices_; ++device) {
       const Range block = partition_.block(device);
-      const Holder holder = machine_.holderFor(device);
+      const Holder holder = holderOf(device);
       std::byte* address = hostAddress(operand, block.begin);
       if (isDevice(holder) || overwritten) {
         std::byte* const copy = temporary(device, block.size() * operand.elementSize, operand.elementAlign);
@@ -116,23 +157,29 @@ class Execution {
   }
 
   void placeImage() {
-    std::size_t room = traits_.imageSize + traits_.imageAlign;
+    // Devices need images of their own once these point to their memory.
+    const std::size_t pitch = bound_.empty() ? 0 : roundUp(traits_.imageSize, traits_.imageAlign);
+    std::size_t room = pitch * (devices_ - 1) + traits_.imageSize + traits_.imageAlign;
     workspace_.image.assign(room, std::byte{0});
     void* start = workspace_.image.data();
-    auto* const image =
+    auto* const first =
         static_cast<std::byte*>(std::align(traits_.imageAlign, traits_.imageSize, start, room));
-    if (program_.capture != nullptr) program_.capture(call_.functions, image);
-    if (traits_.hasInit) std::memcpy(image + traits_.initOffset, call_.init, program_.accumulatorSize);
+    if (traits_.givenSize != 0) std::memcpy(first, call_.given, traits_.givenSize);
+    if (program_.capture != nullptr) program_.capture(call_.functions, first);
+    if (traits_.hasInit) std::memcpy(first + traits_.initOffset, call_.init, program_.accumulatorSize);
 
     for (std::size_t device = 0; device < devices_; ++device) {
-      frame(device).image = image;
+      std::byte* const image = first + device * pitch;
+      if (image != first) std::memcpy(image, first, traits_.imageSize);
+      for (const BoundContainer& container : bound_) container.patch(image, device);
+      frame(device).image = frame(device).imageOnHost = image;
       if (!traits_.imageInMemory || traits_.imageSize == 0) continue;
       std::byte* const copy = temporary(device, traits_.imageSize, traits_.imageAlign);
       for (const Relocation relocation : program_.relocations) {
         const std::byte* const pointer = copy + relocation.target;
         std::memcpy(image + relocation.slot, static_cast<const void*>(&pointer), sizeof pointer);
       }
-      machine_.device(device).upload(copy, image, traits_.imageSize);
+      backendOf(device).upload(copy, image, traits_.imageSize);
       frame(device).image = copy;
     }
   }
@@ -151,7 +198,7 @@ class Execution {
       if (traits_.mayFail) {
         constexpr std::byte zero{0};
         own.failure = temporary(device, sizeof own.failureCode, alignof(std::uint32_t));
-        machine_.device(device).fill(own.failure, sizeof own.failureCode, &zero, 1);
+        backendOf(device).fill(own.failure, sizeof own.failureCode, &zero, 1);
       }
     }
   }
@@ -161,6 +208,7 @@ class Execution {
     const Workspace::Frame& own = frame(device);
     step.operands = own.operands.data();
     step.image = own.image;
+    step.given = own.imageOnHost;
     step.failure = reinterpret_cast<std::uint32_t*>(own.failure);
     (step.kind == StepKind::chunkTotals ? step.out : step.totals) = own.totals;
     if (step.kind == StepKind::scan) step.out = own.operands.back();
@@ -170,9 +218,9 @@ class Execution {
   /// Leaves every chunk's total on the first device, or for a scan each chunk's prefix on its own device.
   void combineTotals() {
     machine_.onDevices(devices_, [&](std::size_t device) {
-      machine_.device(device).run(call_, bound(plan_.totalsStep(device), device));
+      backendOf(device).run(call_, bound(plan_.totalsStep(device), device));
     });
-    Backend& first = machine_.device(0);
+    Backend& first = backendOf(0);
     const auto gathered = [&](std::size_t device) {
       return frame(0).totals + plan_.chunks(device).begin * program_.accumulatorSize;
     };
@@ -180,28 +228,28 @@ class Execution {
       return plan_.chunks(device).size() * program_.accumulatorSize;
     };
     for (std::size_t device = 1; device < devices_; ++device) {
-      copyBetween(first, gathered(device), machine_.device(device), frame(device).totals, bytes(device));
+      copyBetween(first, gathered(device), backendOf(device), frame(device).totals, bytes(device));
     }
     if (!isScan(traits_.pattern)) return;
     first.run(call_, bound(plan_.combineStep(), 0));
     for (std::size_t device = 1; device < devices_; ++device) {
-      copyBetween(machine_.device(device), frame(device).totals, first, gathered(device), bytes(device));
+      copyBetween(backendOf(device), frame(device).totals, first, gathered(device), bytes(device));
     }
   }
 
   void reduce() {
-    machine_.device(0).reduce(call_, bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0));
+    backendOf(0).reduce(call_, bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0));
     for (std::size_t device = 0; device < devices_; ++device) finish(device);
   }
 
   void writeOutputs() {
     for (std::size_t device = 0; devices_ > 1 && device < devices_; ++device) {
-      machine_.device(device).prepare(call_, bound(plan_.mainStep(device), device));
+      backendOf(device).prepare(call_, bound(plan_.mainStep(device), device));
     }
     std::atomic<bool> wrote{false};
     try {
       machine_.onDevices(devices_, [&](std::size_t device) {
-        machine_.device(device).run(call_, bound(plan_.mainStep(device), device));
+        backendOf(device).run(call_, bound(plan_.mainStep(device), device));
         wrote.store(true, std::memory_order_relaxed);
         finish(device);
       });
@@ -216,7 +264,7 @@ class Execution {
   /// Waits for whatever the caller must have from a device before the call returns.
   void finish(std::size_t device) {
     Workspace::Frame& own = frame(device);
-    const Holder holder = machine_.holderFor(device);
+    const Holder holder = holderOf(device);
     for (std::size_t index = 0; index < call_.operands.size(); ++index) {
       const Operand& operand = call_.operands[index];
       if (operand.storage != nullptr || !writes(operand.access) || !isDevice(holder)) continue;
@@ -226,10 +274,10 @@ class Execution {
                         operand.elementSize});
     }
     if (traits_.mayFail) {
-      machine_.device(device).download(reinterpret_cast<std::byte*>(&own.failureCode), own.failure,
-                                       sizeof own.failureCode);
+      backendOf(device).download(reinterpret_cast<std::byte*>(&own.failureCode), own.failure,
+                                 sizeof own.failureCode);
     }
-    if (traits_.prints) machine_.device(device).wait();
+    if (traits_.prints) backendOf(device).wait();
   }
 
   void noteOutputs() {
@@ -272,6 +320,7 @@ class Execution {
   const Partition& partition_;
   /// Those that have a block.
   std::size_t devices_;
+  std::vector<BoundContainer> bound_;
 };
 
 }  // namespace

@@ -29,11 +29,12 @@ Range chunksOfElements(Range elements, std::uint8_t chunkShift) {
   return {first, elements.empty() ? first : ((elements.end - 1) >> chunkShift) + 1};
 }
 
-Partition::Partition(std::size_t count, std::size_t devices)
+Partition::Partition(std::size_t count, std::size_t devices, std::size_t firstDevice)
     : count_(count),
       chunkShift_(std::max(leastChunkShift, chunkShiftFor(count, devices))),
       chunks_(chunksOfElements({0, count}, chunkShift_).size()),
-      parts_(std::min(devices, chunks_)) {}
+      parts_(std::min(devices, chunks_)),
+      firstDevice_(firstDevice) {}
 
 Range Partition::block(std::size_t device) const {
   if (parts_ == 1) return {0, count_};

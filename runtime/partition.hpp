@@ -23,11 +23,14 @@ Range elementsOfChunks(Range chunks, std::uint8_t chunkShift, std::size_t count)
 /// The chunks that hold `elements`, which start on a chunk boundary.
 Range chunksOfElements(Range elements, std::uint8_t chunkShift);
 
-/// Consecutive blocks of whole chunks, one for each of the first `parts()` devices.
+/// Consecutive blocks of whole chunks, one for each of `parts()` neighbouring devices.
 class Partition {
  public:
   /// Neither is zero.
-  Partition(std::size_t count, std::size_t devices);
+  Partition(std::size_t count, std::size_t devices, std::size_t firstDevice = 0);
+
+  /// The device that has a part.
+  [[nodiscard]] std::size_t device(std::size_t part) const { return firstDevice_ + part; }
 
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] std::uint8_t chunkShift() const { return chunkShift_; }
@@ -41,6 +44,7 @@ class Partition {
   std::uint8_t chunkShift_;
   std::size_t chunks_;
   std::size_t parts_;
+  std::size_t firstDevice_;
 };
 
 /// What a device allocates to hold `wanted` as well as its present window. A window starts on a multiple of

@@ -26,7 +26,7 @@ Placement::Placement(const Storage& storage, Machine& machine)
 
 void Placement::bringToHost(Storage& storage) {
   const std::lock_guard guard(machine_);
-  fetchToHost(storage, {0, storage.size()});
+  fetch(storage, Holder::host, {0, storage.size()});
 }
 
 void Placement::read(Storage& storage, std::size_t first, std::size_t count, void* target) {
@@ -113,13 +113,13 @@ void Placement::resize(Storage& storage, std::size_t size, const void* value) {
 
 void Placement::retireFill(Storage& storage) {
   const IntervalSet rest = coherence_.outsideDevices({0, storage.size()});
-  for (const Range range : rest.ranges()) fetchToHost(storage, range);
+  for (const Range range : rest.ranges()) fetch(storage, Holder::host, range);
   coherence_.remove(Holder::fill, everything);
 }
 
 void Placement::makeRoom(Storage& storage, const Partition& partition, std::size_t first) {
   for (std::size_t device = 0; device < partition.parts(); ++device) {
-    makeRoom(storage, machine_.holderFor(device), partition.block(device).shifted(first));
+    makeRoom(storage, machine_.holderFor(partition.device(device)), partition.block(device).shifted(first));
   }
 }
 
@@ -148,7 +148,7 @@ void Placement::fetch(Storage& storage, const Partition& partition, std::size_t 
   std::vector<Move> moves;
   bool allHeld = true;
   for (std::size_t device = 0; device < partition.parts(); ++device) {
-    const Holder holder = machine_.holderFor(device);
+    const Holder holder = machine_.holderFor(partition.device(device));
     const Range block = partition.block(device).shifted(first);
     if (!lost_ && coherence_.heldBy(holder).contains(block)) continue;
     allHeld = false;
@@ -157,22 +157,28 @@ void Placement::fetch(Storage& storage, const Partition& partition, std::size_t 
   if (allHeld) return;
   machine_.execute(moves);
   for (std::size_t device = 0; device < partition.parts(); ++device) {
-    coherence_.add(machine_.holderFor(device), partition.block(device).shifted(first));
+    coherence_.add(machine_.holderFor(partition.device(device)), partition.block(device).shifted(first));
   }
 }
 
-void Placement::fetchToHost(Storage& storage, Range range) {
-  if (coherence_.heldBy(Holder::host).contains(range)) return;
-  makeRoom(storage, Holder::host, range);
-  copyOut(storage, range, Holder::host, address(storage, Holder::host, range.begin));
-  coherence_.add(Holder::host, range);
+void Placement::fetch(Storage& storage, Holder holder, Range range) {
+  if (!lost_ && coherence_.heldBy(holder).contains(range)) return;
+  makeRoom(storage, holder, range);
+  copyOut(storage, range, holder, address(storage, holder, range.begin));
+  coherence_.add(holder, range);
+}
+
+void Placement::noteWritten(Storage& storage, Holder holder, Range range) {
+  storage.setLease(Lease::none);
+  coherence_.discard(range);
+  coherence_.add(holder, range);
 }
 
 void Placement::noteWritten(Storage& storage, const Partition& partition, std::size_t first) {
   storage.setLease(Lease::none);
   coherence_.discard({first, first + partition.count()});
   for (std::size_t device = 0; device < partition.parts(); ++device) {
-    coherence_.add(machine_.holderFor(device), partition.block(device).shifted(first));
+    coherence_.add(machine_.holderFor(partition.device(device)), partition.block(device).shifted(first));
   }
 }
 

@@ -31,6 +31,10 @@ class Placement final : public Residence {
   void fetch(Storage& storage, const Partition& partition, std::size_t first);
   /// Records that each device has replaced its block.
   void noteWritten(Storage& storage, const Partition& partition, std::size_t first);
+  /// The same three, for any range of one memory.
+  void makeRoom(Storage& storage, Holder holder, Range range);
+  void fetch(Storage& storage, Holder holder, Range range);
+  void noteWritten(Storage& storage, Holder holder, Range range);
   /// Records that elements were replaced in host memory.
   void noteWrittenOnHost(Range range);
 
@@ -53,11 +57,10 @@ class Placement final : public Residence {
 
   Placement(const Storage& storage, Machine& machine);
 
-  void makeRoom(Storage& storage, Holder holder, Range range);
   /// Adds the moves that bring `range` to `target`, less those whose elements are already there.
   void planMoves(const Storage& storage, Range range, Holder holder, std::byte* target,
                  std::vector<Move>& moves) const;
-  void fetchToHost(Storage& storage, Range range);
+
   void cloneInto(const Storage& storage, Storage& copy);
   /// Stops using the fill value, writing to host memory the elements that nothing else holds.
   void retireFill(Storage& storage);

@@ -22,7 +22,7 @@ bool overlapUnevenly(Range a, Range b) { return a != b && !intersection(a, b).em
 
 Workload workloadOf(const Call& call) {
   const Traits& traits = call.program->traits;
-  Workload workload{traits.heavyElement || traits.heavyCombine, 0};
+  Workload workload{traits.heavyElement || traits.heavyCombine || traits.pattern == Pattern::pairs, 0};
   for (const Operand& operand : call.operands) workload.bytesPerElement += operand.elementSize;
   return workload;
 }
@@ -39,10 +39,11 @@ std::size_t threadsWorthUsing(Workload workload, std::size_t count, std::size_t 
   return std::clamp<std::size_t>(count / perThread, 1, available);
 }
 
-Plan::Plan(Pattern pattern, std::size_t count, std::size_t devices, std::size_t threads)
+Plan::Plan(Pattern pattern, std::size_t count, std::size_t devices, std::size_t threads,
+           std::size_t firstDevice)
     : pattern_(pattern),
-      partition_(count, devices),
-      chunked_(pattern != Pattern::map && (partition_.parts() > 1 || threads > 1)),
+      partition_(count, devices, firstDevice),
+      chunked_(!isMap(pattern) && (partition_.parts() > 1 || threads > 1)),
       chunkShift_(stepChunkShift(partition_, chunked_, threads)) {}
 
 Range Plan::chunks(std::size_t device) const {
@@ -60,7 +61,7 @@ Step Plan::combineStep() const {
 }
 
 Step Plan::mainStep(std::size_t device) const {
-  if (pattern_ == Pattern::map) return stepOver(StepKind::map, partition_.block(device));
+  if (isMap(pattern_)) return stepOver(StepKind::map, partition_.block(device));
   return stepOver(isScan(pattern_) ? StepKind::scan : StepKind::reduce, partition_.block(device));
 }
 

@@ -25,7 +25,8 @@ std::size_t threadsWorthUsing(Workload workload, std::size_t count, std::size_t 
 class Plan {
  public:
   /// `threads` is the most host threads that one device would use for the call.
-  Plan(Pattern pattern, std::size_t count, std::size_t devices, std::size_t threads);
+  Plan(Pattern pattern, std::size_t count, std::size_t devices, std::size_t threads,
+       std::size_t firstDevice = 0);
 
   [[nodiscard]] const Partition& partition() const { return partition_; }
   [[nodiscard]] bool chunked() const { return chunked_; }

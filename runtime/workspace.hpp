@@ -12,6 +12,7 @@ struct Workspace {
   struct Frame {
     std::vector<void*> operands;
     const std::byte* image = nullptr;
+    const std::byte* imageOnHost = nullptr;
     std::byte* totals = nullptr;
     std::byte* failure = nullptr;
     std::uint32_t failureCode = 0;

@@ -10,14 +10,14 @@ using Role = Parameter::Role;
 /// Leaves room for the operands' addresses within the 4 KiB of a kernel's parameters.
 constexpr std::uint64_t largestInlineImage = 3072;
 
-std::string spell(const ValueType& type) {
-  return type.scalar.empty() ? format("Bytes<{0}, {1}>", type.size, type.align) : type.scalar;
-}
-
 class BodyWriter {
  public:
   BodyWriter(const Job& job, const std::vector<const CompiledEntry*>& entries)
       : job_(job), entries_(entries) {
+    const Parameter& first = job.entries.front().parameters.front();
+    // A kernel for pairs reads the Given by itself.
+    if (entries.front()->usesGiven || job.pattern == "pairs") givenSize_ = first.type.size;
+    reserve(givenSize_, givenSize_ != 0 ? first.type.align : 1);
     for (const CompiledEntry* entry : entries)
       offsets_.push_back(reserve(entry->image.size, entry->image.align));
     if (folds()) accumulator_ = job.entries.front().parameters.back().type;
@@ -26,7 +26,7 @@ class BodyWriter {
 
   [[nodiscard]] std::string body() const {
     std::vector<std::string> operands;
-    for (std::size_t k = 0; k < operandCount(); ++k) {
+    for (std::size_t k = 1; k < operandCount(); ++k) {
       const std::string access = accessOf(k);
       operands.push_back(
           format("OperandOf<{0}, Access::{1}>", spell(job_.entries.front().parameters[k].type), access));
@@ -35,26 +35,38 @@ class BodyWriter {
         "struct @ {{\n  using Operands = TypeList<{0}>;\n  using Accumulator = {1};\n  static constexpr "
         "Traits traits{{{2}};\n{3}{4}};\n",
         commaList(operands), folds() ? spell(accumulator_) : "void", traits(), wrapper("element", 0),
-        folds() ? wrapper("combine", 1) : "");
+        folds() ? wrapper("combine", 1) : stencilMembers());
   }
 
   [[nodiscard]] std::string program() const {
     std::string text;
     std::string captures;
+    std::string binds;
+    std::size_t bindingCount = 0;
     std::vector<std::string> relocations;
     for (const auto [k, entry] : llvm::enumerate(entries_)) {
       if (!entry->capture.empty())
         captures += format(" {0}(functions[{1}], image + {2});", entry->capture, k, offsets_[k]);
+      if (!entry->bind.empty())
+        binds += format(" {0}(functions[{1}], given, bindings + {2}, {3});", entry->bind, k, bindingCount,
+                        offsets_[k]);
+      bindingCount += entry->merges.size();
       for (const auto& [slot, target] : entry->image.relocations) {
         relocations.push_back(format("{{{0}, {1}ul}", offsets_[k] + slot, offsets_[k] + target));
       }
     }
     if (!relocations.empty())
       text += format("constexpr Relocation @_relocations[] = {{{0}};\n", commaList(relocations));
+    const std::string bind =
+        format("[](const void* const* functions, const void* given, Binding* bindings) {{{0} }", binds);
     return text + format(
-                      "constexpr Program @_program = programOf<@>(SKEL_GPU_ENTRY(@), failures, [](const "
-                      "void* const* functions, std::byte* image) {{{0} }{1});\n",
-                      captures, relocations.empty() ? "" : ", @_relocations");
+                      "constexpr Program @_program = programOf<@>(SKEL_GPU_ENTRY(@), failures, {0}, {1}, "
+                      "{2}, {3});\n",
+                      captures.empty()
+                          ? "nullptr"
+                          : format("[](const void* const* functions, std::byte* image) {{{0} }", captures),
+                      relocations.empty() ? "{}" : "@_relocations", binds.empty() ? "nullptr" : bind,
+                      bindingCount);
   }
 
  private:
@@ -85,6 +97,16 @@ class BodyWriter {
     }
   }
 
+  [[nodiscard]] std::string stencilMembers() const {
+    if (!job_.stencil) return "";
+    const StencilShape& shape = *job_.stencil;
+    return format(
+        "  using Neighbour = {0};\n  static constexpr Edge edge = Edge::{1};\n  static constexpr int "
+        "rowRadius = {2}, colRadius = {3};\n"
+        "  static constexpr bool isGrid = {4};\n",
+        spell(shape.neighbour), shape.edge, shape.rowRadius, shape.colRadius, shape.isGrid);
+  }
+
   [[nodiscard]] std::string traits() const {
     std::vector<std::string> members = {".pattern = Pattern::" + job_.pattern};
     const auto flag = [&](const char* name, bool value) {
@@ -94,9 +116,12 @@ class BodyWriter {
     flag("imageInMemory", size_ > largestInlineImage || any([](const CompiledEntry& entry) {
                             return entry.image.isIndexed || !entry.image.relocations.empty();
                           }));
+    if (givenSize_ != 0) members.push_back(format(".givenSize = {0}", givenSize_));
     if (job_.hasInit) members.push_back(format(".hasInit = true, .initOffset = {0}", initOffset_));
     flag("heavyElement", entries_.front()->isHeavy);
     flag("heavyCombine", folds() && entries_.back()->isHeavy);
+    flag("busyElement", entries_.front()->isBusy);
+    flag("unrolls", entries_.front()->unrolls);
     flag("mayFail", mayFail());
     flag("prints", any([](const CompiledEntry& entry) { return entry.functions.prints; }));
     flag("recursive", any([](const CompiledEntry& entry) { return entry.functions.isRecursive; }));
@@ -108,6 +133,10 @@ class BodyWriter {
     std::vector<std::string> arguments = {"frame"};
     std::string before;
     for (const auto [k, parameter] : llvm::enumerate(job_.entries[which].parameters)) {
+      if (parameter.role == Role::given) {
+        arguments.emplace_back("givenOf(context)");
+        continue;
+      }
       const bool isWritten = parameter.role == Role::result || entries_[which]->writes[k];
       parameters.push_back(format("{0}{1}* p{2}", isWritten ? "" : "const ", spell(parameter.type), k));
       arguments.push_back(format("Ptr(p{0})", k));
@@ -126,6 +155,7 @@ class BodyWriter {
   const std::vector<const CompiledEntry*>& entries_;
   std::vector<std::uint64_t> offsets_;
   ValueType accumulator_;
+  std::uint64_t givenSize_ = 0;
   std::uint64_t initOffset_ = 0;
   std::uint64_t size_ = 0;
   std::uint64_t align_ = 1;

@@ -36,17 +36,54 @@ void measure(const Reach& reach, CompiledEntry& compiled) {
   compiled.writes.resize(reach.root().arg_size() - 1);
   reach.forEachInstruction([&](const llvm::Instruction& instruction) {
     cost += costOf(instruction);
-    if (instruction.isIntDivRem()) compiled.isHarmless = false;
+    if (instruction.isIntDivRem() && !llvm::isa<llvm::Constant>(instruction.getOperand(1)))
+      compiled.isHarmless = false;
     for (const MemoryAccess& access : accessesOf(instruction)) {
       for (const Pointee& target : reach.pointeesOf(*access.pointer)) {
         const Object& object = reach.objects()[target.object];
         if (!target.position.isExact() || !access.size) compiled.isHarmless = false;
+        if (object.kind == Object::Kind::operand && reach.parameterOf(object).role == Parameter::Role::given)
+          compiled.usesGiven = true;
         if (object.kind == Object::Kind::operand && access.writes)
           compiled.writes[llvm::cast<llvm::Argument>(object.value)->getArgNo() - 1] = true;
       }
     }
   });
   compiled.isHeavy = loops(reach) || cost > heavyCost;
+  compiled.isBusy = !compiled.isHeavy && cost > heavyCost / 4;
+  compiled.unrolls = !loops(reach) && cost <= 10 * heavyCost;
+}
+
+std::string readerOf(const Container& container, const std::string& address) {
+  switch (container.kind) {
+    case Container::Kind::vector: return format("vectorAt({0})", address);
+    case Container::Kind::matrix: return format("matrixAt({0})", address);
+    case Container::Kind::stdVector: return format("stdVectorAt({0}, {1})", address, container.element.size);
+    default:
+      return container.length ? format("spanAt({0}, {1})", address, *container.length)
+                              : format("spanAt({0})", address);
+  }
+}
+
+std::string mergeOf(const Container& container, const ContainerUse& use) {
+  if (!use.isWritten || use.subscript == Subscript::ownIndex || use.subscript == Subscript::ownRow) return "";
+  std::vector<std::string> arguments = {spell(container.element)};
+  for (const ContainerUse::Field& field : use.fields) {
+    arguments.push_back(format("Field<Accumulation::{0}, {1}, {2}, {3}>", field.accumulation, field.type,
+                               field.offset, field.stride));
+  }
+  return format("Merge<{0}>", commaList(arguments));
+}
+
+const char* placementOf(const ContainerUse& use) {
+  if (use.subscript != Subscript::any) {
+    return use.isWritten
+               ? "is read and written at the function's own index, so it is split between the devices"
+               : "is read at the function's own index, so it is split between the devices";
+  }
+  if (!use.isWritten) return "is read at any index, so every device gets all of it";
+  return !use.isScattered ? "is accumulated into, so every device gets a replica, and they are merged"
+                          : "is scattered to, so every device gets a replica, and they are merged";
 }
 
 Refusal unreachableGlobal(const Reach& reach, unsigned object, const Tracer& tracer) {
@@ -67,6 +104,12 @@ Refusal unreachableGlobal(const Reach& reach, unsigned object, const Tracer& tra
 
 }  // namespace
 
+std::string mergeName(const std::string& merge) { return "merge_" + digest(merge).substr(0, 8); }
+
+std::string spell(const ValueType& type) {
+  return type.scalar.empty() ? format("Bytes<{0}, {1}>", type.size, type.align) : type.scalar;
+}
+
 const CompiledEntry& Entries::compile(const Entry& entry, const std::string& pointee) {
   const auto [known, isNew] = compiled_.try_emplace({entry.function, pointee});
   if (isNew) known->second = compileAnew(entry, pointee);
@@ -86,6 +129,7 @@ CompiledEntry Entries::compileAnew(const Entry& entry, const std::string& pointe
     compiled.functions = writeFunctions(
         lowered, function != nullptr ? llvm::StringRef(function->name) : unqualified, lowering_, file_);
     writeCapture(lowered, compiled);
+    writeBind(lowered, compiled);
   } catch (const Refusal& refusal) {
     compiled.refusals = {refusal};
     return compiled;
@@ -127,7 +171,8 @@ void Entries::writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled)
     for (const auto& [first, end] : region.ranges) {
       body += format("  carry(image + {0}, {1}, {2});\n", region.base + first,
                      offsetBy(name, static_cast<std::int64_t>(first)), end - first);
-      compiled.carried.push_back(format("{0} bytes of {1}", end - first, describe(objects, object)));
+      compiled.carried.push_back(
+          format("each launch carries {0} bytes of {1}", end - first, describe(objects, object)));
     }
     for (const PointerSlot* slot : region.functions) {
       body += format("  numberFunction(image + {0}, {1});\n", region.base + slot->offset,
@@ -138,6 +183,42 @@ void Entries::writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled)
   compiled.capture = compiled.functions.name + "_capture";
   compiled.captureText =
       format("void {0}(const void* callable, std::byte* image) {{\n{1}}\n", compiled.capture, body);
+}
+
+void Entries::writeBind(const LoweredEntry& lowered, CompiledEntry& compiled) {
+  if (lowered.image.containers.empty()) return;
+  const Objects& objects = lowered.reach->objects();
+  std::string body;
+  for (const unsigned object : llvm::make_first_range(lowered.image.regions)) {
+    body += format("  const HostObject {0}({1});\n", identifier("object", object),
+                   hostAddress(*lowered.reach, object));
+  }
+  for (const auto& [object, slots] : lowered.image.containers) {
+    const PointerSlot& slot = *objects[object].slot;
+    const Container& container = *slot.container;
+    const ContainerUse& use = lowered.uses.at(objects.pathOf(object));
+    const auto slotAt = [&](std::uint64_t offset) {
+      return slots.contains(offset) ? format("offset + {0}", slots.at(offset)) : "Binding::none";
+    };
+    constexpr std::array subscripts = {"any", "ownIndex", "ownRow", "ownCell"};
+    const std::string merge = mergeOf(container, use);
+    const std::string name = describe(objects, object);
+    body += format(
+        "  bindings[{0}] = bound({{{{Access::{1}, {2}, {3}}, 0, {{}, {4}, {{{5}, {6}}, {7}, {8}}, {9}, "
+        "Subscript::{10}, given);\n",
+        compiled.merges.size(), use.isWritten ? "update" : "read", container.element.size,
+        container.element.align, slotAt(0), slotAt(sizeof(void*)), slotAt(2 * sizeof(void*)),
+        merge.empty() ? "nullptr" : format("&{0}_program", mergeName(merge)), literal(name),
+        readerOf(container, offsetBy(identifier("object", objects[object].parent),
+                                     static_cast<std::int64_t>(slot.start()))),
+        subscripts[static_cast<std::size_t>(use.subscript)]);
+    compiled.merges.push_back(merge);
+    compiled.carried.push_back(name + ' ' + placementOf(use));
+  }
+  compiled.bind = compiled.functions.name + "_bind";
+  compiled.bindText = format(
+      "void {0}(const void* callable, const void* given, Binding* bindings, std::size_t offset) {{\n{1}}\n",
+      compiled.bind, body);
 }
 
 }  // namespace skelc

@@ -17,16 +17,30 @@ struct CompiledEntry {
   std::string captureText;
   Image image;
 
+  /// `void name(const void* callable, const void* given, Binding* bindings, std::size_t imageOffset)`, which
+  /// fills one Binding for each of `merges`.
+  std::string bind;
+  std::string bindText;
+  /// The Body of each container's merge; empty for one that is only read.
+  std::vector<std::string> merges;
+
   /// For each parameter, whether the function may write to it.
   std::vector<bool> writes;
   bool isHeavy = false;
+  bool isBusy = false;
+  bool unrolls = false;
+  bool usesGiven = false;
   /// It ends and cannot fault, whatever values it is given.
   bool isHarmless = false;
   /// Closure types whose layout the image depends on.
   std::vector<const clang::CXXRecordDecl*> closures;
-  /// What travels with the launch, for --report.
+  /// What travels with the launch and how containers are placed, for --report.
   std::vector<std::string> carried;
 };
+
+std::string spell(const ValueType& type);
+/// The name of one of CompiledEntry::merges.
+std::string mergeName(const std::string& merge);
 
 class Entries {
  public:
@@ -41,6 +55,7 @@ class Entries {
  private:
   CompiledEntry compileAnew(const Entry& entry, const std::string& pointee);
   void writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled);
+  void writeBind(const LoweredEntry& lowered, CompiledEntry& compiled);
   std::string hostAddress(const Reach& reach, unsigned object);
   std::string numbering(const HostType& type);
 

@@ -2,6 +2,7 @@
 
 #include "Text.h"
 #include "emit/Expressions.h"
+#include "lowering/Accumulations.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
@@ -195,6 +196,12 @@ class Writer {
       const llvm::Value& value = *store->getValueOperand();
       add(stored(*value.getType(), values_.of(*store->getPointerOperand()), values_.of(value),
                  store->getAlign(), layout));
+    } else if (const std::optional<llvm::StringRef> accumulation = accumulationOf(instruction)) {
+      add(format("accumulate<Accumulation::{0}, {1}>({2}, {3});", *accumulation,
+                 typeName(*instruction.getType()), values_.of(*instruction.getOperand(0)),
+                 values_.of(*instruction.getOperand(1))));
+    } else if (isSubscriptMark(instruction)) {
+      compute(instruction, values_.of(*instruction.getOperand(0)));
     } else if (instruction.isTerminator()) {
       writeTerminator(instruction);
     } else if (const auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {

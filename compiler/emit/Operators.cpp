@@ -1,5 +1,6 @@
 #include "Text.h"
 #include "emit/Expressions.h"
+#include "lowering/Contraction.h"
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -24,7 +25,8 @@ const char* symbolOf(unsigned opcode) {
     case Instruction::FAdd: return "+";
     case Instruction::Sub:
     case Instruction::FSub: return "-";
-    case Instruction::Mul: return "*";
+    case Instruction::Mul:
+    case Instruction::FMul: return "*";
     case Instruction::UDiv:
     case Instruction::SDiv:
     case Instruction::FDiv: return "/";
@@ -77,7 +79,9 @@ std::string integerArithmetic(const Operator& operation, Values& values) {
 std::string realArithmetic(const Operator& operation, Values& values) {
   const llvm::Value& a = *operation.getOperand(0);
   const llvm::Value& b = *operation.getOperand(1);
-  if (operation.getOpcode() == Instruction::FMul) return format("mul({0}, {1})", values.of(a), values.of(b));
+  if (operation.getOpcode() == Instruction::FMul &&
+      !llvm::cast<Instruction>(operation).hasMetadata(releasedProduct))
+    return format("mul({0}, {1})", values.of(a), values.of(b));
   if (operation.getOpcode() == Instruction::FRem) {
     return format("SKEL_MATH(fmod{0})({1}, {2})", a.getType()->isFloatTy() ? "f" : "", values.of(a),
                   values.of(b));

@@ -114,8 +114,7 @@ std::string Programs::writeJob(const CallSite& site, const Job& job) {
       {{site.place, format("'{0}' runs {1}", site.skeleton,
                            described.empty() ? "a conversion" : llvm::join(described, " and "))},
        {}});
-  for (const std::string& what : carried)
-    remarks_.back().second.push_back({site.place, "each launch carries " + what});
+  for (const std::string& what : carried) remarks_.back().second.push_back({site.place, what});
 
   std::string text;
   const std::vector<Option> absent = {{nullptr, "", ""}};
@@ -136,7 +135,17 @@ std::string Programs::programFor(const Job& job, const std::vector<const Compile
   for (const CompiledEntry* entry : entries) {
     if (!usedEntries_.insert(entry).second) continue;
     functions_ += entry->functions.text;
-    captures_ += entry->captureText;
+    for (const std::string& merge : entry->merges) {
+      const std::string name = mergeName(merge);
+      if (merge.empty() || llvm::is_contained(bodyNames_, name)) continue;
+      bodies_ += format("struct {0} : {1} {{};\n", name, merge);
+      captures_ += format(
+          "constexpr Program {0}_program = programOf<{0}>(SKEL_GPU_ENTRY({0}), failures, nullptr, {{}, "
+          "nullptr, 0);\n",
+          name);
+      bodyNames_.push_back(name);
+    }
+    captures_ += entry->captureText + entry->bindText;
     llvm::append_range(closures_, entry->closures);
   }
   const BodyText text = writeBody(job, entries);

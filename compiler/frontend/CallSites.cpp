@@ -46,6 +46,32 @@ const FunctionDecl* constantFunction(const clang::ASTContext& ast, const clang::
   return function != nullptr ? function->getCanonicalDecl() : nullptr;
 }
 
+std::string enumeratorOf(const clang::TemplateArgument& argument) {
+  for (const clang::EnumConstantDecl* enumerator :
+       argument.getIntegralType()->getAsEnumDecl()->enumerators()) {
+    if (llvm::APSInt::isSameValue(enumerator->getInitVal(), argument.getAsIntegral()))
+      return enumerator->getNameAsString();
+  }
+  return "";
+}
+
+StencilShape stencilOf(const ClassTemplateSpecializationDecl& overlap, const clang::Expr& radius) {
+  const clang::ASTContext& ast = overlap.getASTContext();
+  const clang::TemplateArgumentList& arguments = overlap.getTemplateArgs();
+  const auto* const edge =
+      llvm::cast<ClassTemplateSpecializationDecl>(arguments[4].getAsType()->getAsCXXRecordDecl());
+  StencilShape shape{valueTypeOf(ast, arguments[3].getAsType()),
+                     isNamed(arguments[2].getAsType()->getAsCXXRecordDecl(), "skel", "Window2"),
+                     enumeratorOf(edge->getTemplateArgs()[1])};
+  if (clang::Expr::EvalResult known; radius.EvaluateAsRValue(known, ast) && known.Val.isStruct()) {
+    constexpr std::uint64_t large = 1000;
+    shape.rowRadius = known.Val.getStructField(0).getInt().getLimitedValue(large);
+    shape.colRadius = known.Val.getStructField(1).getInt().getLimitedValue(large);
+  }
+  if (!shape.isGrid) shape.rowRadius = 0;
+  return shape;
+}
+
 class Finder {
  public:
   Finder(const Unit& unit, Diagnostics& diagnostics)
@@ -91,12 +117,9 @@ class Finder {
 
   Job jobOf(const clang::Type& type, const clang::CallExpr& call, const Place& place) {
     const clang::TemplateArgumentList& arguments = instanceOf(QualType(&type, 0), "Job")->getTemplateArgs();
-    Job job{&type, "", arguments[1].getAsIntegral().getBoolValue(), {}};
-    for (const clang::EnumConstantDecl* pattern :
-         arguments[0].getIntegralType()->getAsEnumDecl()->enumerators()) {
-      if (llvm::APSInt::isSameValue(pattern->getInitVal(), arguments[0].getAsIntegral()))
-        job.pattern = pattern->getName();
-    }
+    Job job{&type, enumeratorOf(arguments[0]), arguments[1].getAsIntegral().getBoolValue(), {}};
+    if (const auto* const overlap = instanceOf(arguments[2].getAsType(), "Overlap"))
+      job.stencil = stencilOf(*overlap, *call.getArg(1));
     // The user's functions are a skeleton's first arguments, in the order of the entries.
     unsigned argument = 0;
     for (const clang::TemplateArgument& holder : arguments.asArray().drop_front(2)) {
@@ -115,7 +138,9 @@ class Finder {
     const QualType callable =
         entry.function->getParamDecl(0)->getType().getNonReferenceType().getCanonicalType();
     entry.callable = hostTypeOf(ast_, callable);
-    entry.isIdentity = isNamed(callable->getAsCXXRecordDecl(), "skel::detail", "Identity");
+    entry.feedsSum = isNamed(&holder, "skel::detail", "ZipPair");
+    entry.isIdentity = isNamed(callable->getAsCXXRecordDecl(), "skel::detail", "Identity") ||
+                       isNamed(callable->getAsCXXRecordDecl(), "skel::detail", "JoinRanks");
     if (callable->isFunctionPointerType()) entry.pointee = hostTypeOf(ast_, callable->getPointeeType());
     for (const clang::ParmVarDecl* parameter : entry.function->parameters().drop_front()) {
       entry.parameters.push_back(
@@ -126,8 +151,10 @@ class Finder {
 
   Parameter parameterOf(QualType type, const Place& place) {
     using Role = Parameter::Role;
-    if (isNamed(type->getAsCXXRecordDecl(), "skel::detail", "Position"))
+    if (isNamed(type->getAsCXXRecordDecl(), "skel::detail", "Position") ||
+        isNamed(type->getAsCXXRecordDecl(), "skel::detail", "Position2"))
       return {Role::index, valueTypeOf(ast_, ast_.getSizeType())};
+    if (instanceOf(type, "Given") != nullptr) return {Role::given, valueTypeOf(ast_, type)};
     Role role = type.isConstQualified() ? Role::input : Role::changeable;
     if (const auto* const fresh = instanceOf(type, "Fresh")) {
       role = Role::result;

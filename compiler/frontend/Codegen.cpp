@@ -72,10 +72,15 @@ Symbol::Role roleOf(const FunctionDecl& function) {
   using Role = Symbol::Role;
   if (takesSite(&function)) return Role::skeleton;
   if (constructsAllocatingType(function)) return Role::allocating;
+  const auto* const owner = llvm::dyn_cast<clang::CXXRecordDecl>(function.getDeclContext());
+  if ((isNamed(owner, "std", "vector") || isNamed(owner, "std", "span")) &&
+      function.getReturnType()->isReferenceType() &&
+      (function.getOverloadedOperator() == clang::OO_Subscript || function.getNameAsString() == "at")) {
+    return Role::subscript;
+  }
   if (function.isWeak() && function.hasBody()) return Role::weak;
   if (isNamed(&function, "skel::detail", "failOutOfRange")) return Role::failedCheck;
-  if (isNamed(llvm::dyn_cast<clang::CXXRecordDecl>(function.getDeclContext()), "std", "function"))
-    return Role::typeErased;
+  if (isNamed(owner, "std", "function")) return Role::typeErased;
   const llvm::StringRef file =
       function.getASTContext().getSourceManager().getFilename(function.getLocation());
   return file.starts_with(SKELC_CLANG_RESOURCE_DIR) && file.ends_with("intrin.h") ? Role::cpuIntrinsic

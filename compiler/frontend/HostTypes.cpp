@@ -49,9 +49,28 @@ const CXXRecordDecl* definedRecord(QualType type) {
   return record != nullptr ? record->getDefinition() : nullptr;
 }
 
-bool isContainer(const CXXRecordDecl* record) {
-  return isNamed(record, "skel", "Vector") || isNamed(record, "std", "vector") ||
-         isNamed(record, "std", "span");
+/// Nothing for a container whose layout is not the one that skel/detail/bindings.hpp reads.
+std::optional<Container> containerOf(const clang::ASTContext& ast, const CXXRecordDecl& record) {
+  const auto* const instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
+  if (instance == nullptr || instance->getTemplateArgs().size() == 0 ||
+      instance->getTemplateArgs()[0].getKind() != clang::TemplateArgument::Type) {
+    return std::nullopt;
+  }
+  const clang::TemplateArgumentList& arguments = instance->getTemplateArgs();
+  const QualType element = arguments[0].getAsType();
+  const auto of = [&](Container::Kind kind) {
+    return Container{kind, valueTypeOf(ast, element), std::nullopt};
+  };
+  const std::uint64_t words = ast.getASTRecordLayout(&record).getSize().getQuantity() / sizeof(void*);
+  if (element->isIncompleteType()) return std::nullopt;
+  if (isNamed(&record, "skel", "Vector")) return of(Container::Kind::vector);
+  if (isNamed(&record, "skel", "Matrix")) return of(Container::Kind::matrix);
+  if (isNamed(&record, "std", "vector") && words == 3) return of(Container::Kind::stdVector);
+  if (isNamed(&record, "std", "initializer_list")) return of(Container::Kind::span);
+  if (!isNamed(&record, "std", "span")) return std::nullopt;
+  Container span = of(Container::Kind::span);
+  if (words == 1) span.length = arguments[1].getAsIntegral().getZExtValue();
+  return span;
 }
 
 bool startsWith(const clang::ASTContext& ast, const CXXRecordDecl& derived, const CXXRecordDecl& base) {
@@ -176,7 +195,8 @@ class ClangType : public HostType {
     if (ast_.getASTRecordLayout(&record).hasOwnVFPtr())
       slots.push_back({Kind::vtable, whole.offset, false, whole.name, nullptr});
     // A library's private names would mean nothing in a message.
-    const bool hidesNames = record.isInStdNamespace() || isContainer(&record) ||
+    const std::optional<Container> container = containerOf(ast_, record);
+    const bool hidesNames = record.isInStdNamespace() || container ||
                             ast_.getSourceManager().isInSystemHeader(record.getLocation());
     for (Part part : partsOf(ast_, record)) {
       part.offset += whole.offset;
@@ -185,12 +205,15 @@ class ClangType : public HostType {
     }
     for (PointerSlot& slot : llvm::drop_begin(slots, first)) {
       if (record.isUnion()) {
+        slot.offsetInContainer = 0;
         slot.kind = Kind::raw;  // It may not be the active member.
       } else if (isNamed(&record, "std", "reference_wrapper") && slot.kind == Kind::raw) {
         slot.kind = Kind::reference;
-      } else if (isContainer(&record)) {
+      } else if (container &&
+                 (slot.offset == whole.offset || container->kind == Container::Kind::stdVector)) {
         slot.kind = Kind::elements;
-        slot.target = hostTypeOf(ast_, whole.type);
+        slot.container = container;
+        slot.offsetInContainer = slot.offset - whole.offset;
       }
     }
   }

@@ -58,4 +58,13 @@ void contract(llvm::Function& function) {
   }
 }
 
+void releaseResult(llvm::Function& entry) {
+  for (Instruction& product : llvm::instructions(entry)) {
+    if (product.getOpcode() == Instruction::FMul && product.hasOneUse() &&
+        llvm::isa<llvm::StoreInst>(product.user_back())) {
+      product.setMetadata(releasedProduct, llvm::MDNode::get(entry.getContext(), {}));
+    }
+  }
+}
+
 }  // namespace skelc

@@ -40,6 +40,12 @@ void Flattener::finish(llvm::Function& function) {
   screen_.screenCalls(function);
 }
 
+void Flattener::refinish(llvm::Function& entry) {
+  simplifier_.tidy(entry);
+  stages_[&entry] = Stage::flat;
+  finish(entry);
+}
+
 void Flattener::flatten(llvm::Function& function) {
   const auto [stage, isNew] = stages_.try_emplace(&function, Stage::started);
   if (!isNew) {

@@ -20,6 +20,9 @@ class Flattener {
   /// Brings a function that is still called into its final form, after which it does not change.
   void finish(llvm::Function& function);
 
+  /// Simplifies an entry again after it has been changed.
+  void refinish(llvm::Function& entry);
+
  private:
   enum class Stage : std::uint8_t { started, flat, finished };
 

@@ -21,6 +21,7 @@ class Layout {
       for (const MemoryAccess& access : accessesOf(instruction)) {
         for (const Pointee& pointee : reach_.pointeesOf(*access.pointer)) {
           if (objects_[pointee.object].kind == Kind::host) touch(pointee, access.size);
+          if (objects_[pointee.object].kind == Kind::elements) image_.containers.try_emplace(pointee.object);
         }
       }
     });
@@ -101,6 +102,9 @@ class Layout {
           !pointee)
         continue;
       if (objects_[*pointee].kind == Kind::hostFunction) region.functions.push_back(&slot);
+      if (const auto container = image_.containers.find(*pointee); container != image_.containers.end()) {
+        container->second[slot.offsetInContainer] = region.base + slot.offset;
+      }
       if (const auto copied = image_.regions.find(*pointee); copied != image_.regions.end()) {
         image_.relocations[region.base + slot.offset] = copied->second.base;
       }

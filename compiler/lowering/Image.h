@@ -19,6 +19,8 @@ struct Image {
   };
   /// By object, so each comes after the one that points to it.
   std::map<unsigned, Region> regions;
+  /// For each container whose elements are used, where the image has its pointers, by their offsets in it.
+  std::map<unsigned, std::map<std::uint64_t, std::uint64_t>> containers;
   /// Pointers in the image to other parts of it: where each is, and where it leads.
   std::map<std::uint64_t, std::int64_t> relocations;
   /// Values that are the same place in a host object on every path, and so a constant place in the image.

@@ -1,5 +1,6 @@
 #include "lowering/Lowering.h"
 
+#include "lowering/Accumulations.h"
 #include "lowering/Contraction.h"
 #include "lowering/Library.h"
 #include "lowering/Rules.h"
@@ -12,13 +13,24 @@ LoweredEntry Lowering::lower(const Entry& entry, llvm::StringRef name, llvm::Str
   llvm::Function& root = flattener_.flattenEntry(*module_.getFunction(name),
                                                  pointee.empty() ? nullptr : module_.getFunction(pointee));
   LoweredEntry lowered;
-  lowered.reach = std::make_unique<Reach>(root, entry.callable, symbols_, hooks());
-  lowered.refusals = findRefusals(*lowered.reach, entry.parameters, screen_, tracer_);
+  const auto follow = [&] { lowered.reach = std::make_unique<Reach>(root, &entry, symbols_, hooks()); };
+  follow();
+  if (const std::vector<llvm::StoreInst*> stores = sharedStores(*lowered.reach); !stores.empty()) {
+    makeAtomic(stores, *lowered.reach);
+    follow();
+  }
+  lowered.uses = classifyUses(*lowered.reach, tracer_, lowered.refusals);
+  if (removeSubscriptMarks(root)) {
+    flattener_.refinish(root);
+    follow();
+  }
+  llvm::append_range(lowered.refusals, findRefusals(*lowered.reach, screen_, tracer_));
   if (!lowered.refusals.empty()) return lowered;
   lowered.image = layOutImage(*lowered.reach);
   for (const llvm::Function* function : lowered.reach->functions()) {
     if (contracts_) contract(const_cast<llvm::Function&>(*function));
   }
+  if (contracts_ && entry.feedsSum) releaseResult(root);
   return lowered;
 }
 
@@ -47,8 +59,7 @@ bool Lowering::canRun(llvm::Function& function) {
   const auto [known, isNew] = canRun_.try_emplace(&function, true);
   if (!isNew) return known->second;
   flattener_.finish(function);
-  return known->second =
-             findRefusals(Reach(function, nullptr, symbols_, hooks()), {}, screen_, tracer_).empty();
+  return known->second = findRefusals(Reach(function, nullptr, symbols_, hooks()), screen_, tracer_).empty();
 }
 
 }  // namespace skelc

@@ -5,6 +5,7 @@
 #include "Model.h"
 #include "lowering/Flatten.h"
 #include "lowering/Image.h"
+#include "lowering/Uses.h"
 
 namespace skelc {
 
@@ -14,6 +15,7 @@ struct LoweredEntry {
   std::vector<Refusal> refusals;
   /// Only if there is no refusal.
   Image image;
+  ContainerUses uses;
 };
 
 class Lowering {

@@ -29,7 +29,9 @@ std::vector<const PointerSlot*> slotsWithin(const HostType& type, Position start
 }
 
 Objects::Objects(const llvm::DataLayout& layout, const Symbols& symbols)
-    : layout_(layout), symbols_(symbols), objects_{{Kind::null}, {Kind::ignored}, {Kind::unusable}} {}
+    : layout_(layout),
+      symbols_(symbols),
+      objects_{{Kind::null}, {Kind::ignored}, {Kind::unusable}, {Kind::supplied}} {}
 
 unsigned Objects::add(Object object) {
   const auto [entry, isNew] = byValue_.try_emplace(object.value, objects_.size());
@@ -43,8 +45,14 @@ std::optional<unsigned> Objects::find(const llvm::Value& value) const {
 }
 
 std::optional<unsigned> Objects::findBehind(unsigned parent, const PointerSlot& slot) const {
-  const auto found = bySlot_.find({parent, slot.offset});
+  const auto found = bySlot_.find({parent, slot.start()});
   return found != bySlot_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::string Objects::pathOf(unsigned object) const {
+  const Object& reached = objects_[object];
+  if (reached.slot != nullptr) return pathOf(reached.parent) + '+' + std::to_string(reached.slot->start());
+  return reached.global != nullptr ? reached.value->getName().str() : "";
 }
 
 unsigned Objects::objectOf(const llvm::GlobalVariable& global) {
@@ -57,7 +65,7 @@ unsigned Objects::objectOf(const llvm::GlobalVariable& global) {
 }
 
 unsigned Objects::behind(unsigned parent, const PointerSlot& slot) {
-  const auto [entry, isNew] = bySlot_.try_emplace({parent, slot.offset}, objects_.size());
+  const auto [entry, isNew] = bySlot_.try_emplace({parent, slot.start()}, objects_.size());
   if (!isNew) return entry->second;
 
   // References that lead on to their own kind would never end.
@@ -68,6 +76,7 @@ unsigned Objects::behind(unsigned parent, const PointerSlot& slot) {
   const bool travels = (slot.kind == PointerSlot::Kind::reference || slot.kind == PointerSlot::Kind::self) &&
                        depth < deepest && (depth < 2 || bySlot_.size() < mostObjects);
   const Kind kind = travels                                    ? Kind::host
+                    : slot.kind == PointerSlot::Kind::elements ? Kind::elements
                     : slot.kind == PointerSlot::Kind::function ? Kind::hostFunction
                                                                : Kind::unusable;
   objects_.push_back({kind, nullptr, slot.target, nullptr, parent, &slot});
@@ -123,7 +132,11 @@ std::vector<Cell> Objects::read(Pointee start, std::optional<std::uint64_t> size
     keep({0, 1}, Pointees({ignored}));
   } else if (object.kind == Kind::host) {
     for (const PointerSlot* slot : slotsWithin(*object.type, start.position, size)) {
-      keep({static_cast<std::int64_t>(slot->offset)}, Pointees({behind(start.object, *slot)}));
+      keep({static_cast<std::int64_t>(slot->offset)},
+           Pointees({behind(start.object, *slot),
+                     slot->offsetInContainer == 0
+                         ? Position{}
+                         : Position{0, static_cast<std::int64_t>(slot->container->element.size)}}));
     }
   } else {
     const auto [entry, isNew] = cells_.try_emplace(start.object);

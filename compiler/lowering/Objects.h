@@ -25,6 +25,8 @@ struct Object {
     table,    ///< A constant that is known when the file is translated.
     function,
     host,          ///< The callable, a global, or what a reference in one refers to. Copied at each call.
+    elements,      ///< Of a captured container.
+    supplied,      ///< Of a container that the library has put in the Given.
     hostFunction,  ///< Whatever a function pointer in a host object points to.
     unusable,      ///< Host memory that cannot be copied; `slot` says why, if there is one.
     null,
@@ -52,6 +54,7 @@ class Objects {
   static constexpr unsigned null = 0;
   static constexpr unsigned ignored = 1;
   static constexpr unsigned unknown = 2;
+  static constexpr unsigned supplied = 3;
 
   [[nodiscard]] const Object& operator[](unsigned object) const { return objects_[object]; }
   [[nodiscard]] unsigned size() const { return objects_.size(); }
@@ -61,6 +64,9 @@ class Objects {
   [[nodiscard]] std::optional<unsigned> find(const llvm::Value& value) const;
   /// The object behind a pointer in a host object, if anything has loaded that pointer.
   [[nodiscard]] std::optional<unsigned> findBehind(unsigned parent, const PointerSlot& slot) const;
+
+  /// How a host object or a container is reached, which is the same in every analysis of an entry.
+  [[nodiscard]] std::string pathOf(unsigned object) const;
 
   Pointees pointeesOf(const llvm::Constant& constant);
 

@@ -2,6 +2,7 @@
 
 #include "lowering/Library.h"
 #include "lowering/Screen.h"
+#include "lowering/Subscripts.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -59,7 +60,8 @@ std::vector<MemoryAccess> accessesOf(const Instruction& instruction) {
   }
   const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
   const llvm::Function* const callee = call != nullptr ? call->getCalledFunction() : nullptr;
-  if (callee == nullptr || !callee->isDeclaration() || callee->isIntrinsic() || Screen::isRefusedCall(*call))
+  if (callee == nullptr || !callee->isDeclaration() || callee->isIntrinsic() ||
+      Screen::isRefusedCall(*call) || isSubscriptMark(*call))
     return accesses;
   // A maths function's pointers take results; printf's are strings.
   const bool writes = isMathFunction(callee->getName());
@@ -71,14 +73,15 @@ std::vector<MemoryAccess> accessesOf(const Instruction& instruction) {
   return accesses;
 }
 
-Reach::Reach(llvm::Function& root, const HostTypeRef& callable, const Symbols& symbols, Hooks hooks)
+Reach::Reach(llvm::Function& root, const Entry* entry, const Symbols& symbols, Hooks hooks)
     : hooks_(std::move(hooks)), objects_(root.getDataLayout(), symbols) {
+  if (entry != nullptr) parameters_ = entry->parameters;
   callers_[&root] = nullptr;
   for (const llvm::Argument& argument : root.args()) {
-    if (!callable) {
+    if (entry == nullptr) {
       flow(argument, Pointees({Objects::ignored}));
     } else if (argument.getArgNo() == 0) {
-      flow(argument, Pointees({objects_.add({Kind::host, &argument, callable})}));
+      flow(argument, Pointees({objects_.add({Kind::host, &argument, entry->callable})}));
     } else {
       flow(argument, Pointees({objects_.add({Kind::operand, &argument})}));
     }
@@ -90,6 +93,10 @@ Reach::Reach(llvm::Function& root, const HostTypeRef& callable, const Symbols& s
         step(instruction);
     }
   }
+}
+
+const Parameter& Reach::parameterOf(const Object& operand) const {
+  return parameters_[llvm::cast<llvm::Argument>(operand.value)->getArgNo() - 1];
 }
 
 const Pointees& Reach::pointeesOf(const llvm::Value& value) const {
@@ -154,9 +161,12 @@ void Reach::step(const Instruction& instruction) {
       const std::vector<Cell> cells = objects_.read(source, layout.getTypeStoreSize(load->getType()));
       for (const Cell& cell : cells) flow(instruction, cell.pointees);
       const Kind kind = objects_[source.object].kind;
-      const bool isForeign = kind == Kind::host || kind == Kind::operand;
+      const bool isForeign =
+          kind == Kind::host || kind == Kind::operand || kind == Kind::elements || kind == Kind::supplied;
+      const bool isGiven =
+          kind == Kind::operand && parameterOf(objects_[source.object]).role == Parameter::Role::given;
       if (cells.empty() && isForeign && load->getType()->isPointerTy())
-        flow(instruction, Pointees({Objects::unknown}));
+        flow(instruction, Pointees({isGiven ? Objects::supplied : Objects::unknown}));
     }
   } else if (const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
     const Pointees stored = evaluate(*store->getValueOperand());
@@ -224,6 +234,7 @@ void Reach::stepCopy(const llvm::CallBase& copy) {
 
 void Reach::stepCall(const llvm::CallBase& call) {
   if (llvm::isa<llvm::MemIntrinsic>(call)) return stepCopy(call);
+  if (isSubscriptMark(call)) return flow(call, evaluate(*call.getArgOperand(0)));
   if (Screen::isRefusedCall(call)) {
     flow(call, Pointees({Objects::ignored}));
     for (const llvm::Use& argument : call.args()) {

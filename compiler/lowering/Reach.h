@@ -2,6 +2,7 @@
 // point. The order of statements is ignored, so the answer may say too much but never too little.
 #pragma once
 
+#include "Model.h"
 #include "lowering/Objects.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -36,9 +37,13 @@ class Reach {
     std::function<std::vector<llvm::Function*>(const HostType&)> candidates;
   };
 
-  /// Without a `callable`, `root` is any function and nothing is known of its arguments.
-  Reach(llvm::Function& root, const HostTypeRef& callable, const Symbols& symbols, Hooks hooks);
+  /// Without an `entry`, `root` is any function and nothing is known of its arguments.
+  Reach(llvm::Function& root, const Entry* entry, const Symbols& symbols, Hooks hooks);
 
+  /// The root's, after the callable.
+  [[nodiscard]] llvm::ArrayRef<Parameter> parameters() const { return parameters_; }
+  /// The one that an operand stands for.
+  [[nodiscard]] const Parameter& parameterOf(const Object& operand) const;
   [[nodiscard]] const llvm::Function& root() const { return *callers_.front().first; }
   /// The root first. Only functions with bodies.
   [[nodiscard]] auto functions() const { return llvm::make_first_range(callers_); }
@@ -63,6 +68,7 @@ class Reach {
   void stepCopy(const llvm::CallBase& copy);
   void enter(const llvm::CallBase& call, const llvm::Function& callee);
 
+  llvm::ArrayRef<Parameter> parameters_;
   Hooks hooks_;
   Objects objects_;
   llvm::MapVector<const llvm::Function*, const llvm::CallBase*> callers_;

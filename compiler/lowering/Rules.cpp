@@ -14,7 +14,8 @@ using Kind = Object::Kind;
 
 Cause unknownPointer() {
   return {Fault::user, "this follows a pointer that may lead to host memory",
-          "capture the object by reference, or an array as a std::span"};
+          "capture an object by reference and an array as a std::span; a container's elements cannot hold "
+          "pointers or containers"};
 }
 
 Cause whyUnusable(const Objects& objects, unsigned unusable) {
@@ -25,8 +26,6 @@ Cause whyUnusable(const Objects& objects, unsigned unusable) {
     case PointerSlot::Kind::vtable:
       return {Fault::user, "a user function cannot use a virtual base class or run-time type information",
               "copy the values that it needs on the host, and capture those"};
-    case PointerSlot::Kind::elements:
-      return {Fault::limit, format("the elements of {0}", name), "pass it to the skeleton as an input"};
     case PointerSlot::Kind::raw:
       return {Fault::user, format("{0} holds a raw pointer to host memory, which a device cannot read", name),
               "use a std::span, which knows how much to copy, or a reference to one object"};
@@ -37,13 +36,14 @@ Cause whyUnusable(const Objects& objects, unsigned unusable) {
 }
 
 bool isAddressOnlyOnHost(Kind kind) {
-  return kind == Kind::host || kind == Kind::operand || kind == Kind::unusable || kind == Kind::table;
+  return kind == Kind::host || kind == Kind::operand || kind == Kind::elements || kind == Kind::unusable ||
+         kind == Kind::table;
 }
 
 class Judge {
  public:
-  Judge(const Reach& reach, llvm::ArrayRef<Parameter> parameters, const Tracer& tracer)
-      : reach_(reach), objects_(reach.objects()), parameters_(parameters), tracer_(tracer) {}
+  Judge(const Reach& reach, const Tracer& tracer)
+      : reach_(reach), objects_(reach.objects()), tracer_(tracer) {}
 
   void refuse(const Instruction& instruction, Cause cause) {
     // Whatever a string's members run into, the string is the cause.
@@ -74,6 +74,10 @@ class Judge {
   void judgeAccess(const MemoryAccess& access, const Pointee& pointee) {
     const Object& object = objects_[pointee.object];
     const Instruction& instruction = *access.instruction;
+    if (llvm::isa<llvm::AtomicRMWInst>(instruction) && object.kind == Kind::local) {
+      return refuse(instruction,
+                    {Fault::limit, "an atomic operation on a local variable", "use an ordinary one"});
+    }
     if (object.kind == Kind::unusable) return refuse(instruction, whyUnusable(objects_, pointee.object));
     if (object.kind == Kind::host)
       return access.writes ? refuseWrite(instruction, pointee) : judgeHostRead(access, pointee);
@@ -81,7 +85,7 @@ class Judge {
       return refuse(instruction, {Fault::user, "this may write to a constant", ""});
     if (object.kind != Kind::operand) return;
 
-    const Parameter& parameter = parameters_[llvm::cast<llvm::Argument>(object.value)->getArgNo() - 1];
+    const Parameter& parameter = reach_.parameterOf(object);
     if (access.writes && parameter.role != Parameter::Role::changeable &&
         parameter.role != Parameter::Role::result) {
       refuse(instruction, {Fault::user, "a user function cannot change an element that it is given as const",
@@ -193,14 +197,13 @@ class Judge {
   /// No other name may lead to what a call writes.
   [[nodiscard]] bool isWrittenOperand(unsigned object) const {
     if (objects_[object].kind != Kind::operand) return false;
-    const Parameter::Role role =
-        parameters_[llvm::cast<llvm::Argument>(objects_[object].value)->getArgNo() - 1].role;
+    const Parameter::Role role = reach_.parameterOf(objects_[object]).role;
     return role == Parameter::Role::result || role == Parameter::Role::changeable;
   }
 
   const Reach& reach_;
   const Objects& objects_;
-  llvm::ArrayRef<Parameter> parameters_;
+
   const Tracer& tracer_;
   llvm::StringSet<> lines_;
 };
@@ -222,9 +225,8 @@ std::string describe(const Objects& objects, unsigned object, Position position)
   return format("the {0} '{1}'", described.type->isClosure() ? "capture" : "member", member);
 }
 
-std::vector<Refusal> findRefusals(const Reach& reach, llvm::ArrayRef<Parameter> parameters,
-                                  const Screen& screen, const Tracer& tracer) {
-  Judge judge(reach, parameters, tracer);
+std::vector<Refusal> findRefusals(const Reach& reach, const Screen& screen, const Tracer& tracer) {
+  Judge judge(reach, tracer);
   const auto refuseMarked = [&](Marker::Kind kind) {
     reach.forEachInstruction([&](const Instruction& instruction) {
       const Marker* const marker = screen.markerOf(instruction);

@@ -7,9 +7,8 @@
 
 namespace skelc {
 
-/// Every reason why it may not, at most one a line. `parameters` are the entry's, after the callable.
-std::vector<Refusal> findRefusals(const Reach& reach, llvm::ArrayRef<Parameter> parameters,
-                                  const Screen& screen, const Tracer& tracer);
+/// Every reason why it may not, at most one a line.
+std::vector<Refusal> findRefusals(const Reach& reach, const Screen& screen, const Tracer& tracer);
 
 /// What the user calls a host object, or its part at `position`, such as "the global 'gain'".
 std::string describe(const Objects& objects, unsigned object, Position position = {0, 1});

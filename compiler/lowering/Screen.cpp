@@ -2,6 +2,7 @@
 
 #include "Text.h"
 #include "lowering/Library.h"
+#include "lowering/Subscripts.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
@@ -187,6 +188,8 @@ void Screen::screenCall(CallBase& call) {
     if (!llvm::isa<llvm::UnreachableInst>(call.getNextNode()))
       llvm::IRBuilder<>(&call).CreateAssumption(llvm::ConstantInt::getFalse(call.getContext()));
     call.eraseFromParent();
+  } else if (role == Symbol::Role::subscript) {
+    markSubscript(call);
   } else if (role == Symbol::Role::skeleton) {
     refuse({Fault::user, "a user function cannot call a skeleton", "write the inner one as a loop"});
   } else if (role == Symbol::Role::typeErased) {
@@ -201,7 +204,8 @@ void Screen::screenCall(CallBase& call) {
     refuse(intrinsicCause());
   } else if (callee.getIntrinsicID() == llvm::Intrinsic::vastart) {
     refuse({Fault::limit, "a function with a C-style variable argument list", "make it a variadic template"});
-  } else if (callee.isDeclaration() && !callee.isIntrinsic() && !isMathFunction(name) && name != "printf") {
+  } else if (callee.isDeclaration() && !callee.isIntrinsic() && !isMathFunction(name) && name != "printf" &&
+             !isSubscriptMark(call)) {
     refuseCall(call, {isCleanUp(name) ? Marker::Kind::cleanUp : Marker::Kind::refusal, whyNotCallable(name)});
   }
 }

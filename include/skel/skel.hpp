@@ -1,8 +1,12 @@
 // The whole interface: containers, inputs, skeletons and the runtime's queries.
 #pragma once
 
+#include <skel/distribution.hpp>
 #include <skel/error.hpp>
+#include <skel/grid_skeletons.hpp>
 #include <skel/inputs.hpp>
+#include <skel/matrix.hpp>
 #include <skel/runtime.hpp>
 #include <skel/skeletons.hpp>
 #include <skel/vector.hpp>
+#include <skel/window.hpp>

@@ -11,13 +11,14 @@ namespace skel {
 namespace detail {
 
 template <class F, class... Inputs> using Mapped = ResultOf<F, ArgumentFrom<Inputs>...>;
+template <class T, class Input> using ShapedLike = ContainerFor<T, ReadView<Input>>;
 template <class Input> using ValueOf = typename ReadView<Input>::Value;
 
 }  // namespace detail
 
 /// f(a[i])
 template <class Site = detail::Unmarked, class F, class A>
-Vector<detail::Mapped<F, A>> map(F&& f, A&& a, detail::Where where = detail::Where::caller()) {
+detail::ShapedLike<detail::Mapped<F, A>, A> map(F&& f, A&& a, detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   return detail::mapToNew<Site>(where, function, detail::readView(a));
 }
@@ -94,7 +95,7 @@ detail::AccumulatorOf<Op, detail::Mapped<F, A, B>, Init> zipWithReduce(
 
 /// a[0], a[0] op a[1], ...
 template <class Site = detail::Unmarked, class Op, class A>
-Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>> scan(
+detail::ShapedLike<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>, A> scan(
     Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::scanToNew<Site>(where, combine, detail::NoInit{}, detail::readView(a));
@@ -108,7 +109,7 @@ void scan(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::W
 
 /// init, init op a[0], ...
 template <class Site = detail::Unmarked, class Op, class A, class Init>
-Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, Init>> exclusiveScan(
+detail::ShapedLike<detail::AccumulatorOf<Op, detail::ValueOf<A>, Init>, A> exclusiveScan(
     Op&& op, A&& a, const Init& init, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::scanToNew<Site>(where, combine, init, detail::readView(a));

@@ -7,6 +7,7 @@
 
 #include <skel/detail/storage.hpp>
 #include <skel/detail/storage_element.hpp>
+#include <skel/detail/subscripts.hpp>
 
 #include <initializer_list>
 #include <span>  // Also declares the iterator concepts, at a fraction of <iterator>'s compile time.
@@ -111,13 +112,15 @@ template <class T> class Vector {
 
   void fill(const T& value) { storage_.fill(bytesOf(value)); }
 
+  void setDistribution(detail::Distribution distribution) { storage_.setDistribution(distribution); }
+
   // skelc lowers element access to device code, where the elements are already in place.
 #ifdef __SKELC__
   [[nodiscard]] T* data() { return reinterpret_cast<T*>(storage_.data_); }
   [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(storage_.data_); }
-  [[nodiscard]] T get(size_type index) const { return data()[index]; }
+  [[nodiscard]] T get(size_type index) const { return (*this)[index]; }
   void set(size_type index, const T& value) {
-    __builtin_memcpy(static_cast<void*>(data() + index), bytesOf(value), sizeof(T));
+    ::new (static_cast<void*>(__builtin_addressof((*this)[index]))) T(value);
   }
 #else
   [[nodiscard]] T* data() { return reinterpret_cast<T*>(storage_.forWriting()); }
@@ -130,8 +133,8 @@ template <class T> class Vector {
   void set(size_type index, const T& value) { storage_.write(checked(index), 1, bytesOf(value)); }
 #endif
 
-  T& operator[](size_type index) { return data()[index]; }
-  const T& operator[](size_type index) const { return data()[index]; }
+  T& operator[](size_type index) { return *detail::elementAt(data(), index, size()); }
+  const T& operator[](size_type index) const { return *detail::elementAt(data(), index, size()); }
   T& at(size_type index) { return (*this)[checked(index)]; }
   const T& at(size_type index) const { return (*this)[checked(index)]; }  // NOLINT(modernize-use-nodiscard)
   [[nodiscard]] T& front() { return *data(); }

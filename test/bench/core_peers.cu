@@ -1,6 +1,5 @@
 #include "peers.cuh"
 
-#include <cublas_v2.h>
 #include <thrust/inner_product.h>
 #include <thrust/reduce.h>
 #include <thrust/transform.h>
@@ -8,10 +7,6 @@
 
 namespace bench::peers {
 namespace {
-
-void checkBlas(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
-}
 
 /// Lets Thrust use bulk copies, as CUB does unasked.
 template <class F> auto copyable(F function) {
@@ -65,13 +60,11 @@ Digest cublasDot(Timer& timer, std::size_t count) {
   auto x = randomVector<float>(count);
   auto y = randomVector<float>(count, 1);
   const std::shared_ptr<float> sum = pinned<float>();
-  cublasHandle_t handle = nullptr;
-  checkBlas(cublasCreate(&handle));
-  const std::shared_ptr<cublasContext> owner(handle, cublasDestroy);
+  const Blas blas;
   // Writing straight to pinned memory saves cuBLAS a copy.
-  checkBlas(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
+  check(cublasSetPointerMode(blas.handle, CUBLAS_POINTER_MODE_DEVICE));
   timer.measure([&] {
-    checkBlas(cublasSdot(handle, static_cast<int>(count), raw(x), 1, raw(y), 1, sum.get()));
+    check(cublasSdot(blas.handle, static_cast<int>(count), raw(x), 1, raw(y), 1, sum.get()));
     finish();
   });
   return {*sum};

@@ -5,6 +5,7 @@
 #include "data.hpp"
 #include "harness.hpp"
 
+#include <cublas_v2.h>
 #include <thrust/device_vector.h>
 #include <thrust/tabulate.h>
 #include <cub/device/device_reduce.cuh>
@@ -20,6 +21,19 @@ namespace bench::peers {
 inline void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
+
+inline void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
+}
+
+struct Blas {
+  Blas() { check(cublasCreate(&handle)); }
+  Blas(const Blas&) = delete;
+  Blas& operator=(const Blas&) = delete;
+  ~Blas() { cublasDestroy(handle); }
+
+  cublasHandle_t handle = nullptr;
+};
 
 inline void finish() { check(cudaStreamSynchronize(nullptr)); }
 

@@ -8,6 +8,7 @@
 #define SKEL_DEVICE inline
 #define SKEL_DEVICE_CALL inline
 #define SKEL_KERNEL(warps)
+#define SKEL_KERNEL_PAIR(warps)
 #define SKEL_PARAMETER(Type) const Type&
 #define SKEL_UNROLL(times)
 #define SKEL_CAN_AWAIT_LAUNCH true

@@ -75,8 +75,7 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
 
  private:
   /// A scan may run an element twice, so it stores no operand.
-  static constexpr bool stores =
-      Body::traits.pattern == Pattern::map || Body::traits.pattern == Pattern::reduce;
+  static constexpr bool stores = isMap(Body::traits.pattern) || Body::traits.pattern == Pattern::reduce;
   /// No store can alias a local copy, so captures stay in registers.
   static constexpr bool copiesImage =
       !Body::traits.imageInMemory && Body::traits.imageSize > 0 && Body::traits.imageSize <= 256;

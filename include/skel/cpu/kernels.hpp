@@ -2,6 +2,7 @@
 #pragma once
 
 #include <skel/cpu/elements.hpp>
+#include <skel/cpu/pairs.hpp>
 #include <skel/detail/tree.hpp>
 
 namespace skel::detail {
@@ -110,7 +111,9 @@ template <class Body> class Folds {
 
 /// Runs a step of a kind that Body's pattern has.
 template <class Body> void runOnHost(const Step& step) {
-  if constexpr (Body::traits.pattern == Pattern::map) {
+  if constexpr (Body::traits.pattern == Pattern::pairs) {
+    cpu::pairs<Body>(step);
+  } else if constexpr (isMap(Body::traits.pattern)) {
     cpu::map<Body>(step);
   } else {
     const cpu::Folds<Body> folds(step);

@@ -152,7 +152,7 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
     SKEL_UNROLL(Shape::rows)
     for (unsigned row = 0; row < Shape::rows; ++row) {
       const bool present = offset + row * rowSize < count;
-      if constexpr (pattern == Pattern::map) {
+      if constexpr (isMap(pattern)) {
         if (present) {
           SKEL_UNROLL(Shape::elements)
           for (unsigned e = 0; e < Shape::elements; ++e) packets[row].run(context(), e);

@@ -10,6 +10,8 @@
 #define SKEL_DEVICE __device__ __forceinline__
 #define SKEL_DEVICE_CALL __device__ __noinline__
 #define SKEL_KERNEL(warps) __global__ __launch_bounds__((warps) * 32)
+/// Limits registers so that two blocks fit a multiprocessor.
+#define SKEL_KERNEL_PAIR(warps) __global__ __launch_bounds__((warps) * 32, 2)
 #define SKEL_PARAMETER(Type) const __grid_constant__ Type
 #define SKEL_PRAGMA(text) _Pragma(#text)
 #define SKEL_UNROLL(times) SKEL_PRAGMA(unroll(times))

@@ -5,15 +5,22 @@
 #pragma once
 
 #include <skel/cuda/map.cuh>
+#include <skel/cuda/pairs.cuh>
 #include <skel/cuda/reduce.cuh>
 #include <skel/cuda/scan.cuh>
+#include <skel/cuda/stencil.cuh>
 #include <skel/cuda/tuning.cuh>
 
 namespace skel::detail {
 
 /// Queues a step of a kind that Body's pattern has.
 template <class Body> void runOnGpu(const Step& step, GpuQueue& queue) {
-  if constexpr (Body::traits.pattern == Pattern::map) {
+  if constexpr (Body::traits.pattern == Pattern::pairs) {
+    gpu::launchPairs<Body>(step, queue);
+  } else if constexpr (isMap(Body::traits.pattern)) {
+    if constexpr (Body::traits.pattern == Pattern::stencil) {
+      if (gpu::launchStencil<Body>(step, queue)) return;
+    }
     gpu::launchMap<Body, gpu::MapTuning<Body>>(step, queue);
   } else if constexpr (Body::traits.pattern == Pattern::reduce) {
     gpu::launchReduce<Body, gpu::ReduceTuning<Body>>(step, queue);

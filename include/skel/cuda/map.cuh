@@ -12,12 +12,14 @@ template <class Body> struct MapParameter {
   std::uint64_t begin;
   std::uint64_t end;
   bool aligned;
+  /// How many pieces each warp takes in turn.
+  unsigned pieces;
 };
 
 template <class Body, class Tuning>
 SKEL_KERNEL(Tuning::warps)
 void mapKernel(SKEL_PARAMETER(MapParameter<Body>) p) {
-  constexpr std::uint64_t piece = Tuning::Wide::size;
+  const std::uint64_t piece = Tuning::Wide::size * (Body::traits.busyElement ? p.pieces : 1);
   const std::uint64_t warp = std::uint64_t{blockIndex()} * (blockThreads() / warpLanes) + warpIndex();
   const std::uint64_t begin = p.begin + warp * piece;
   if (begin >= p.end) return;
@@ -27,7 +29,12 @@ void mapKernel(SKEL_PARAMETER(MapParameter<Body>) p) {
 }
 
 template <class Body, class Tuning> void launchMap(const Step& step, GpuQueue& queue) {
-  constexpr std::uint64_t piece = Tuning::Wide::size;
+  // Where arithmetic is the limit, a thread's set-up and what is the same for all elements are worth sharing.
+  constexpr std::uint64_t plentyOfWarps = 4096;
+  const bool shares =
+      Body::traits.busyElement && step.count >= plentyOfWarps * queue.multiprocessors() * Tuning::Wide::size;
+  const unsigned pieces = shares ? 8 : 1;
+  const std::uint64_t piece = std::uint64_t{Tuning::Wide::size} * pieces;
   constexpr std::uint64_t mostBlocks = std::uint64_t{1} << 30;
 
   // Smaller blocks spread a short step evenly over the multiprocessors.
@@ -39,7 +46,7 @@ template <class Body, class Tuning> void launchMap(const Step& step, GpuQueue& q
       Elements<Body>::template Packets<typename Tuning::Wide>::stagingBytes;
   const auto sharedBytes = static_cast<std::uint32_t>(warps * stagingBytes);
 
-  MapParameter<Body> p{Elements<Body>(step), 0, 0, false};
+  MapParameter<Body> p{Elements<Body>(step), 0, 0, false, pieces};
   p.aligned = p.elements.template allow<typename Tuning::Wide>();
   for (; p.begin < step.count; p.begin = p.end) {
     p.end = p.begin + lesser(step.count - p.begin, mostBlocks * warps * piece);

@@ -23,7 +23,8 @@ using InputPositions = std::make_index_sequence<presentCount<Arguments...> - end
 
 template <class F, class Arguments, std::size_t... K>
 auto zippedType(std::index_sequence<K...>)
-    -> Vector<TermOf<F, ReadView<std::tuple_element_t<K, Arguments>>...>>;
+    -> ContainerFor<TermOf<F, ReadView<std::tuple_element_t<K, Arguments>>...>,
+                    ReadView<std::tuple_element_t<K, Arguments>>...>;
 
 template <class F, class... Arguments>
 using Zipped = std::conditional_t<endsWithInto<Arguments...>, void,

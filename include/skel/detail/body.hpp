@@ -57,7 +57,22 @@ template <class T> using Read = OperandOf<T, Access::read>;
 template <class T> using Write = OperandOf<T, Access::write>;
 template <class T> using Update = OperandOf<T, Access::update>;
 
-enum class Pattern : std::uint8_t { map, reduce, inclusiveScan, exclusiveScan };
+enum class Pattern : std::uint8_t {
+  map,
+  reduce,
+  inclusiveScan,
+  exclusiveScan,
+  /// A map over indices whose Given is a Stencil (givens.hpp).
+  stencil,
+  /// Its Given is a Pairs. `element` takes one element of each row, and `combine` folds the terms into the
+  /// step's last operand.
+  pairs,
+};
+
+/// Whether each result is made by itself, so that a pass can be split anywhere.
+SKEL_ANYWHERE constexpr bool isMap(Pattern pattern) {
+  return pattern == Pattern::map || pattern == Pattern::stencil || pattern == Pattern::pairs;
+}
 
 /// What skelc found out about a Body.
 struct Traits {
@@ -69,6 +84,9 @@ struct Traits {
   /// The image is too large for kernel parameters, or points into itself, so it lives in device memory.
   bool imageInMemory = false;
 
+  /// The image starts with this many bytes of the call's Given.
+  std::size_t givenSize = 0;
+
   /// An Accumulator at `initOffset` in the image is the leftmost operand.
   bool hasInit = false;
   std::size_t initOffset = 0;
@@ -77,12 +95,25 @@ struct Traits {
   bool heavyElement = false;
   bool heavyCombine = false;
 
+  /// The element function is not heavy, but computes for longer than its operands take to move.
+  bool busyElement = false;
+  /// The element function has no loop and is not very long, so a kernel may hold many copies of it.
+  bool unrolls = false;
+
   /// A function may set Context::failure, so the call waits for its devices.
   bool mayFail = false;
   /// A function calls printf, whose output must appear before the call returns.
   bool prints = false;
   /// A function is recursive, so its stack cannot be sized when it is compiled.
   bool recursive = false;
+};
+
+/// The image of a Program that merges what several devices wrote to one container.
+enum class MergeStep : std::uint8_t {
+  /// Makes the accumulated fields of `ours` neutral.
+  reset,
+  /// Gives `ours` what `theirs` has accumulated, and what else it has changed from `original`.
+  combine,
 };
 
 /// The stack that each GPU thread has for a recursive function.
@@ -93,6 +124,8 @@ struct Context {
   const std::byte* image;
   /// Zero, or one more than the index of a message in Program::failures. Null unless Traits::mayFail.
   std::uint32_t* failure;
+  /// If not null, stands in for the Given in the image.
+  const void* given = nullptr;
 };
 
 }  // namespace skel::detail

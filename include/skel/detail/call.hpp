@@ -9,6 +9,7 @@
 namespace skel::detail {
 
 class Storage;
+struct Binding;
 
 /// A pointer in an image to another part of it, to be set once the image's address is known.
 struct Relocation {
@@ -31,6 +32,10 @@ struct Program {
   /// How the Body uses each operand. An element that a function could change but does not is only read.
   std::span<const Access> accesses = {};
 
+  /// Describes the containers that the user's function objects reach.
+  void (*bind)(const void* const* functions, const void* given, Binding* bindings) = nullptr;
+  std::size_t bindingCount = 0;
+
   HostKernel host = nullptr;
   /// Null when translated with --target=cpu.
   GpuKernel gpu = nullptr;
@@ -46,6 +51,37 @@ struct Operand {
   void* host = nullptr;
 };
 
+/// The part of a container that a device needs for the call's elements from `begin` to `end`: from
+/// `begin / divisor * factor` to `end / divisor * factor`, rounded outwards, and `halo` more on each side.
+struct Extent {
+  enum class Kind : std::uint8_t {
+    whole,
+    scaled,
+    wrapped,  ///< As `scaled`, but a halo that passes one end continues at the other.
+    ranked,   ///< What filter keeps of those elements, by the ranks in the call's last operand.
+  };
+  Kind kind = Kind::whole;
+  std::size_t divisor = 1;
+  std::size_t factor = 1;
+  std::size_t halo = 0;
+};
+
+/// A container that is reached through pointers in the image, not element for element.
+struct Binding {
+  static constexpr std::size_t none = ~std::size_t{0};
+
+  /// If it is written, then devices either have extents apart or their writes are merged.
+  Operand elements;
+  std::size_t count = 0;
+  Extent extent = {};
+  /// Where the image holds a pointer to the first element, and any to the end.
+  std::size_t beginSlot = none;
+  std::size_t endSlots[2] = {none, none};
+  /// A map over (ours, theirs, original) whose image is one MergeStep.
+  const Program* merge = nullptr;
+  const char* name = "an input";
+};
+
 /// One skeleton call whose shapes agree and are not empty.
 struct Call {
   Where where;
@@ -58,6 +94,9 @@ struct Call {
   /// Host addresses of Accumulators: the start value if Traits::hasInit, and a reduction's result.
   const void* init = nullptr;
   void* result = nullptr;
+  /// Traits::givenSize bytes, and the containers that they point to.
+  const void* given = nullptr;
+  std::span<const Binding> bindings = {};
 };
 
 /// Behaves as if every operand was read before any was written. On return, host ranges and captures have been

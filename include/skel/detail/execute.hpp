@@ -69,8 +69,9 @@ void execute([[maybe_unused]] Call call, [[maybe_unused]] std::span<Operand> ope
         return runSequentially(call.where, sequentially);
       }
     }
-    for (std::size_t k = 0; k < call.program->accesses.size(); ++k)
-      operands[k].access = call.program->accesses[k];
+    for (std::size_t k = 0; k < call.program->accesses.size(); ++k) {
+      if (operands[k].access == Access::update) operands[k].access = call.program->accesses[k];
+    }
     call.operands = operands;
     run(call);
   }

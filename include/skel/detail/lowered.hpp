@@ -1,6 +1,8 @@
 // The vocabulary of the functions that skelc writes. All of it means the same on the host and on a GPU.
 #pragma once
 
+#include <skel/detail/givens.hpp>
+#include <skel/detail/lowered_accumulations.hpp>
 #include <skel/detail/lowered_integers.hpp>
 #include <skel/detail/lowered_memory.hpp>
 #include <skel/detail/lowered_reals.hpp>
@@ -46,6 +48,10 @@ SKEL_INLINE bool hasFailed(const Context& context) {
 #else
   return __atomic_load_n(context.failure, __ATOMIC_ACQUIRE) != 0;
 #endif
+}
+
+SKEL_INLINE Ptr givenOf(const Context& context) {
+  return Ptr(context.given != nullptr ? context.given : context.image);
 }
 
 /// The state of one element's run.

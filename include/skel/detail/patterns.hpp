@@ -39,10 +39,11 @@ template <class T> T* pointerTo(T&& element) { return __builtin_addressof(elemen
 template <class T> T* pointerTo(T& element) { return __builtin_addressof(element); }
 
 /// A function from an index to that element's result.
-template <class Element, class Result, class F, class... Views> auto termsOf(F& f, const Views&... inputs) {
-  return [&f, ... elements = inputs.onHost()](std::size_t i) {
+template <class Element, class Result, class F, class G, class... Views>
+auto termsOf(F& f, const Given<G>& given, const Views&... inputs) {
+  return [&f, &given, ... elements = inputs.onHost()](std::size_t i) {
     Fresh<Result> term;
-    Element::call(f, detail::pointerTo(elements[i])..., &term);
+    Element::call(f, &given, detail::pointerTo(elements[i])..., &term);
     return Result(term.value());
   };
 }
@@ -68,30 +69,41 @@ template <class Out> Operand outputOperand(const Out& out) {
   return operand;
 }
 
-template <class Site, class F, class Out, class... Views>
-void mapInto(Where where, F& f, const Out& out, const Views&... inputs) {
-  using Result = typename Out::Value;
-  static_assert(checkElementFunction<F, Views...>());
-  static_assert(std::is_convertible_v<const TermOf<F, Views...>&, Result>,
-                "the function's result does not convert to the output's element type");
-  using Element = Produce<F, Result, typename Views::Parameter...>;
-  const Shape shape = detail::commonShape(where, inputs...);
-  requireOutputShape(where, out.shape, shape);
-  if (shape.count == 0) return;
-
+/// Runs an entry that makes one element of `out` each. `onHost` points the Given at host memory.
+template <class Site, Pattern How, class Element, class F, class G, class OnHost, class Out, class... Views>
+void produceInto(Where where, F& f, Given<G> given, std::span<const Binding> bindings, OnHost onHost,
+                 const Out& out, const Views&... inputs) {
+  if (out.shape.count == 0) return;
   const void* const functions[] = {detail::addressOf(f)};
   Operand operands[] = {inputs.operand()..., detail::outputOperand(out)};
-  execute<Site, Job<Pattern::map, false, Element, void>, hasFunctionPointer<F>>(
-      {where, nullptr, shape.count, {}, functions}, operands, [&](auto first) {
+  execute<Site, Job<How, false, Element, void>, hasFunctionPointer<F>>(
+      {where, nullptr, out.shape.count, {}, functions, nullptr, nullptr, &given, bindings}, operands,
+      [&](auto first) {
+        onHost(given.value);
         detail::writeAfterReading(out, [&](auto store) {
-          const auto term = detail::termsOf<Element, Result>(f, inputs...);
-          for (std::size_t i = first; i < shape.count; ++i) store(i, term(i));
+          const auto term = detail::termsOf<Element, typename Out::Value>(f, given, inputs...);
+          for (std::size_t i = first; i < out.shape.count; ++i) store(i, term(i));
         });
       });
 }
 
+template <class Term, class Out> constexpr bool checkOutput() {
+  static_assert(std::is_convertible_v<const Term&, typename Out::Value>,
+                "the function's result does not convert to the output's element type");
+  return true;
+}
+
+template <class Site, class F, class Out, class... Views>
+void mapInto(Where where, F& f, const Out& out, const Views&... inputs) {
+  static_assert(checkElementFunction<F, Views...>() && checkOutput<TermOf<F, Views...>, Out>());
+  const Shape shape = detail::commonShape(where, inputs...);
+  requireOutputShape(where, out.shape, shape);
+  detail::produceInto<Site, Pattern::map, Produce<F, typename Out::Value, typename Views::Parameter...>>(
+      where, f, Given<Grid>{{shape.cols}}, {}, [](Grid& /*grid*/) {}, out, inputs...);
+}
+
 template <class Site, class F, class... Views> auto mapToNew(Where where, F& f, const Views&... inputs) {
-  auto result = uninitialized<TermOf<F, Views...>>(detail::commonShape(where, inputs...).count);
+  auto result = uninitializedFor<TermOf<F, Views...>, Views...>(detail::commonShape(where, inputs...));
   detail::mapInto<Site>(where, f, detail::viewOf(result), inputs...);
   return result;
 }
@@ -105,12 +117,13 @@ template <class Site, class F, class... Views> void visitAll(Where where, F& f, 
   if (shape.count == 0) return;
 
   const void* const functions[] = {detail::addressOf(f)};
+  const Given<Grid> grid{{shape.cols}};
   Operand operands[] = {inputs.operand()...};
   execute<Site, Job<Pattern::map, false, Element, void>, hasFunctionPointer<F>>(
-      {where, nullptr, shape.count, {}, functions}, operands, [&](auto first) {
+      {where, nullptr, shape.count, {}, functions, nullptr, nullptr, &grid}, operands, [&](auto first) {
         [&](const auto... elements) {
           for (std::size_t i = first; i < shape.count; ++i)
-            Element::call(f, detail::pointerTo(elements[i])...);
+            Element::call(f, &grid, detail::pointerTo(elements[i])...);
         }(inputs.onHost()...);
       });
 }
@@ -137,15 +150,23 @@ auto reduceAll(Where where, F& f, Op& op, const Init& init, const Views&... inpu
   }
 
   Fresh<A> result;
+  const Given<Grid> grid{{shape.cols}};
   const void* const functions[] = {detail::addressOf(f), detail::addressOf(op)};
   Operand operands[] = {inputs.operand()...};
   execute<Site, Job<Pattern::reduce, !std::is_same_v<Init, NoInit>, Element, Combine<Op, A>>,
           hasFunctionPointer<F, Op>>(
-      {where, nullptr, shape.count, {}, functions, start ? detail::addressOf(*start) : nullptr, &result},
+      {where,
+       nullptr,
+       shape.count,
+       {},
+       functions,
+       start ? detail::addressOf(*start) : nullptr,
+       &result,
+       &grid},
       operands, [&](auto first) {
         const auto combine = detail::operatorOf<A>(op);
         const A total =
-            treeReduce<A>(shape.count - first, detail::termsOf<Element, A>(f, inputs...), combine);
+            treeReduce<A>(shape.count - first, detail::termsOf<Element, A>(f, grid, inputs...), combine);
         ::new (static_cast<void*>(&result)) A(start ? combine(*start, total) : total);
       });
   return A(result.value());
@@ -153,9 +174,28 @@ auto reduceAll(Where where, F& f, Op& op, const Init& init, const Views&... inpu
 
 template <class Site, class Op, class Init, class View>
 auto scanToNew(Where where, Op& op, const Init& init, const View& input)
-    -> Vector<AccumulatorOf<Op, typename View::Value, Init>>;
+    -> ContainerFor<AccumulatorOf<Op, typename View::Value, Init>, View>;
 
-/// Exclusive if there is a start value.
+/// Scans what `Element` makes of each input. Exclusive if there is a start value.
+template <class Site, class Element, class F, class Op, class Init, class Out, class View>
+void scanTerms(Where where, F& f, Op& op, const Init& init, const Out& out, const View& input) {
+  using A = typename Out::Value;
+  constexpr bool inclusive = std::is_same_v<Init, NoInit>;
+  constexpr Pattern pattern = inclusive ? Pattern::inclusiveScan : Pattern::exclusiveScan;
+  const std::optional<A> start = detail::startValue<A>(init);
+  const A* const carry = start ? __builtin_addressof(*start) : nullptr;
+  const Given<Grid> grid{{input.shape.cols}};
+  const void* const functions[] = {detail::addressOf(f), detail::addressOf(op)};
+  Operand operands[] = {input.operand(), detail::outputOperand(out)};
+  execute<Site, Job<pattern, !inclusive, Element, Combine<Op, A>>, hasFunctionPointer<F, Op>>(
+      {where, nullptr, input.shape.count, {}, functions, carry, nullptr, &grid}, operands, [&](auto first) {
+        detail::writeAfterReading(out, [&](auto store) {
+          treeScan<inclusive, A>(input.shape.count - first, carry,
+                                 detail::termsOf<Element, A>(f, grid, input), detail::operatorOf<A>(op),
+                                 store);
+        });
+      });
+}
 template <class Site, class Op, class Init, class Out, class View>
 void scanInto(Where where, Op& op, const Init& init, const Out& out, const View& input) {
   using A = AccumulatorOf<Op, typename View::Value, Init>;
@@ -167,30 +207,15 @@ void scanInto(Where where, Op& op, const Init& init, const Out& out, const View&
     const auto prefixes = detail::scanToNew<Site>(where, op, init, input);
     detail::mapInto<Site>(where, identity, out, detail::readView(prefixes));
   } else {
-    constexpr bool inclusive = std::is_same_v<Init, NoInit>;
-    using Element = Produce<const Identity, A, typename View::Parameter>;
-    const std::optional<A> start = detail::startValue<A>(init);
-    const A* const carry = start ? __builtin_addressof(*start) : nullptr;
-    const void* const functions[] = {&identity, detail::addressOf(op)};
-    Operand operands[] = {input.operand(), detail::outputOperand(out)};
-    execute<
-        Site,
-        Job<inclusive ? Pattern::inclusiveScan : Pattern::exclusiveScan, !inclusive, Element, Combine<Op, A>>,
-        hasFunctionPointer<Op>>({where, nullptr, input.shape.count, {}, functions, carry}, operands,
-                                [&](auto first) {
-                                  detail::writeAfterReading(out, [&](auto store) {
-                                    treeScan<inclusive, A>(input.shape.count - first, carry,
-                                                           detail::termsOf<Element, A>(identity, input),
-                                                           detail::operatorOf<A>(op), store);
-                                  });
-                                });
+    detail::scanTerms<Site, Produce<const Identity, A, typename View::Parameter>>(where, identity, op, init,
+                                                                                  out, input);
   }
 }
 
 template <class Site, class Op, class Init, class View>
 auto scanToNew(Where where, Op& op, const Init& init, const View& input)
-    -> Vector<AccumulatorOf<Op, typename View::Value, Init>> {
-  auto result = uninitialized<AccumulatorOf<Op, typename View::Value, Init>>(input.shape.count);
+    -> ContainerFor<AccumulatorOf<Op, typename View::Value, Init>, View> {
+  auto result = uninitializedFor<AccumulatorOf<Op, typename View::Value, Init>, View>(input.shape);
   detail::scanInto<Site>(where, op, init, detail::viewOf(result), input);
   return result;
 }

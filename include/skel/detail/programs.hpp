@@ -3,6 +3,7 @@
 #pragma once
 
 #include <skel/cpu/kernels.hpp>
+#include <skel/detail/bindings.hpp>
 #include <skel/detail/call.hpp>
 #include <skel/detail/entries.hpp>
 #include <skel/detail/sites.hpp>
@@ -73,8 +74,8 @@ template <class... Operands> struct AccessesOf<TypeList<Operands...>> {
 
 template <class Body>
 constexpr Program programOf(GpuKernel gpu, std::span<const char* const> failures,
-                            decltype(Program::capture) capture,
-                            std::span<const Relocation> relocations = {}) {
+                            decltype(Program::capture) capture, std::span<const Relocation> relocations,
+                            decltype(Program::bind) bind, std::size_t bindingCount) {
   using Accumulator =
       std::conditional_t<std::is_void_v<typename Body::Accumulator>, char, typename Body::Accumulator>;
   Program program;
@@ -84,6 +85,8 @@ constexpr Program programOf(GpuKernel gpu, std::span<const char* const> failures
   program.capture = capture;
   program.relocations = relocations;
   program.failures = failures;
+  program.bind = bind;
+  program.bindingCount = bindingCount;
   program.accesses = AccessesOf<typename Body::Operands>::all;
   program.host = runOnHost<Body>;
   program.gpu = gpu;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <skel/detail/storage_bytes.hpp>
+#include <skel/distribution.hpp>
 #include <skel/error.hpp>
 
 #include <atomic>
@@ -68,6 +69,7 @@ class Storage {
     } else {
       reset(other.size_);
     }
+    distribution_ = other.distribution_;
     return *this;
   }
 
@@ -85,6 +87,7 @@ class Storage {
     std::swap(host_, other.host_);
     std::swap(fill_, other.fill_);
     std::swap(residence_, other.residence_);
+    std::swap(distribution_, other.distribution_);
     const Lease mine = lease();
     setLease(other.lease());
     other.setLease(mine);
@@ -93,6 +96,8 @@ class Storage {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t elementSize() const { return elementSize_; }
   [[nodiscard]] std::size_t elementAlign() const { return elementAlign_; }
+  [[nodiscard]] const Distribution& distribution() const { return distribution_; }
+  void setDistribution(Distribution distribution) { distribution_ = distribution; }
   [[nodiscard]] std::size_t maxSize() const { return PTRDIFF_MAX / elementSize_; }
 
   [[nodiscard]] const std::byte* forReading() const {
@@ -297,6 +302,7 @@ class Storage {
   HostBytes host_;
   HostBytes fill_;
   Residence* residence_ = nullptr;
+  Distribution distribution_;
   mutable std::mutex mutex_;
 };
 

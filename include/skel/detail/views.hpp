@@ -8,7 +8,7 @@
 
 #include <skel/detail/call.hpp>
 #include <skel/detail/entries.hpp>
-#include <skel/vector.hpp>
+#include <skel/matrix.hpp>
 
 #include <span>
 #include <string>
@@ -17,15 +17,20 @@ namespace skel::detail {
 
 struct Shape {
   std::size_t count = 0;
+  bool isGrid = false;
+  std::size_t rows = 0;
+  std::size_t cols = 0;
 
+  static Shape grid(std::size_t rows, std::size_t cols) { return {area(rows, cols), true, rows, cols}; }
   bool operator==(const Shape&) const = default;
-  [[nodiscard]] std::string text() const { return std::to_string(count); }
+  [[nodiscard]] std::string text() const { return isGrid ? shapeText(rows, cols) : std::to_string(count); }
 };
 
 template <class T> inline constexpr Access accessTo = std::is_const_v<T> ? Access::read : Access::update;
 
 /// Elements of a container, left where they are. T is const unless they may be changed.
-template <class T> struct StorageView {
+template <class T, bool IsGrid = false> struct StorageView {
+  static constexpr bool isGrid = IsGrid;
   using Value = std::remove_const_t<T>;
   using Parameter = T;
   Storage* storage;
@@ -40,10 +45,11 @@ template <class T> struct StorageView {
       return reinterpret_cast<T*>(storage->forWriting()) + first;
     }
   }
-  [[nodiscard]] StorageView<const T> readOnly() const { return {storage, first, shape}; }
+  [[nodiscard]] StorageView<const T, IsGrid> readOnly() const { return {storage, first, shape}; }
 };
 
 template <class T> struct HostView {
+  static constexpr bool isGrid = false;
   using Value = std::remove_const_t<T>;
   using Parameter = T;
   static_assert(checkElement<Value>());
@@ -57,15 +63,16 @@ template <class T> struct HostView {
   [[nodiscard]] HostView<const T> readOnly() const { return {data, shape}; }
 };
 
-struct IndexView {
-  using Value = std::size_t;
-  using Parameter = const Position;
+template <bool IsGrid> struct IndexView {
+  static constexpr bool isGrid = IsGrid;
+  using Value = std::conditional_t<IsGrid, Index2, std::size_t>;
+  using Parameter = const std::conditional_t<IsGrid, Position2, Position>;
   Shape shape;
 
   [[nodiscard]] static Operand operand() { return {}; }
   [[nodiscard]] IndexView onHost() const { return *this; }
   [[nodiscard]] IndexView readOnly() const { return *this; }
-  Position operator[](std::size_t index) const { return {index}; }
+  Parameter operator[](std::size_t index) const { return {index}; }
 };
 
 template <class T> StorageView<T> containerView(Vector<T>& vector) {
@@ -73,6 +80,24 @@ template <class T> StorageView<T> containerView(Vector<T>& vector) {
 }
 template <class T> StorageView<const T> containerView(const Vector<T>& vector) {
   return {&storageOf(vector), 0, {vector.size()}};
+}
+template <class T> StorageView<T, true> containerView(Matrix<T>& matrix) {
+  return {&storageOf(matrix), 0, Shape::grid(matrix.rows(), matrix.cols())};
+}
+template <class T> StorageView<const T, true> containerView(const Matrix<T>& matrix) {
+  return {&storageOf(matrix), 0, Shape::grid(matrix.rows(), matrix.cols())};
+}
+
+/// The container for the results of a call over these views.
+template <class T, class... Views> using ContainerFor =
+    std::conditional_t<(Views::isGrid || ...), Matrix<T>, Vector<T>>;
+
+template <class T, class... Views> ContainerFor<T, Views...> uninitializedFor(Shape shape) {
+  if constexpr ((Views::isGrid || ...)) {
+    return uninitializedMatrix<T>(shape.rows, shape.cols);
+  } else {
+    return uninitialized<T>(shape.count);
+  }
 }
 
 /// The view of anything that SPEC calls an input; it is writable if `input` is.
@@ -114,7 +139,8 @@ template <class First, class... Rest> Shape commonShape(Where where, const First
 }
 
 inline void requireOutputShape(Where where, Shape output, Shape result) {
-  if (output == result) return;
+  // A slice or a host range has no rows, and takes a grid in storage order.
+  if (output == result || (!output.isGrid && output.count == result.count)) return;
   fail(where, "the output has " + output.text() + " elements, but the result has " + result.text());
 }
 

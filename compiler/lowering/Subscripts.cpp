@@ -1,0 +1,148 @@
+#include "lowering/Subscripts.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
+
+namespace skelc {
+namespace {
+
+namespace match = llvm::PatternMatch;
+
+llvm::StringRef markOf(const llvm::Value& value) {
+  const auto* const call = llvm::dyn_cast<llvm::CallBase>(&value);
+  const llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+  return name == "skelElement" || name == "skelRow" || name == "skelCell" ? name : "";
+}
+
+/// Looks through a conversion to int or unsigned and back, which keeps any index that they can hold.
+llvm::Value* unconverted(llvm::Value* index) {
+  constexpr std::uint64_t half = 32;
+  llvm::Value* inner = nullptr;
+  const bool converts =
+      match::match(index, match::m_ZExtOrSExt(match::m_Value(inner))) ||
+      (match::match(index, match::m_Trunc(match::m_Value(inner))) && index->getType()->isIntegerTy(half)) ||
+      match::match(index, match::m_And(match::m_Value(inner), match::m_SpecificInt(UINT32_MAX))) ||
+      match::match(index, match::m_AShr(match::m_Shl(match::m_Value(inner), match::m_SpecificInt(half)),
+                                        match::m_SpecificInt(half)));
+  return converts ? unconverted(inner) : index;
+}
+
+class Ownership {
+ public:
+  explicit Ownership(const Reach& reach) : reach_(reach) {}
+
+  /// Nothing for a loop's own back edge, which agrees with whatever enters the loop.
+  std::optional<Subscript> of(const llvm::Value& pointer) {
+    if (!visited_.insert(&pointer).second) return std::nullopt;
+    if (const auto* const address = llvm::dyn_cast<llvm::GEPOperator>(&pointer))
+      return of(*address->getPointerOperand());
+    if (!markOf(pointer).empty()) {
+      const auto& mark = llvm::cast<llvm::CallBase>(pointer);
+      const Subscript own = ofMark(mark);
+      // A subscript of a span of one's own row is one's own, whatever its index.
+      return own != Subscript::any ? own : of(*mark.getArgOperand(0));
+    }
+    if (!llvm::isa<llvm::PHINode, llvm::SelectInst>(pointer)) return Subscript::any;
+    std::optional<Subscript> all;
+    for (const llvm::Value* option : llvm::cast<llvm::User>(pointer).operands()) {
+      const std::optional<Subscript> one = option->getType()->isPointerTy() ? of(*option) : std::nullopt;
+      if (one) all = !all || all == one ? *one : Subscript::any;
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] bool isLoadOf(const llvm::Value* value, Parameter::Role role) const {
+    const auto* const load = llvm::dyn_cast<llvm::LoadInst>(value);
+    const auto* const argument =
+        load != nullptr ? llvm::dyn_cast<llvm::Argument>(load->getPointerOperand()) : nullptr;
+    return argument != nullptr && argument->getParent() == &reach_.root() && argument->getArgNo() != 0 &&
+           reach_.parameters()[argument->getArgNo() - 1].role == role;
+  }
+
+  [[nodiscard]] bool isOwnIndex(llvm::Value* index) const {
+    return isLoadOf(unconverted(index), Parameter::Role::index);
+  }
+
+  /// Index2 is the call's index divided by the Grid's width.
+  [[nodiscard]] bool isOwnCoordinate(llvm::Value* coordinate, unsigned opcode) const {
+    const auto* const division = llvm::dyn_cast<llvm::BinaryOperator>(unconverted(coordinate));
+    return division != nullptr && division->getOpcode() == opcode &&
+           isLoadOf(division->getOperand(0), Parameter::Role::index) &&
+           isLoadOf(division->getOperand(1), Parameter::Role::given);
+  }
+
+  /// Whether the subscript counts from the first element of the whole container, not of some span of it.
+  [[nodiscard]] bool startsAtFirst(const llvm::CallBase& mark) const {
+    const auto* const address = llvm::dyn_cast<llvm::GEPOperator>(mark.getArgOperand(0));
+    if (address == nullptr) return false;
+    const llvm::Value* base = address->getPointerOperand();
+    // LLVM may have split a matrix's offset in two; only Matrix itself leaves those marks.
+    if (markOf(mark) != "skelElement") base = llvm::getUnderlyingObject(base);
+    const Pointees& pointees = reach_.pointeesOf(*base);
+    return llvm::isa<llvm::LoadInst>(base) && llvm::all_of(pointees, [&](const Pointee& pointee) {
+             const Object& object = reach_.objects()[pointee.object];
+             return pointee.position == Position{} && object.kind == Object::Kind::elements &&
+                    (markOf(mark) != "skelElement" || stridesByElements(*address, object));
+           });
+  }
+
+  [[nodiscard]] bool stridesByElements(const llvm::GEPOperator& address, const Object& container) const {
+    llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> variables;
+    llvm::APInt constant(64, 0);
+    if (!address.collectOffset(reach_.root().getDataLayout(), 64, variables, constant)) return false;
+    return constant.isZero() && variables.size() == 1 && isOwnIndex(variables.front().first) &&
+           variables.front().second == container.slot->container->element.size;
+  }
+
+  [[nodiscard]] Subscript ofMark(const llvm::CallBase& mark) const {
+    if (!startsAtFirst(mark)) return Subscript::any;
+    if (isOwnIndex(mark.getArgOperand(1)))
+      return markOf(mark) == "skelElement" ? Subscript::ownIndex : Subscript::ownRow;
+    const bool isOwnCell = markOf(mark) == "skelCell" &&
+                           isOwnCoordinate(mark.getArgOperand(1), llvm::Instruction::UDiv) &&
+                           isOwnCoordinate(mark.getArgOperand(2), llvm::Instruction::URem);
+    return isOwnCell ? Subscript::ownCell : Subscript::any;
+  }
+
+  const Reach& reach_;
+  llvm::SmallPtrSet<const llvm::Value*, 8> visited_;
+};
+
+}  // namespace
+
+bool isSubscriptMark(const llvm::Value& value) { return !markOf(value).empty(); }
+
+void markSubscript(llvm::CallBase& call) {
+  if (call.use_empty() || (call.hasOneUse() && isSubscriptMark(*call.user_back()))) return;
+  llvm::IRBuilder<> builder(call.getNextNode());
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  llvm::Value* const index = call.getArgOperand(1);
+  llvm::FunctionCallee function =
+      call.getModule()->getOrInsertFunction("skelElement", call.getType(), call.getType(), index->getType());
+  llvm::CallInst* const mark = builder.CreateCall(function, {&call, index});
+  mark->setDoesNotAccessMemory();
+  mark->setDoesNotThrow();
+  mark->addFnAttr(llvm::Attribute::WillReturn);
+  call.replaceUsesWithIf(mark, [&](const llvm::Use& use) { return use.getUser() != mark; });
+}
+
+bool removeSubscriptMarks(llvm::Function& function) {
+  bool found = false;
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (!isSubscriptMark(instruction)) continue;
+    instruction.replaceAllUsesWith(instruction.getOperand(0));
+    instruction.eraseFromParent();
+    found = true;
+  }
+  return found;
+}
+
+Subscript subscriptOf(const llvm::Value& pointer, const Reach& reach) {
+  return Ownership(reach).of(pointer).value_or(Subscript::any);
+}
+
+}  // namespace skelc

@@ -1,0 +1,27 @@
+// The marks that skel/detail/subscripts.hpp leaves on a container's subscripts, and what they say about whose
+// element an address is.
+#pragma once
+
+#include "lowering/Reach.h"
+
+namespace llvm {
+class CallBase;
+}
+
+namespace skelc {
+
+/// Named as skel::detail::Subscript's enumerators are.
+enum class Subscript : std::uint8_t { any, ownIndex, ownRow, ownCell };
+
+bool isSubscriptMark(const llvm::Value& value);
+
+/// Marks the result of a call of operator[] or at() of a standard container, unless that has been done.
+void markSubscript(llvm::CallBase& call);
+
+/// Whether there were any.
+bool removeSubscriptMarks(llvm::Function& function);
+
+/// How a pointer into a captured container was found.
+Subscript subscriptOf(const llvm::Value& pointer, const Reach& reach);
+
+}  // namespace skelc

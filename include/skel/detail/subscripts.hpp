@@ -1,0 +1,41 @@
+// Subscripts of containers. For skelc, each one also says which element it is after, so that a function that
+// keeps to its own index can be told from one that does not.
+#pragma once
+
+#include <cstddef>
+
+#ifdef __SKELC__
+// Each stands for its first argument. skelc removes them.
+extern "C" [[gnu::const]] void* skelElement(const void* element, std::size_t index) noexcept;
+extern "C" [[gnu::const]] void* skelRow(const void* row, std::size_t index) noexcept;
+extern "C" [[gnu::const]] void* skelCell(const void* element, std::size_t row, std::size_t col) noexcept;
+extern "C" [[noreturn]] void skelFailCheck(const char* what) noexcept;
+#define SKEL_SUBSCRIPT(marker, address, ...) static_cast<T*>(marker(address, __VA_ARGS__))
+#else
+#define SKEL_SUBSCRIPT(marker, address, ...) (address)
+#endif
+
+#ifdef __SKELC_CHECK__
+#define SKEL_CHECK(condition, what) ((condition) ? void() : skelFailCheck(what))
+#else
+#define SKEL_CHECK(condition, what) static_cast<void>(sizeof(condition))
+#endif
+
+namespace skel::detail {
+
+template <class T> T* elementAt(T* data, std::size_t index, std::size_t size) {
+  SKEL_CHECK(index < size, "a subscript is out of bounds");
+  return SKEL_SUBSCRIPT(skelElement, data + index, index);
+}
+
+template <class T> T* rowAt(T* data, std::size_t row, std::size_t rows, std::size_t cols) {
+  SKEL_CHECK(row < rows, "a row is out of bounds");
+  return SKEL_SUBSCRIPT(skelRow, data + row * cols, row);
+}
+
+template <class T> T* cellAt(T* data, std::size_t row, std::size_t col, std::size_t rows, std::size_t cols) {
+  SKEL_CHECK(row < rows && col < cols, "a subscript is out of bounds");
+  return SKEL_SUBSCRIPT(skelCell, data + (row * cols + col), row, col);
+}
+
+}  // namespace skel::detail

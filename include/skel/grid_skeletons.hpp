@@ -1,0 +1,102 @@
+// The skeletons that reach beyond one element of each input. Callers leave out `Site` and `where`.
+#pragma once
+
+#include <skel/detail/grid_patterns.hpp>
+#include <skel/inputs.hpp>
+#include <skel/skeletons.hpp>
+
+namespace skel {
+
+/// The elements that pass, in order.
+template <class Site = detail::Unmarked, class F, class A>
+Vector<detail::ValueOf<A>> filter(F&& passes, A&& a, detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(passes);
+  return detail::keepPassing<Site>(where, function, detail::readView(a));
+}
+
+/// For each row, what `reduce` would give.
+template <class Site = detail::Unmarked, class Op, class A>
+Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>> reduceRows(
+    Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::reduceAxis<Site, false>(where, combine, detail::readView(a));
+}
+
+template <class Site = detail::Unmarked, class Op, class A, class Out>
+void reduceRows(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  const auto totals = detail::reduceAxis<Site, false>(where, combine, detail::readView(a));
+  detail::mapInto<Site>(where, detail::identity, out.view, detail::readView(totals));
+}
+
+template <class Site = detail::Unmarked, class Op, class A>
+Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>> reduceCols(
+    Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::reduceAxis<Site, true>(where, combine, detail::readView(a));
+}
+
+template <class Site = detail::Unmarked, class Op, class A, class Out>
+void reduceCols(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  const auto totals = detail::reduceAxis<Site, true>(where, combine, detail::readView(a));
+  detail::mapInto<Site>(where, detail::identity, out.view, detail::readView(totals));
+}
+
+/// f of a Window or Window2 on each element. `edge` is pad(value), nearest or wrap.
+template <class Site = detail::Unmarked, class F, class Rule, class A>
+detail::ShapedLike<detail::Overlapped<F, detail::ReadView<A>>, A> mapOverlap(
+    F&& f, detail::Radius radius, const Rule& edge, A&& a, detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  const auto input = detail::readView(a);
+  auto result =
+      detail::uninitializedFor<detail::Overlapped<F, detail::ReadView<A>>, detail::ReadView<A>>(input.shape);
+  detail::overlapInto<Site>(where, function, radius, edge, detail::viewOf(result), input);
+  return result;
+}
+
+template <class Site = detail::Unmarked, class F, class Rule, class A, class Out>
+void mapOverlap(F&& f, detail::Radius radius, const Rule& edge, A&& a, detail::Into<Out> out,
+                detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  detail::overlapInto<Site>(where, function, radius, edge, out.view, detail::readView(a));
+}
+
+/// f(a.row(i), b.row(j))
+template <class Site = detail::Unmarked, class F, class A, class B, class Out>
+void allPairs(F&& f, const Matrix<A>& a, const Matrix<B>& b, detail::Into<Out> out,
+              detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(f);
+  detail::pairRowsInto<Site>(where, function, out.view, detail::rowPairs(a, b));
+}
+
+template <class Site = detail::Unmarked, class F, class A, class B>
+Matrix<detail::OfRows<F, detail::GridView<A>, detail::GridView<B>>> allPairs(
+    F&& f, const Matrix<A>& a, const Matrix<B>& b, detail::Where where = detail::Where::caller()) {
+  auto result = detail::uninitializedMatrix<detail::OfRows<F, detail::GridView<A>, detail::GridView<B>>>(
+      a.rows(), b.rows());
+  skel::allPairs<Site>(f, a, b, skel::into(result), where);
+  return result;
+}
+
+/// zip(a(i, k), b(j, k)), folded with `op` from left to right over k.
+template <class Site = detail::Unmarked, class Zip, class Op, class A, class B, class Out>
+void allPairs(Zip&& zip, Op&& op, const Matrix<A>& a, const Matrix<B>& b, detail::Into<Out> out,
+              detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(zip);
+  auto&& combine = detail::asObject(op);
+  detail::foldPairsInto<Site>(where, function, combine, out.view, detail::rowPairs(a, b));
+}
+
+template <class Site = detail::Unmarked, class Zip, class Op, class A, class B>
+Matrix<detail::OfPairs<Zip, Op, detail::GridView<A>, detail::GridView<B>>> allPairs(
+    Zip&& zip, Op&& op, const Matrix<A>& a, const Matrix<B>& b,
+    detail::Where where = detail::Where::caller()) {
+  auto result =
+      detail::uninitializedMatrix<detail::OfPairs<Zip, Op, detail::GridView<A>, detail::GridView<B>>>(
+          a.rows(), b.rows());
+  skel::allPairs<Site>(zip, op, a, b, skel::into(result), where);
+  return result;
+}
+
+}  // namespace skel

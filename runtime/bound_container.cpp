@@ -1,0 +1,158 @@
+#include "bound_container.hpp"
+
+#include "extents.hpp"
+#include "plan.hpp"
+
+namespace skel::detail {
+
+BoundContainer::BoundContainer(const Binding& binding, const Call& call, const Partition& partition,
+                               Machine& machine)
+    : binding_(binding),
+      elements_(binding.elements),
+      call_(call),
+      partition_(partition),
+      machine_(machine),
+      isReplicated_(writes(elements_.access) && binding.extent.kind == Extent::Kind::whole &&
+                    partition.parts() > 1),
+      isOverwritten_(isOverwritten(binding, call)),
+      parts_(partition.parts()) {
+  for (std::size_t k = 0; k < parts_.size(); ++k) {
+    const Range block = partition.block(k);
+    parts_[k].holder = machine.holderFor(partition.device(k));
+    if (binding.extent.kind != Extent::Kind::ranked) {
+      parts_[k].needed = needed(binding.extent, block, binding.count);
+      continue;
+    }
+    const Range kept{keptBefore(block.begin),
+                     block.end == call.count ? binding.count : keptBefore(block.end)};
+    if (!kept.empty()) parts_[k].needed.add(kept);
+  }
+}
+
+std::size_t BoundContainer::keptBefore(std::size_t index) const {
+  std::size_t rank = 0;
+  if (index != 0) {
+    Storage& ranks = *call_.operands.back().storage;
+    Placement::of(ranks, machine_)
+        .copyOut(ranks, {index - 1, index}, Holder::host, reinterpret_cast<std::byte*>(&rank));
+  }
+  return rank / 2;
+}
+
+bool BoundContainer::worksInPlace(const Part& part) const {
+  return !isReplicated_ && !isOverwritten_ && (elements_.storage != nullptr || part.holder == Holder::host);
+}
+
+void BoundContainer::makeRoom() {
+  for (const Part& part : parts_) {
+    if (elements_.storage == nullptr || !worksInPlace(part) || part.needed.empty()) continue;
+    placement().makeRoom(*elements_.storage, part.holder, part.span().shifted(elements_.first));
+  }
+}
+
+void BoundContainer::copyOut(Range range, Holder holder, std::byte* target) const {
+  if (elements_.storage != nullptr)
+    return placement().copyOut(*elements_.storage, range.shifted(elements_.first), holder, target);
+  const std::byte* const source =
+      static_cast<std::byte*>(elements_.host) + range.begin * elements_.elementSize;
+  machine_.execute({Holder::host, holder, target, source, range.size(), elements_.elementSize});
+}
+
+void BoundContainer::place() {
+  const std::size_t size = elements_.elementSize;
+  for (std::size_t k = 0; k < parts_.size(); ++k) {
+    Part& part = parts_[k];
+    const Range span = part.span();
+    if (span.empty()) continue;
+    if (!worksInPlace(part)) {
+      part.copy = Buffer(machine_.device(partition_.device(k)), span.size() * size, elements_.elementAlign);
+      part.base = part.copy.data() - span.begin * size;
+      for (const Range range : part.needed.ranges())
+        copyOut(range, part.holder, part.base + range.begin * size);
+      if (isReplicated_)
+        runMerge(partition_.device(k), MergeStep::reset, span.size(), {part.base, part.base, part.base});
+    } else if (elements_.storage == nullptr) {
+      part.base = static_cast<std::byte*>(elements_.host);
+    } else {
+      for (const Range range : part.needed.ranges()) {
+        if (reads(elements_.access))
+          placement().fetch(*elements_.storage, part.holder, range.shifted(elements_.first));
+      }
+      part.base = placement().address(*elements_.storage, part.holder, elements_.first + span.begin) -
+                  span.begin * size;
+    }
+  }
+}
+
+void BoundContainer::patch(std::byte* image, std::size_t part) const {
+  const auto point = [&](std::size_t slot, const std::byte* target) {
+    if (slot != Binding::none) std::memcpy(image + slot, static_cast<const void*>(&target), sizeof target);
+  };
+  const std::byte* const base = parts_[part].base;
+  point(binding_.beginSlot, base);
+  // A device may need none of the elements and still ask how many there are.
+  const auto end = reinterpret_cast<std::uintptr_t>(base) + binding_.count * elements_.elementSize;
+  for (const std::size_t slot : binding_.endSlots) point(slot, reinterpret_cast<const std::byte*>(end));
+}
+
+void BoundContainer::collect() {
+  if (!writes(elements_.access) || binding_.count == 0) return;
+  if (isReplicated_) return merge();
+  for (const Part& part : parts_) {
+    const Range span = part.span();
+    const std::size_t skipped = span.begin * elements_.elementSize;
+    if (span.empty()) continue;
+    if (elements_.storage != nullptr) {
+      placement().noteWritten(*elements_.storage, part.holder, span.shifted(elements_.first));
+    } else if (!worksInPlace(part)) {
+      machine_.execute({part.holder, Holder::host, static_cast<std::byte*>(elements_.host) + skipped,
+                        part.base + skipped, span.size(), elements_.elementSize});
+    }
+  }
+}
+
+void BoundContainer::runMerge(std::size_t device, MergeStep what, std::size_t count,
+                              std::array<void*, 3> operands) const {
+  const Operand element{Access::read, elements_.elementSize, elements_.elementAlign};
+  const Operand described[] = {element, element, element};
+  const Step step{
+      .count = count, .operands = operands.data(), .image = reinterpret_cast<const std::byte*>(&what)};
+  machine_.device(device).run({call_.where, binding_.merge, count, described}, step);
+}
+
+void BoundContainer::merge() {
+  const std::size_t size = elements_.elementSize;
+  const Partition owners(binding_.count, machine_.deviceCount());
+  for (std::size_t device = 0; device < owners.parts(); ++device) {
+    const Range block = owners.block(device);
+    const Holder holder = machine_.holderFor(device);
+    const auto allocate = [&] {
+      return Buffer(machine_.device(device), block.size() * size, elements_.elementAlign);
+    };
+    const Buffer original = allocate();
+    const Buffer theirs = allocate();
+    const Buffer ofHostRange = elements_.storage == nullptr ? allocate() : Buffer();
+    std::byte* ours = ofHostRange.data();
+    if (elements_.storage != nullptr) {
+      placement().fetch(*elements_.storage, holder, block.shifted(elements_.first));
+      ours = placement().address(*elements_.storage, holder, elements_.first + block.begin);
+    } else {
+      copyOut(block, holder, ours);
+    }
+    machine_.execute({holder, holder, original.data(), ours, block.size(), size});
+
+    for (const Part& part : parts_) {
+      machine_.execute(
+          {part.holder, holder, theirs.data(), part.base + block.begin * size, block.size(), size});
+      runMerge(device, MergeStep::combine, block.size(), {ours, theirs.data(), original.data()});
+    }
+    if (elements_.storage != nullptr) {
+      placement().noteWritten(*elements_.storage, holder, block.shifted(elements_.first));
+    } else {
+      machine_.execute({holder, Holder::host, static_cast<std::byte*>(elements_.host) + block.begin * size,
+                        ours, block.size(), size});
+    }
+  }
+}
+
+}  // namespace skel::detail
