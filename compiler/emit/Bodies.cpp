@@ -35,7 +35,7 @@ class BodyWriter {
         "struct @ {{\n  using Operands = TypeList<{0}>;\n  using Accumulator = {1};\n  static constexpr "
         "Traits traits{{{2}};\n{3}{4}};\n",
         commaList(operands), folds() ? spell(accumulator_) : "void", traits(), wrapper("element", 0),
-        folds() ? wrapper("combine", 1) : stencilMembers());
+        folds() ? wrapper("combine", 1) : stencilMembers() + cacheMembers());
   }
 
   [[nodiscard]] std::string program() const {
@@ -95,6 +95,12 @@ class BodyWriter {
       case Role::result: return "write";
       default: return entries_.front()->writes[operand] ? "update" : "read";
     }
+  }
+
+  [[nodiscard]] std::string cacheMembers() const {
+    if (entries_.front()->caches.empty()) return "";
+    return format("  static constexpr std::size_t imageOffset = {0};\n  using Caches = TypeList<{1}>;\n",
+                  offsets_.front(), commaList(entries_.front()->caches));
   }
 
   [[nodiscard]] std::string stencilMembers() const {

@@ -32,6 +32,7 @@ unsigned costOf(const llvm::Instruction& instruction) {
 void measure(const Reach& reach, CompiledEntry& compiled) {
   constexpr unsigned heavyCost = 300;
   unsigned cost = 0;
+  bool gathers = false;
   compiled.isHarmless = !loops(reach);
   compiled.writes.resize(reach.root().arg_size() - 1);
   reach.forEachInstruction([&](const llvm::Instruction& instruction) {
@@ -42,6 +43,7 @@ void measure(const Reach& reach, CompiledEntry& compiled) {
       for (const Pointee& target : reach.pointeesOf(*access.pointer)) {
         const Object& object = reach.objects()[target.object];
         if (!target.position.isExact() || !access.size) compiled.isHarmless = false;
+        gathers = gathers || object.kind == Object::Kind::supplied;
         if (object.kind == Object::Kind::operand && reach.parameterOf(object).role == Parameter::Role::given)
           compiled.usesGiven = true;
         if (object.kind == Object::Kind::operand && access.writes)
@@ -49,7 +51,8 @@ void measure(const Reach& reach, CompiledEntry& compiled) {
       }
     }
   });
-  compiled.isHeavy = loops(reach) || cost > heavyCost;
+  // With several neighbouring results a thread, a warp's reads of a supplied container would lie far apart.
+  compiled.isHeavy = loops(reach) || cost > heavyCost || gathers;
   compiled.isBusy = !compiled.isHeavy && cost > heavyCost / 4;
   compiled.unrolls = !loops(reach) && cost <= 10 * heavyCost;
 }
@@ -65,14 +68,18 @@ std::string readerOf(const Container& container, const std::string& address) {
   }
 }
 
+std::string fieldsOf(const ContainerUse& use) {
+  std::string text;
+  for (const ContainerUse::Field& field : use.fields) {
+    text += format(", Field<Accumulation::{0}, {1}, {2}, {3}>", field.accumulation, field.type, field.offset,
+                   field.stride);
+  }
+  return text;
+}
+
 std::string mergeOf(const Container& container, const ContainerUse& use) {
   if (!use.isWritten || use.subscript == Subscript::ownIndex || use.subscript == Subscript::ownRow) return "";
-  std::vector<std::string> arguments = {spell(container.element)};
-  for (const ContainerUse::Field& field : use.fields) {
-    arguments.push_back(format("Field<Accumulation::{0}, {1}, {2}, {3}>", field.accumulation, field.type,
-                               field.offset, field.stride));
-  }
-  return format("Merge<{0}>", commaList(arguments));
+  return format("Merge<{0}{1}>", spell(container.element), fieldsOf(use));
 }
 
 const char* placementOf(const ContainerUse& use) {
@@ -203,11 +210,19 @@ void Entries::writeBind(const LoweredEntry& lowered, CompiledEntry& compiled) {
     constexpr std::array subscripts = {"any", "ownIndex", "ownRow", "ownCell"};
     const std::string merge = mergeOf(container, use);
     const std::string name = describe(objects, object);
+    std::string cacheSlot = "Binding::none";
+    if (const auto cache = lowered.image.caches.find(object); cache != lowered.image.caches.end()) {
+      cacheSlot = format("offset + {0}", cache->second.endSlot);
+      compiled.caches.push_back(format("Cache<{0}, {1}, imageOffset + {2}, imageOffset + {3}, {4}{5}>",
+                                       cache->second.offset, lowered.image.cacheCapacity, slots.at(0),
+                                       cache->second.endSlot, container.element.size, fieldsOf(use)));
+    }
     body += format(
         "  bindings[{0}] = bound({{{{Access::{1}, {2}, {3}}, 0, {{}, {4}, {{{5}, {6}}, {7}, {8}}, {9}, "
         "Subscript::{10}, given);\n",
         compiled.merges.size(), use.isWritten ? "update" : "read", container.element.size,
-        container.element.align, slotAt(0), slotAt(sizeof(void*)), slotAt(2 * sizeof(void*)),
+        container.element.align, slotAt(0), slotAt(sizeof(void*)),
+        slotAt(2 * sizeof(void*)) + ", " + cacheSlot,
         merge.empty() ? "nullptr" : format("&{0}_program", mergeName(merge)), literal(name),
         readerOf(container, offsetBy(identifier("object", objects[object].parent),
                                      static_cast<std::int64_t>(slot.start()))),

@@ -23,6 +23,8 @@ struct CompiledEntry {
   std::string bindText;
   /// The Body of each container's merge; empty for one that is only read.
   std::vector<std::string> merges;
+  /// The Body's Caches, in terms of its `imageOffset`.
+  std::vector<std::string> caches;
 
   /// For each parameter, whether the function may write to it.
   std::vector<bool> writes;

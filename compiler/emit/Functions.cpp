@@ -54,7 +54,11 @@ std::string stored(llvm::Type& type, const std::string& address, const std::stri
 class Writer {
  public:
   Writer(const LoweredEntry& entry, const Lowering& lowering, FileScope& file)
-      : reach_(*entry.reach), lowering_(lowering), file_(file), values_(file, entry.image) {}
+      : reach_(*entry.reach),
+        image_(entry.image),
+        lowering_(lowering),
+        file_(file),
+        values_(file, entry.image) {}
 
   WrittenFunctions write(llvm::StringRef hint) {
     for (const llvm::Function* function : reach_.functions())
@@ -198,7 +202,7 @@ class Writer {
                  store->getAlign(), layout));
     } else if (const std::optional<llvm::StringRef> accumulation = accumulationOf(instruction)) {
       add(format("accumulate<Accumulation::{0}, {1}>({2}, {3});", *accumulation,
-                 typeName(*instruction.getType()), values_.of(*instruction.getOperand(0)),
+                 typeName(*instruction.getType()), accumulatedAddress(*instruction.getOperand(0)),
                  values_.of(*instruction.getOperand(1))));
     } else if (isSubscriptMark(instruction)) {
       compute(instruction, values_.of(*instruction.getOperand(0)));
@@ -209,6 +213,17 @@ class Writer {
     } else {
       compute(instruction, spellOperator(llvm::cast<llvm::Operator>(instruction), values_));
     }
+  }
+
+  std::string accumulatedAddress(const llvm::Value& pointer) {
+    const Pointees& pointees = reach_.pointeesOf(pointer);
+    const unsigned object = pointees.begin()->object;
+    const auto cache = image_.caches.find(object);
+    if (cache == image_.caches.end() ||
+        llvm::any_of(pointees, [&](const Pointee& other) { return other.object != object; }))
+      return values_.of(pointer);
+    return format("frame.cached({0}, load<Ptr>(frame.image + {1}), {2})", values_.of(pointer),
+                  image_.containers.at(object).at(0), cache->second.offset);
   }
 
   std::string spellCall(const llvm::CallInst& call, const llvm::Function& callee) {
@@ -279,6 +294,7 @@ class Writer {
   }
 
   const Reach& reach_;
+  const Image& image_;
   const Lowering& lowering_;
   FileScope& file_;
   Values values_;

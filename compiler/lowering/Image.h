@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lowering/Reach.h"
+#include "lowering/Uses.h"
 
 #include <map>
 
@@ -21,6 +22,14 @@ struct Image {
   std::map<unsigned, Region> regions;
   /// For each container whose elements are used, where the image has its pointers, by their offsets in it.
   std::map<unsigned, std::map<std::uint64_t, std::uint64_t>> containers;
+  /// For each container that a GPU block may accumulate into a copy of: where the copy starts in the block's
+  /// memory, and where the image has a pointer to the container's end.
+  struct Cache {
+    std::uint64_t offset;
+    std::uint64_t endSlot;
+  };
+  std::map<unsigned, Cache> caches;
+  std::uint64_t cacheCapacity = 0;
   /// Pointers in the image to other parts of it: where each is, and where it leads.
   std::map<std::uint64_t, std::int64_t> relocations;
   /// Values that are the same place in a host object on every path, and so a constant place in the image.
@@ -33,6 +42,6 @@ struct Image {
 };
 
 /// The entry must have passed the rules.
-Image layOutImage(const Reach& reach);
+Image layOutImage(const Reach& reach, const ContainerUses& uses);
 
 }  // namespace skelc

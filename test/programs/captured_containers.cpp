@@ -112,6 +112,17 @@ void writes() {
   }
 }
 
+/// Long enough for each GPU block to count in a copy of its own.
+void histograms() {
+  const auto bytes = skel::map([](Index i) { return std::uint8_t(i % 251); }, skel::indices(251 * 4000));
+  skel::Vector<unsigned> counts(256, 1);
+  std::vector<Particle> cells(3);
+  skel::forEach(
+      [&](std::uint8_t byte) { ++counts[byte], cells[byte % 3].force += {1, double(cells[0].mass)}; }, bytes);
+  expect(counts.get(250) == 4001 && counts.get(251) == 1 &&
+         cells[2] == Particle{3, {83 * 4000, 3 * 83 * 4000}});
+}
+
 void aliases() {
   skel::Vector<int> v(n, 1);
   const skel::Vector<int>& same = v;
@@ -128,5 +139,6 @@ void aliases() {
 int main() {
   reads();
   writes();
+  histograms();
   aliases();
 }

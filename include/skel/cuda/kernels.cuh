@@ -4,6 +4,7 @@
 // library. A map or a reduction has one kernel, and a scan three.
 #pragma once
 
+#include <skel/cuda/cached.cuh>
 #include <skel/cuda/map.cuh>
 #include <skel/cuda/pairs.cuh>
 #include <skel/cuda/reduce.cuh>
@@ -20,6 +21,8 @@ template <class Body> void runOnGpu(const Step& step, GpuQueue& queue) {
   } else if constexpr (isMap(Body::traits.pattern)) {
     if constexpr (Body::traits.pattern == Pattern::stencil) {
       if (gpu::launchStencil<Body>(step, queue)) return;
+    } else if constexpr (requires { typename Body::Caches; }) {
+      if (gpu::launchCached<Body>(step, queue, typename Body::Caches{})) return;
     }
     gpu::launchMap<Body, gpu::MapTuning<Body>>(step, queue);
   } else if constexpr (Body::traits.pattern == Pattern::reduce) {

@@ -61,76 +61,65 @@ template <class Body> class Patch {
   SKEL_DEVICE void run() {
     const std::uint64_t begin = row_ * stencil_.cols + col_ - p_.first;
     const std::uint64_t last = begin + (rows - 1) * stencil_.cols + cols - 1;
-    const bool isWhole = p_.aligned && col_ + cols <= stencil_.cols && begin < p_.count && last < p_.count;
-    // With a smaller radius than ours, the farthest neighbours may not be on this device.
-    const bool isFull = stencil_.rowRadius == rowRadius && stencil_.colRadius == colRadius;
-    if (isWhole && isFull && row_ >= rowRadius && row_ + rows + rowRadius <= stencil_.rows) {
-      gatherRows();
-    } else {
-      gatherEach();
-    }
+    const bool isWhole = col_ + cols <= stencil_.cols && begin < p_.count && last < p_.count;
+    if (!isWhole || row_ < rowRadius || row_ + rows + rowRadius > stencil_.rows) return runEach(begin);
 
+    gather();
     SKEL_UNROLL(rows)
     for (int r = 0; r < rows; ++r) {
-      const std::uint64_t at = begin + r * stencil_.cols;
       Packet<Out, cols, true> results;
       SKEL_UNROLL(cols)
-      for (int c = 0; c < cols; ++c) {
-        if (isWhole || isWanted(r, c)) compute(r, c, results.values + c);
-      }
-      if (isWhole) {
-        results.store(p_.out + at);
-        continue;
-      }
-      SKEL_UNROLL(cols)
-      for (int c = 0; c < cols; ++c) {
-        if (isWanted(r, c)) p_.out[at + c] = results.values[c];
+      for (int c = 0; c < cols; ++c) compute(r, c, results.values + c);
+      Out* const target = p_.out + begin + r * stencil_.cols;
+      if (p_.aligned) {
+        results.store(target);
+      } else {
+        SKEL_UNROLL(cols)
+        for (int c = 0; c < cols; ++c) target[c] = results.values[c];
       }
     }
   }
 
  private:
-  [[nodiscard]] SKEL_DEVICE bool isWanted(int r, int c) const {
-    return col_ + c < stencil_.cols && (row_ + r) * stencil_.cols + col_ + c - p_.first < p_.count;
-  }
-
-  [[nodiscard]] SKEL_DEVICE In neighbour(const In* row, std::int64_t col) const {
-    const std::int64_t inside = onGrid(col, stencil_.cols, Body::edge);
-    return Body::edge == Edge::pad && inside < 0 ? *reinterpret_cast<const In*>(stencil_.padding)
-                                                 : row[inside];
-  }
-
-  SKEL_DEVICE void gatherRows() {
-    const bool isInside = col_ >= colRadius && col_ + cols + colRadius <= stencil_.cols;
-    SKEL_UNROLL(rows + 2 * rowRadius)
-    for (int r = 0; r < rows + 2 * rowRadius; ++r) {
-      const In* const source = stencil_.elements + (row_ + r - rowRadius) * stencil_.cols;
-      In* const target = values_ + r * pitch + colRadius;
-      Packet<In, cols, true> packet;
-      packet.load(source + col_);
-      SKEL_UNROLL(cols)
-      for (int c = 0; c < cols; ++c) target[c] = packet.values[c];
-      SKEL_UNROLL(greater(colRadius, 1))
-      for (int d = 0; d < colRadius; ++d) {
-        target[-1 - d] = isInside ? source[col_ - 1 - d] : neighbour(source, col_ - 1 - d);
-        target[cols + d] = isInside ? source[col_ + cols + d] : neighbour(source, col_ + cols + d);
-      }
+  /// At the top, the bottom and ragged ends, each window finds its neighbours by itself.
+  SKEL_DEVICE void runEach(std::uint64_t begin) const {
+    SKEL_UNROLL(1)
+    for (int k = 0; k < rows * cols; ++k) {
+      const std::uint64_t at = begin + k / cols * stencil_.cols + k % cols;
+      if (col_ + k % cols >= stencil_.cols || at >= p_.count) continue;
+      const std::uint64_t index = p_.first + at;
+      Out result;
+      Body::element(p_.elements.context(), &index, &result);
+      p_.out[at] = result;
     }
   }
 
-  SKEL_DEVICE void gatherEach() {
-    SKEL_UNROLL(rows + 2 * rowRadius)
-    for (int r = 0; r < rows + 2 * rowRadius; ++r) {
-      const std::int64_t row = row_ + r - rowRadius;
-      const bool isHeld = row >= p_.firstRow - stencil_.rowRadius && row < p_.endRow + stencil_.rowRadius;
-      const std::int64_t inside = onGrid(row, stencil_.rows, Body::edge);
-      SKEL_UNROLL(pitch)
-      for (int c = 0; c < pitch; ++c) {
-        const std::int64_t col = col_ + c - colRadius;
-        const bool isRead = isHeld && inside >= 0 && col >= p_.firstCol - stencil_.colRadius &&
-                            col < p_.endCol + stencil_.colRadius;
-        values_[r * pitch + c] = isRead ? neighbour(stencil_.elements + inside * stencil_.cols, col)
-                                        : *reinterpret_cast<const In*>(stencil_.padding);
+  SKEL_DEVICE void gather() {
+    constexpr int height = rows + 2 * rowRadius;
+    const In* const top = stencil_.elements + (row_ - rowRadius) * stencil_.cols;
+    if (p_.aligned) {
+      SKEL_UNROLL(height)
+      for (int r = 0; r < height; ++r) {
+        Packet<In, cols, true> packet;
+        packet.load(top + r * stencil_.cols + col_);
+        SKEL_UNROLL(cols)
+        for (int c = 0; c < cols; ++c) values_[r * pitch + colRadius + c] = packet.values[c];
+      }
+    } else {
+      SKEL_UNROLL(height * cols)
+      for (int k = 0; k < height * cols; ++k)
+        values_[k / cols * pitch + colRadius + k % cols] = top[k / cols * stencil_.cols + col_ + k % cols];
+    }
+
+    SKEL_UNROLL(2 * colRadius + 1)
+    for (int side = 0; side < 2 * colRadius; ++side) {
+      const int c = side < colRadius ? side : cols + side;
+      const std::int64_t col = onGrid(col_ + c - colRadius, stencil_.cols, Body::edge);
+      const bool isPadding = Body::edge == Edge::pad && col < 0;
+      SKEL_UNROLL(height)
+      for (int r = 0; r < height; ++r) {
+        values_[r * pitch + c] =
+            isPadding ? *reinterpret_cast<const In*>(stencil_.padding) : top[r * stencil_.cols + col];
       }
     }
   }
@@ -176,11 +165,13 @@ template <class Body> bool launchStencil(const Step& step, GpuQueue& queue) {
     return false;
   } else {
     const auto& stencil = *static_cast<const Stencil<typename Types::In>*>(step.given);
-    if (stencil.rowRadius > Body::rowRadius || stencil.colRadius > Body::colRadius ||
+    if (stencil.rowRadius != Body::rowRadius || stencil.colRadius != Body::colRadius ||
         stencil.cols < Types::cols)
       return false;
-    StencilParameter<Body> p{Elements<Body>(step), static_cast<typename Types::Out*>(step.operands[1]),
-                             step.first, step.count};
+    StencilParameter<Body> p{.elements = Elements<Body>(step),
+                             .out = static_cast<typename Types::Out*>(step.operands[1]),
+                             .first = step.first,
+                             .count = step.count};
     const auto first = static_cast<std::int64_t>(step.first);
     const auto end = static_cast<std::int64_t>(step.first + step.count);
     p.firstRow = first / stencil.cols;

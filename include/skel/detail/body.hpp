@@ -126,6 +126,8 @@ struct Context {
   std::uint32_t* failure;
   /// If not null, stands in for the Given in the image.
   const void* given = nullptr;
+  /// The Body's `Caches` (lowered_accumulations.hpp) are in use.
+  bool isCached = false;
 };
 
 }  // namespace skel::detail

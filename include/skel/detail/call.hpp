@@ -76,7 +76,7 @@ struct Binding {
   Extent extent = {};
   /// Where the image holds a pointer to the first element, and any to the end.
   std::size_t beginSlot = none;
-  std::size_t endSlots[2] = {none, none};
+  std::size_t endSlots[3] = {none, none, none};
   /// A map over (ours, theirs, original) whose image is one MergeStep.
   const Program* merge = nullptr;
   const char* name = "an input";

@@ -59,12 +59,16 @@ template <class Op, class Accumulator, class T, class Size> struct Subtree {
     const Axis<T>& axis = given->value;
     const std::size_t inner = Size::isAcrossRows ? axis.inner : 1;
     const std::size_t group = position->index / inner;
-    const std::size_t first = group % axis.groups * Size::value;
+    // Where no row ends in a short group, the rows need not be told apart, which takes a division.
+    const bool isFlat = Size::isAcrossRows || axis.length % Size::value == 0;
+    const std::size_t line = isFlat ? 0 : group / axis.groups;
+    const std::size_t first = (group - line * axis.groups) * Size::value;
     const T* const start =
-        axis.elements + (group / axis.groups * axis.length + first) * inner + position->index % inner;
-    ::new (static_cast<void*>(result)) Accumulator(
-        axis.length - first >= Size::value ? whole<Size::value>(op, start, inner)
-                                           : part<Size::value>(op, start, inner, axis.length - first));
+        axis.elements + (line * axis.length + first) * inner + (position->index - group * inner);
+    const std::size_t rest = isFlat && !Size::isAcrossRows ? Size::value : axis.length - first;
+    ::new (static_cast<void*>(result))
+        Accumulator(rest >= Size::value ? whole<Size::value>(op, start, inner)
+                                        : part<Size::value>(op, start, inner, rest));
   }
 
   template <std::size_t Count> static Accumulator whole(Op& op, const T* start, std::size_t stride) {

@@ -60,10 +60,17 @@ struct Frame {
   u32* failure;
   /// Callers return as soon as they see it.
   bool failed = false;
+  bool isCached;
 
   SKEL_INLINE Frame(const Context& context, u64 imageOffset)
       : image(reinterpret_cast<Ptr>(const_cast<std::byte*>(context.image)) + imageOffset),
-        failure(context.failure) {}
+        failure(context.failure),
+        isCached(context.isCached) {}
+
+  /// Where to accumulate instead of `address`, which is in the container that `base` points to.
+  [[nodiscard]] SKEL_INLINE Ptr cached(Ptr address, Ptr base, u32 cacheOffset) const {
+    return isCached ? blockMemory() + cacheOffset + u32(address - base) : address;
+  }
 
   /// The first failure of a call is the one that is reported.
   SKEL_INLINE void fail(u32 code) {

@@ -95,12 +95,52 @@ template <Accumulation How, class T, std::size_t Offset, std::size_t Stride> str
       store<Bits>(element + at, neutral<How, T>());
   }
 
+  SKEL_INLINE static void flush(Ptr to, Ptr from, std::size_t size) {
+    for (std::size_t at = Offset; at + sizeof(T) <= size; at += Stride) {
+      if (load<Bits>(from + at) != neutral<How, T>()) accumulate<How, T>(to + at, load<T>(from + at));
+    }
+  }
+
   /// Leaves the field of `theirs` equal to the original's, as if it had not been stored to.
   SKEL_INLINE static void combine(Ptr ours, Ptr theirs, Ptr original, std::size_t size) {
     for (std::size_t at = Offset; at + sizeof(T) <= size; at += Stride) {
       if (load<Bits>(theirs + at) != neutral<How, T>())
         store<T>(ours + at, accumulated<How>(load<T>(ours + at), load<T>(theirs + at)));
       store<Bits>(theirs + at, load<Bits>(original + at));
+    }
+  }
+};
+
+/// A GPU block's shared memory.
+SKEL_INLINE Ptr blockMemory() {
+#ifdef __CUDA_ARCH__
+  extern __shared__ uint4 skelBlockMemory[];
+  return Ptr(skelBlockMemory);
+#else
+  return nullptr;
+#endif
+}
+
+/// A block's own copy of a container that it accumulates into. The image has the container's ends at the
+/// slots.
+template <std::size_t Offset, std::size_t Capacity, std::size_t BeginSlot, std::size_t EndSlot,
+          std::size_t ElementSize, class... Fields>
+struct Cache {
+  static constexpr std::uint64_t offset = Offset;
+  static constexpr std::uint64_t capacity = Capacity;
+
+  SKEL_INLINE static std::uint64_t bytes(const std::byte* image) {
+    return load<u64>(Ptr(image) + EndSlot) - load<u64>(Ptr(image) + BeginSlot);
+  }
+
+  SKEL_INLINE static void reset(const std::byte* image, u32 thread, u32 threads) {
+    for (u64 at = thread * ElementSize; at < bytes(image); at += threads * ElementSize)
+      (Fields::reset(blockMemory() + Offset + at, ElementSize), ...);
+  }
+
+  SKEL_INLINE static void flush(const std::byte* image, u32 thread, u32 threads) {
+    for (u64 at = thread * ElementSize; at < bytes(image); at += threads * ElementSize) {
+      (Fields::flush(load<Ptr>(Ptr(image) + BeginSlot) + at, blockMemory() + Offset + at, ElementSize), ...);
     }
   }
 };

@@ -44,7 +44,7 @@ struct Step {
   /// A host address unless Traits::imageInMemory.
   const std::byte* image = nullptr;
   std::uint32_t* failure = nullptr;
-  /// A host copy of the Given at the start of the image.
+  /// A host copy of the image, which starts with the Given.
   const void* given = nullptr;
 
   /// For `reduce` and `reduceTotals` on a GPU, if not null: set to `ticket` once the host can see `out`.
