@@ -51,7 +51,7 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
   const std::size_t count = request.sources.size();
   const bool contracts = llvm::all_of(llvm::ArrayRef(files).take_front(count),
                                       [](const File& file) { return file.unit->allowsContraction(); });
-  Lowering lowering(*code.module, code.symbols, tracer, contracts);
+  Lowering lowering(*code.module, code.symbols, tracer, contracts, request.check);
   Addresses addresses(files, count, code.symbols);
 
   std::vector<FileParts> parts(count);
@@ -94,6 +94,9 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
 std::optional<std::vector<Translation>> translate(const Request& request) {
   std::vector<Source> sources = request.sources;
   llvm::append_range(sources, request.libraries);
+  for (Source& source : sources) {
+    if (request.check) source.flags.emplace_back("-DSKEL_CHECKED");
+  }
   std::vector<std::string> directories;
   for (const Source& source : sources) directories.push_back(source.directory);
   Diagnostics diagnostics(std::move(directories));

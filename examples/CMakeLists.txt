@@ -1,5 +1,25 @@
+# g++ 12 sees overlapping copies in `"text" + std::string` where there are none.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+
 foreach(example IN ITEMS dot_product dot_product_multiskel pearson prefix_sums saxpy)
   add_skel_executable(${example} ${example}.cpp)
 endforeach()
-# g++ 12 sees overlapping copies in `"text" + std::string` where there are none.
-target_compile_options(pearson PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+# The tests compare each of these with its plain build, which is sequential.
+function(skel_application name)
+  add_skel_executable(${name} ${name}.cpp ${ARGN})
+  add_executable(${name}_plain ${name}.cpp ${ARGN})
+  target_link_libraries(${name}_plain PRIVATE Skel::headers)
+  target_compile_options(${name}_plain PRIVATE -O0)
+endfunction()
+
+foreach(application IN ITEMS conjugate_gradients heat mandelbrot matrix_product nbody osem sobel)
+  skel_application(${application})
+endforeach()
+
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  skel_application(edge_loops edge_loops_main.f90)
+endif()

@@ -60,6 +60,13 @@ void BoundContainer::copyOut(Range range, Holder holder, std::byte* target) cons
 
 void BoundContainer::place() {
   const std::size_t size = elements_.elementSize;
+  if (const std::size_t bytes = binding_.count * size * sizeof(std::uint32_t);
+      binding_.shadowSlot != Binding::none && bytes != 0) {
+    constexpr std::byte zero{0};
+    Backend& device = machine_.device(partition_.device(0));
+    shadow_ = Buffer(device, bytes);
+    device.fill(shadow_.data(), bytes, &zero, 1);
+  }
   for (std::size_t k = 0; k < parts_.size(); ++k) {
     Part& part = parts_[k];
     const Range span = part.span();
@@ -90,6 +97,7 @@ void BoundContainer::patch(std::byte* image, std::size_t part) const {
   };
   const std::byte* const base = parts_[part].base;
   point(binding_.beginSlot, base);
+  point(binding_.shadowSlot, shadow_.data());
   // A device may need none of the elements and still ask how many there are.
   const auto end = reinterpret_cast<std::uintptr_t>(base) + binding_.count * elements_.elementSize;
   for (const std::size_t slot : binding_.endSlots) point(slot, reinterpret_cast<const std::byte*>(end));

@@ -50,6 +50,7 @@ class BoundContainer {
   bool isReplicated_;
   bool isOverwritten_;
   std::vector<Part> parts_;
+  Buffer shadow_;
 };
 
 }  // namespace skel::detail

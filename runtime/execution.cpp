@@ -20,6 +20,9 @@ Plan planFor(const Call& call, const Machine& machine) {
   for (const Binding& binding : call.bindings)
     single = isSingle(binding.elements) ? &binding.elements : single;
   for (const Operand& operand : call.operands) single = isSingle(operand) ? &operand : single;
+  // Colliding stores show only within one device.
+  const auto hasShadow = [](const Binding& binding) { return binding.shadowSlot != Binding::none; };
+  if (std::ranges::any_of(call.bindings, hasShadow)) return {pattern, call.count, 1, threads};
   if (single == nullptr) return {pattern, call.count, machine.deviceCount(), threads};
   return {pattern, call.count, 1, threads, single->storage->distribution().device % machine.deviceCount()};
 }

@@ -51,7 +51,8 @@ struct CommandLine {
   cl::opt<bool> libs{"libs", cl::desc("Print the flags that link a translated file"), ours};
   cl::opt<bool> report{"report", cl::desc("Print a remark for each skeleton call"), ours};
   cl::opt<bool> noFuse{"no-fuse", cl::desc("Run each skeleton call as a pass of its own"), ours};
-  cl::opt<bool> check{"check", cl::desc("Check user functions at run time (not available yet)"), ours};
+  cl::opt<bool> check{"check", cl::desc("Check subscripts, window offsets, stores and operators at run time"),
+                      ours};
   cl::opt<bool> mpi{"mpi", cl::desc("Use the devices of every MPI rank (not available yet)"), ours};
 
   cl::opt<std::string> manifest{"manifest", cl::value_desc("file"), ours,
@@ -110,7 +111,6 @@ llvm::Expected<Options> parseOptions(int argc, const char* const* argv) {
     return reportedFailure();
   }
   if (line.mpi) return failure("--mpi is not available yet");
-  if (line.check) return failure("--check is not available yet");
 
   Options options;
   if (line.build) options.action = Action::build;

@@ -127,6 +127,7 @@ class BodyWriter {
     flag("heavyElement", entries_.front()->isHeavy);
     flag("heavyCombine", folds() && entries_.back()->isHeavy);
     flag("busyElement", entries_.front()->isBusy);
+    flag("gathers", !entries_.front()->merges.empty());
     flag("unrolls", entries_.front()->unrolls);
     flag("mayFail", mayFail());
     flag("prints", any([](const CompiledEntry& entry) { return entry.functions.prints; }));

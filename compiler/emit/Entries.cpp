@@ -210,6 +210,9 @@ void Entries::writeBind(const LoweredEntry& lowered, CompiledEntry& compiled) {
     constexpr std::array subscripts = {"any", "ownIndex", "ownRow", "ownCell"};
     const std::string merge = mergeOf(container, use);
     const std::string name = describe(objects, object);
+    const std::string shadowSlot = lowered.image.shadows.contains(object)
+                                       ? format(", offset + {0}", lowered.image.shadows.at(object))
+                                       : "";
     std::string cacheSlot = "Binding::none";
     if (const auto cache = lowered.image.caches.find(object); cache != lowered.image.caches.end()) {
       cacheSlot = format("offset + {0}", cache->second.endSlot);
@@ -223,7 +226,7 @@ void Entries::writeBind(const LoweredEntry& lowered, CompiledEntry& compiled) {
         compiled.merges.size(), use.isWritten ? "update" : "read", container.element.size,
         container.element.align, slotAt(0), slotAt(sizeof(void*)),
         slotAt(2 * sizeof(void*)) + ", " + cacheSlot,
-        merge.empty() ? "nullptr" : format("&{0}_program", mergeName(merge)), literal(name),
+        merge.empty() ? "nullptr" : format("&{0}_program", mergeName(merge)), literal(name) + shadowSlot,
         readerOf(container, offsetBy(identifier("object", objects[object].parent),
                                      static_cast<std::int64_t>(slot.start()))),
         subscripts[static_cast<std::size_t>(use.subscript)]);

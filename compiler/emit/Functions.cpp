@@ -184,6 +184,7 @@ class Writer {
     current_ = &instruction;
     const llvm::DataLayout& layout = instruction.getDataLayout();
     if (values_.isFixed(instruction) || llvm::isa<llvm::FenceInst>(instruction)) return;
+    checkCollision(instruction);
     if (llvm::isa<llvm::PHINode>(instruction)) {
       statements_ += format(" {0} = {0}_next;", values_.of(instruction));
     } else if (const auto* const local = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
@@ -215,15 +216,40 @@ class Writer {
     }
   }
 
-  std::string accumulatedAddress(const llvm::Value& pointer) {
+  /// The one object that a pointer points into, if it is known.
+  [[nodiscard]] std::optional<unsigned> onlyObject(const llvm::Value& pointer) const {
     const Pointees& pointees = reach_.pointeesOf(pointer);
-    const unsigned object = pointees.begin()->object;
-    const auto cache = image_.caches.find(object);
-    if (cache == image_.caches.end() ||
-        llvm::any_of(pointees, [&](const Pointee& other) { return other.object != object; }))
-      return values_.of(pointer);
-    return format("frame.cached({0}, load<Ptr>(frame.image + {1}), {2})", values_.of(pointer),
-                  image_.containers.at(object).at(0), cache->second.offset);
+    const auto isAnother = [&](const Pointee& other) { return other.object != pointees.begin()->object; };
+    return pointees.empty() || llvm::any_of(pointees, isAnother) ? std::nullopt
+                                                                 : std::optional(pointees.begin()->object);
+  }
+
+  std::string elementsOf(unsigned container) {
+    return format("load<Ptr>(frame.image + {0})", image_.containers.at(container).at(0));
+  }
+
+  void checkCollision(const Instruction& instruction) {
+    const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+    const auto* const copy = llvm::dyn_cast<llvm::MemTransferInst>(&instruction);
+    if (store == nullptr && copy == nullptr) return;
+    const MemoryAccess access = accessesOf(instruction).front();
+    const std::optional<unsigned> container = onlyObject(*access.pointer);
+    if (!container || !image_.shadows.contains(*container)) return;
+    const std::string source = copy != nullptr
+                                   ? format("const Ptr bytes = {0};", values_.of(*copy->getRawSource()))
+                                   : format("const auto value = {0}; const Ptr bytes = Ptr(&value);",
+                                            values_.of(*store->getValueOperand()));
+    add(format("{{ {0} if (!claim(load<Ptr>(frame.image + {1}), {2} - {3}, bytes, {4})) {{ {5} } }", source,
+               image_.shadows.at(*container), values_.operand(*access.pointer), elementsOf(*container),
+               copy != nullptr ? values_.of(*copy->getLength()) : std::to_string(*access.size),
+               failure("different values are stored to one element")));
+  }
+
+  std::string accumulatedAddress(const llvm::Value& pointer) {
+    const std::optional<unsigned> container = onlyObject(pointer);
+    if (!container || !image_.caches.contains(*container)) return values_.of(pointer);
+    return format("frame.cached({0}, {1}, {2})", values_.of(pointer), elementsOf(*container),
+                  image_.caches.at(*container).offset);
   }
 
   std::string spellCall(const llvm::CallInst& call, const llvm::Function& callee) {

@@ -43,6 +43,8 @@ class ParseAction : public clang::ASTFrontendAction {
 std::vector<const char*> commandLine(const Source& source) {
   std::vector<const char*> arguments = {"/usr/bin/clang++", "-resource-dir", SKELC_CLANG_RESOURCE_DIR};
   for (const std::string& flag : source.flags) arguments.push_back(flag.c_str());
+  // Under --check, the standard containers test their subscripts too, but only on the devices.
+  if (llvm::is_contained(source.flags, "-DSKEL_CHECKED")) arguments.push_back("-D_GLIBCXX_ASSERTIONS");
   // Warnings are the host compiler's business, and it only warns of narrowing. Contraction is decided later,
   // once for every copy of an expression. Fortified calls have no device versions.
   arguments.insert(arguments.end(), {"-fsyntax-only", "-w", "-Wno-c++11-narrowing", "-Qunused-arguments",

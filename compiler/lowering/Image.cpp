@@ -118,20 +118,24 @@ class Layout {
 
 }  // namespace
 
-Image layOutImage(const Reach& reach, const ContainerUses& uses) {
+Image layOutImage(const Reach& reach, const ContainerUses& uses, bool checks) {
   Image image = Layout(reach).run();
+  const auto addPointer = [&] {
+    image.size = llvm::alignTo(image.size, sizeof(void*)) + sizeof(void*);
+    return image.size - sizeof(void*);
+  };
   std::vector<unsigned> cached;
   for (const auto& [object, slots] : image.containers) {
     const ContainerUse& use = uses.at(reach.objects().pathOf(object));
-    if (!use.fields.empty() && use.subscript == Subscript::any && slots.contains(0)) cached.push_back(object);
+    if (use.subscript != Subscript::any || !slots.contains(0)) continue;
+    if (!use.fields.empty()) cached.push_back(object);
+    if (use.isScattered && checks) image.shadows[object] = addPointer();
   }
   // More would leave room for too few blocks.
   constexpr std::uint64_t sharedBytes = 32768;
   if (!cached.empty()) image.cacheCapacity = llvm::alignDown(sharedBytes / cached.size(), 16);
-  for (const auto [k, object] : llvm::enumerate(cached)) {
-    image.caches[object] = {k * image.cacheCapacity, llvm::alignTo(image.size, sizeof(void*))};
-    image.size = image.caches[object].endSlot + sizeof(void*);
-  }
+  for (const auto [k, object] : llvm::enumerate(cached))
+    image.caches[object] = {k * image.cacheCapacity, addPointer()};
   return image;
 }
 

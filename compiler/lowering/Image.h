@@ -30,6 +30,8 @@ struct Image {
   };
   std::map<unsigned, Cache> caches;
   std::uint64_t cacheCapacity = 0;
+  /// Under --check, for each container that is scattered to, where the image has a pointer to its shadow.
+  std::map<unsigned, std::uint64_t> shadows;
   /// Pointers in the image to other parts of it: where each is, and where it leads.
   std::map<std::uint64_t, std::int64_t> relocations;
   /// Values that are the same place in a host object on every path, and so a constant place in the image.
@@ -42,6 +44,6 @@ struct Image {
 };
 
 /// The entry must have passed the rules.
-Image layOutImage(const Reach& reach, const ContainerUses& uses);
+Image layOutImage(const Reach& reach, const ContainerUses& uses, bool checks);
 
 }  // namespace skelc

@@ -39,7 +39,7 @@ std::optional<std::string> failedCheck(llvm::StringRef name) {
   if (name.starts_with("_ZSt27__throw_bad_optional_access")) return "value() was called on an empty optional";
   if (name.starts_with("_ZSt26__throw_bad_variant_access")) return "a variant holds another alternative";
   if (name.starts_with("_ZSt21__glibcxx_assert_fail"))
-    return "a precondition of the standard library does not hold";
+    return "a subscript is out of bounds, or another precondition of the standard library does not hold";
   if (startsWithOneOf(name, "_ZSt20__throw_domain_error _ZSt21__throw_runtime_error"))
     return "a standard function was given a bad argument";
   if (isOneOf(name, "abort _ZSt9terminatev llvm.trap")) return "the function aborted";

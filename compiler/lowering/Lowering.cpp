@@ -26,7 +26,7 @@ LoweredEntry Lowering::lower(const Entry& entry, llvm::StringRef name, llvm::Str
   }
   llvm::append_range(lowered.refusals, findRefusals(*lowered.reach, screen_, tracer_));
   if (!lowered.refusals.empty()) return lowered;
-  lowered.image = layOutImage(*lowered.reach, lowered.uses);
+  lowered.image = layOutImage(*lowered.reach, lowered.uses, checks_);
   for (const llvm::Function* function : lowered.reach->functions()) {
     if (contracts_) contract(const_cast<llvm::Function&>(*function));
   }

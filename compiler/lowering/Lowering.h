@@ -1,5 +1,5 @@
-// Takes an entry through the passes over LLVM IR: flatten, follow pointers, apply the rules, lay out the
-// image.
+// Takes an entry through the passes over LLVM IR: flatten, follow pointers, classify the uses of containers,
+// apply the rules, lay out the image.
 #pragma once
 
 #include "Model.h"
@@ -20,11 +20,12 @@ struct LoweredEntry {
 
 class Lowering {
  public:
-  Lowering(llvm::Module& module, const Symbols& symbols, const Tracer& tracer, bool contracts)
+  Lowering(llvm::Module& module, const Symbols& symbols, const Tracer& tracer, bool contracts, bool checks)
       : module_(module),
         symbols_(symbols),
         tracer_(tracer),
         contracts_(contracts),
+        checks_(checks),
         screen_(module, symbols, tracer),
         flattener_(screen_, symbols) {}
 
@@ -46,6 +47,7 @@ class Lowering {
   const Symbols& symbols_;
   const Tracer& tracer_;
   bool contracts_;
+  bool checks_;
   Screen screen_;
   Flattener flattener_;
   std::map<const llvm::Function*, bool> canRun_;

@@ -180,6 +180,9 @@ void Screen::screenCall(CallBase& call) {
 
   std::optional<std::string> failure = failedCheck(name);
   if (role == Symbol::Role::failedCheck) failure = "at() was given an index out of range";
+  if (llvm::StringRef what;
+      name == "skelFailCheck" && llvm::getConstantStringInfo(call.getArgOperand(0), what))
+    failure = what.str();
   if (failure && call.use_empty()) {
     llvm::StringRef condition;
     if (name == "__assert_fail" && llvm::getConstantStringInfo(call.getArgOperand(0), condition))

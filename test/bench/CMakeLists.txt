@@ -19,5 +19,6 @@ add_skel_executable(skel_bench TARGET cuda
   core.cpp core_peers.cu
   language.cpp language_peers.cu
   grids.cpp grids_peers.cu
+  applications.cpp applications_peers.cu
   sweep.cpp sweep_peers.cu)
 target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas)

@@ -2,7 +2,7 @@
 """Build a self-checking program with skelc and run it on every kind of device that this machine has.
 
 With a CUDA toolkit, also compile its kernels and scan them for what nvcc drops in silence.
-usage: check_program.py SKELC SOURCE EXECUTABLE [compiler flags]
+usage: [SKELC_OPTIONS=...] check_program.py SKELC SOURCE EXECUTABLE [compiler flags]
 """
 import os
 import shlex
@@ -19,7 +19,8 @@ def main(skelc: str, source: str, executable: str, *flags: str) -> int:
 
     has_gpu = os.environ.get("SKEL_TEST_GPU") == "1"
     target = "--target=cuda" if has_gpu else "--target=cpu"
-    run(skelc, "--build", target, source, "-o", executable, "--", "-O1", *flags)
+    options = os.environ.get("SKELC_OPTIONS", "").split()
+    run(skelc, *options, "--build", target, source, "-o", executable, "--", "-O1", *flags)
     settings = ["cpu", "sim:1", "sim:3"] + (["gpu:0", "gpu:0,gpu:0,gpu:0"] if has_gpu else [])
     if len({run(executable, devices=devices) for devices in settings}) != 1:
         print("the output depends on the devices")
@@ -27,7 +28,7 @@ def main(skelc: str, source: str, executable: str, *flags: str) -> int:
 
     if "CUDACXX" not in os.environ:
         return 0
-    run(skelc, source, "-o", f"{executable}.cu", "--", *flags)
+    run(skelc, *options, source, "-o", f"{executable}.cu", "--", *flags)
     nvcc = [*shlex.split(os.environ["CUDACXX"]), *shlex.split(run(skelc, "--cflags")), "-DSKEL_GPU_PART", "-ptx",
             "-Werror=all-warnings", f"{executable}.cu", "-o", "-"]
     problems = findings(run(*nvcc, "-G")) + findings(run(*nvcc))

@@ -34,7 +34,7 @@ void cachedKernel(SKEL_PARAMETER(MapParameter<Body>) p) {
 /// False, with nothing queued, if a container is too large or the step too short to gain.
 template <class Body, class... Caches> bool launchCached(const Step& step, GpuQueue& queue,
                                                          TypeList<Caches...> /*caches*/) {
-  using Tuning = MapTuning<Body>;
+  using Tuning = MapTuning<Body, false>;
   if constexpr (Elements<Body>::template Packets<typename Tuning::Wide>::stagingBytes != 0) {
     return false;
   } else {

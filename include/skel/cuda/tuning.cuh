@@ -34,9 +34,9 @@ using NoWidePiece = NarrowPiece<1>;
 
 // `Wide` pieces are for aligned operands, and `Narrow` ones for the rest and for ragged ends.
 
-template <class Body> struct MapTuning {
+template <class Body, bool Gathers = Body::traits.gathers> struct MapTuning {
   using Sizes = Footprint<typename Body::Operands>;
-  static constexpr bool plain = Body::traits.heavyElement || Sizes::largest > registerBytes;
+  static constexpr bool plain = Body::traits.heavyElement || Gathers || Sizes::largest > registerBytes;
   static constexpr unsigned elements = packetElements(Sizes::largest);
 
   static constexpr unsigned warps = plain ? 4 : 8;

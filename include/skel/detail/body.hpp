@@ -97,6 +97,8 @@ struct Traits {
 
   /// The element function is not heavy, but computes for longer than its operands take to move.
   bool busyElement = false;
+  /// It indexes a captured container, so neighbouring threads should have neighbouring elements.
+  bool gathers = false;
   /// The element function has no loop and is not very long, so a kernel may hold many copies of it.
   bool unrolls = false;
 

@@ -80,6 +80,9 @@ struct Binding {
   /// A map over (ours, theirs, original) whose image is one MergeStep.
   const Program* merge = nullptr;
   const char* name = "an input";
+  /// Under --check, where the image points to a zeroed word for each byte of a container that is scattered
+  /// to.
+  std::size_t shadowSlot = none;
 };
 
 /// One skeleton call whose shapes agree and are not empty.

@@ -176,6 +176,9 @@ template <class Site, bool IsDown, class Op, class View> auto reduceAxis(Where w
   if (lines == 0) return Vector<A>();
   if (length == 0) fail(where, IsDown ? "the columns are empty" : "the rows are empty");
 
+  detail::checkOperatorOnSamples<Site, Produce<const Identity, A, typename View::Parameter>, A>(
+      where, identity, op, input);
+
   const auto groupsOf = [](std::size_t count) { return (count - 1) / Size::value + 1; };
   Vector<A> totals = uninitialized<A>(lines * groupsOf(length));
   detail::reduceLevel<Site, Size>(where, op, detail::viewOf(totals), input,

@@ -54,6 +54,23 @@ SKEL_INLINE Ptr givenOf(const Context& context) {
   return Ptr(context.given != nullptr ? context.given : context.image);
 }
 
+/// For --check: notes the bytes of a store in their shadow words. False if other values have been stored
+/// there.
+SKEL_INLINE bool claim(Ptr shadow, u64 offset, Ptr bytes, u64 size) {
+  bool isAlone = true;
+  for (u64 k = 0; k < size; ++k) {
+    u32* const word = reinterpret_cast<u32*>(shadow) + offset + k;
+    const u32 mine = 256U | bytes[k];
+#ifdef __CUDA_ARCH__
+    const u32 before = atomicExch(word, mine);
+#else
+    const u32 before = __atomic_exchange_n(word, mine, __ATOMIC_RELAXED);
+#endif
+    isAlone = isAlone && (before == 0 || before == mine);
+  }
+  return isAlone;
+}
+
 /// The state of one element's run.
 struct Frame {
   Ptr image;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <skel/detail/accumulator.hpp>
+#include <skel/detail/associativity.hpp>
 #include <skel/detail/execute.hpp>
 #include <skel/detail/tree.hpp>
 #include <skel/detail/views.hpp>
@@ -50,6 +51,20 @@ auto termsOf(F& f, const Given<G>& given, const Views&... inputs) {
 
 template <class A, class Op> auto operatorOf(Op& op) {
   return [&op](const A& left, const A& right) { return A(op(left, right)); };
+}
+
+/// Does nothing unless the file was translated with --check.
+template <class Site, class Element, class A, class F, class Op, class... Views>
+void checkOperatorOnSamples([[maybe_unused]] Where where, [[maybe_unused]] F& f, [[maybe_unused]] Op& op,
+                            [[maybe_unused]] const Views&... inputs) {
+#ifdef SKEL_CHECKED
+  const Shape shape = detail::commonShape(where, inputs...);
+  const Given<Grid> grid{{shape.cols}};
+  runSequentially(where, [&](int /*first*/) {
+    detail::checkAssociative(where, shape.count, detail::termsOf<Element, A>(f, grid, inputs...),
+                             detail::operatorOf<A>(op));
+  });
+#endif
 }
 
 /// Fills `out` only after `produce` has finished, as it may be an input or a capture.
@@ -169,6 +184,8 @@ auto reduceAll(Where where, F& f, Op& op, const Init& init, const Views&... inpu
             treeReduce<A>(shape.count - first, detail::termsOf<Element, A>(f, grid, inputs...), combine);
         ::new (static_cast<void*>(&result)) A(start ? combine(*start, total) : total);
       });
+  // Afterwards, so that a function that fails has thrown from a device rather than aborted here.
+  detail::checkOperatorOnSamples<Site, Element, A>(where, f, op, inputs...);
   return A(result.value());
 }
 
@@ -185,6 +202,8 @@ void scanTerms(Where where, F& f, Op& op, const Init& init, const Out& out, cons
   const std::optional<A> start = detail::startValue<A>(init);
   const A* const carry = start ? __builtin_addressof(*start) : nullptr;
   const Given<Grid> grid{{input.shape.cols}};
+  if constexpr (std::is_same_v<F, const Identity>)
+    detail::checkOperatorOnSamples<Site, Element, A>(where, f, op, input);
   const void* const functions[] = {detail::addressOf(f), detail::addressOf(op)};
   Operand operands[] = {input.operand(), detail::outputOperand(out)};
   execute<Site, Job<pattern, !inclusive, Element, Combine<Op, A>>, hasFunctionPointer<F, Op>>(

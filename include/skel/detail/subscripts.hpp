@@ -15,7 +15,7 @@ extern "C" [[noreturn]] void skelFailCheck(const char* what) noexcept;
 #define SKEL_SUBSCRIPT(marker, address, ...) (address)
 #endif
 
-#ifdef __SKELC_CHECK__
+#if defined(__SKELC__) && defined(SKEL_CHECKED)
 #define SKEL_CHECK(condition, what) ((condition) ? void() : skelFailCheck(what))
 #else
 #define SKEL_CHECK(condition, what) static_cast<void>(sizeof(condition))
