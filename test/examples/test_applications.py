@@ -57,7 +57,8 @@ class Applications(unittest.TestCase):
     def test_mandelbrot(self) -> None:
         area = self.agree("mandelbrot", self.folder / "set.png", 201, tolerance=2e-3)[0]
         self.assertAlmostEqual(area, 1.52, delta=0.05)
-        self.assertEqual(Image.open(self.folder / "set.png").size, (201, 151))
+        with Image.open(self.folder / "set.png") as picture:
+            self.assertEqual(picture.size, (201, 151))
 
     def test_sobel(self) -> None:
         edges = self.folder / "edges.png"
