@@ -3,6 +3,9 @@
 #include "driver/Failure.h"
 
 #include <llvm/Support/Errno.h>
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Program.h>
 #include <llvm/Support/Threading.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -98,6 +101,16 @@ llvm::Error runInParallel(llvm::ArrayRef<Command> commands) {
       return true;
     });
   }
+}
+
+std::string errorOutputOf(const Words& command) {
+  llvm::SmallString<128> path;
+  if (llvm::sys::fs::createTemporaryFile("skelc", "log", path)) return "";
+  const llvm::FileRemover remover(path);
+  const std::vector<llvm::StringRef> words(command.begin(), command.end());
+  llvm::sys::ExecuteAndWait(words.front(), words, std::nullopt, {{""}, {""}, {path}});
+  const auto output = llvm::MemoryBuffer::getFile(path);
+  return output ? (*output)->getBuffer().str() : "";
 }
 
 }  // namespace skelc

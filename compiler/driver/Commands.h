@@ -21,4 +21,7 @@ struct Command {
 /// that it started, so that the caller can remove their files.
 llvm::Error runInParallel(llvm::ArrayRef<Command> commands);
 
+/// What a program writes to its standard error; empty if it cannot be run.
+std::string errorOutputOf(const Words& command);
+
 }  // namespace skelc

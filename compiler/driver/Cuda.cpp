@@ -1,11 +1,11 @@
 #include "driver/Cuda.h"
 
+#include "driver/Commands.h"
 #include "driver/Failure.h"
 #include "driver/Paths.h"
 
-#include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Path.h>
 #include <llvm/Support/Process.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/Regex.h>
@@ -33,19 +33,20 @@ llvm::Expected<Words> findNvcc() {
   return failure(llvm::Twine("cannot find nvcc; put it on the PATH, set CUDACXX, ") + withoutCuda);
 }
 
-/// Names no folder where a distribution keeps the library in the linker's default path.
-Words findRuntime(const std::string& nvcc) {
+/// nvcc is asked where it would look, as the program on the PATH may be a script far from the toolkit.
+Words findRuntime(Words nvcc) {
   Words flags{"-lcudart_static", "-lpthread", "-ldl", "-lrt"};
-  llvm::SmallString<256> program;
-  if (fs::real_path(nvcc, program)) return flags;
-  const llvm::StringRef root = llvm::sys::path::parent_path(llvm::sys::path::parent_path(program));
-  for (const char* name : {"lib64", "lib"}) {
-    const std::string folder = inFolder(root, name);
-    if (fs::exists(inFolder(folder, "libcudart_static.a"))) {
-      flags.insert(flags.begin(), "-L" + folder);
-      break;
+  append(nvcc, {"--dryrun", "none.o"});
+  const std::string dryRun = errorOutputOf(nvcc);
+  for (llvm::StringRef line : llvm::split(dryRun, '\n')) {
+    if (!line.consume_front("#$ LIBRARIES=")) continue;
+    for (const std::string& flag : splitWords(line)) {
+      if (!flag.starts_with("-L") || !fs::exists(inFolder(flag.substr(2), "libcudart_static.a"))) continue;
+      flags.insert(flags.begin(), flag);
+      return flags;
     }
   }
+  // A distribution may keep the library in the linker's default path.
   return flags;
 }
 
@@ -57,10 +58,10 @@ bool hasGpuDriver() { return fs::exists("/dev/nvidiactl") || fs::exists("/dev/dx
 llvm::Expected<CudaToolkit> findCudaToolkit() {
   CudaToolkit toolkit;
   if (llvm::Error error = findNvcc().moveInto(toolkit.nvcc)) return error;
-  toolkit.runtimeFlags = findRuntime(toolkit.nvcc.front());
   if (const auto host = Process::GetEnv("CUDAHOSTCXX"); host && !host->empty()) {
     append(toolkit.nvcc, {"-ccbin", *host});
   }
+  toolkit.runtimeFlags = findRuntime(toolkit.nvcc);
   return toolkit;
 }
 
