@@ -62,8 +62,9 @@ class Backend {
   /// Acquires what `run` would, so that it can fail before any device has written anything.
   virtual void prepare(const Call& call, const Step& step) = 0;
   virtual void run(const Call& call, const Step& step) = 0;
-  /// Runs a `reduce` or `reduceTotals` step with no `out`, and waits until Call::result is written.
-  virtual void reduce(const Call& call, Step step) = 0;
+  /// Runs a `reduce`, `reduceTotals` or `filter` step with no `out`, and waits until the host's `result` is
+  /// written.
+  virtual void reduce(const Call& call, Step step, void* result) = 0;
   virtual void wait() = 0;
 
  private:

@@ -17,30 +17,17 @@ BoundContainer::BoundContainer(const Binding& binding, const Call& call, const P
       isOverwritten_(isOverwritten(binding, call)),
       parts_(partition.parts()) {
   for (std::size_t k = 0; k < parts_.size(); ++k) {
-    const Range block = partition.block(k);
     parts_[k].holder = machine.holderFor(partition.device(k));
-    if (binding.extent.kind != Extent::Kind::ranked) {
-      parts_[k].needed = needed(binding.extent, block, binding.count);
-      continue;
-    }
-    const Range kept{keptBefore(block.begin),
-                     block.end == call.count ? binding.count : keptBefore(block.end)};
-    if (!kept.empty()) parts_[k].needed.add(kept);
+    parts_[k].needed = needed(binding.extent, partition.block(k), binding.count);
   }
-}
-
-std::size_t BoundContainer::keptBefore(std::size_t index) const {
-  std::size_t rank = 0;
-  if (index != 0) {
-    Storage& ranks = *call_.operands.back().storage;
-    Placement::of(ranks, machine_)
-        .copyOut(ranks, {index - 1, index}, Holder::host, reinterpret_cast<std::byte*>(&rank));
-  }
-  return rank / 2;
 }
 
 bool BoundContainer::worksInPlace(const Part& part) const {
-  return !isReplicated_ && !isOverwritten_ && (elements_.storage != nullptr || part.holder == Holder::host);
+  if (isReplicated_ || isOverwritten_) return false;
+  if (part.holder == Holder::host) return true;
+  // A device's window is one range, and would stretch over everything up to the far side.
+  return elements_.storage != nullptr &&
+         (binding_.extent.kind != Extent::Kind::wrapped || parts_.size() == 1);
 }
 
 void BoundContainer::makeRoom() {

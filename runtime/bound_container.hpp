@@ -36,7 +36,6 @@ class BoundContainer {
   };
 
   [[nodiscard]] Placement& placement() const { return Placement::of(*elements_.storage, machine_); }
-  [[nodiscard]] std::size_t keptBefore(std::size_t index) const;
   [[nodiscard]] bool worksInPlace(const Part& part) const;
   void copyOut(Range range, Holder holder, std::byte* target) const;
   void runMerge(std::size_t device, MergeStep what, std::size_t count, std::array<void*, 3> operands) const;

@@ -56,6 +56,8 @@ class Execution {
     if (plan_.chunked()) combineTotals();
     if (traits_.pattern == Pattern::reduce) {
       reduce();
+    } else if (traits_.pattern == Pattern::filter) {
+      filter();
     } else {
       writeOutputs();
     }
@@ -241,8 +243,34 @@ class Execution {
   }
 
   void reduce() {
-    backendOf(0).reduce(call_, bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0));
+    backendOf(0).reduce(call_, bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0),
+                        call_.result);
     for (std::size_t device = 0; device < devices_; ++device) finish(device);
+  }
+
+  void filter() {
+    Storage& kept = *call_.kept;
+    const std::size_t firstRoom = workspace_.temporaries.size();
+    for (std::size_t device = 0; device < devices_; ++device)
+      temporary(device, partition_.block(device).size() * kept.elementSize(), kept.elementAlign());
+    const auto room = [&](std::size_t device) -> Buffer& {
+      return workspace_.temporaries[firstRoom + device];
+    };
+    machine_.onDevices(devices_, [&](std::size_t device) {
+      Step step = bound(plan_.mainStep(device), device);
+      step.kept = room(device).data();
+      backendOf(device).reduce(call_, step, &frame(device).kept);
+      finish(device);
+    });
+
+    std::size_t total = 0;
+    for (const Workspace::Frame& own : frames()) total += own.kept;
+    kept.reset(total);
+    Range run;
+    for (std::size_t device = 0; device < devices_; ++device) {
+      run = {run.end, run.end + frame(device).kept};
+      if (!run.empty()) Placement::of(kept, machine_).take(kept, holderOf(device), run, room(device));
+    }
   }
 
   void writeOutputs() {

@@ -28,8 +28,9 @@ IntervalSet needed(const Extent& extent, Range block, std::size_t count) {
   }
   const std::size_t begin = block.begin / extent.divisor * extent.factor;
   const std::size_t end = divideRoundingUp(block.end, extent.divisor) * extent.factor;
-  add(begin - std::min(begin, extent.halo), end + extent.halo);
-  if (extent.kind == Extent::Kind::wrapped) {
+  if (extent.kind == Extent::Kind::scaled) {
+    add(begin - std::min(begin, extent.halo), end + extent.halo);
+  } else {
     if (extent.halo > begin) add(count - std::min(count, extent.halo - begin), count);
     if (end + extent.halo > count) add(0, end + extent.halo - count);
   }

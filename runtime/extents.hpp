@@ -8,7 +8,7 @@
 
 namespace skel::detail {
 
-/// The elements, out of `count`, that the call's elements in `block` reach. Not for Extent::Kind::ranked.
+/// The elements, out of `count`, that the call's elements in `block` reach.
 IntervalSet needed(const Extent& extent, Range block, std::size_t count);
 
 /// Whether the call writes, as an operand, to what a binding reads, so that the binding must be copied aside.

@@ -182,6 +182,20 @@ void Placement::noteWritten(Storage& storage, const Partition& partition, std::s
   }
 }
 
+void Placement::take(Storage& storage, Holder holder, Range range, Buffer& source) {
+  constexpr std::size_t mostWaste = 4;
+  windows_.resize(machine_.deviceCount());
+  if (isDevice(holder) && windows_[deviceOf(holder)].range.empty() && grownWindow({}, range) == range &&
+      range.size() * elementSize_ * mostWaste >= source.size()) {
+    windows_[deviceOf(holder)] = {std::move(source), range};
+  } else {
+    makeRoom(storage, holder, range);
+    machine_.execute(
+        {holder, holder, address(storage, holder, range.begin), source.data(), range.size(), elementSize_});
+  }
+  noteWritten(storage, holder, range);
+}
+
 void Placement::noteWrittenOnHost(Range range) {
   coherence_.discard(range);
   coherence_.add(Holder::host, range);

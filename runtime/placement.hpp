@@ -35,6 +35,8 @@ class Placement final : public Residence {
   void makeRoom(Storage& storage, Holder holder, Range range);
   void fetch(Storage& storage, Holder holder, Range range);
   void noteWritten(Storage& storage, Holder holder, Range range);
+  /// Makes the start of `source`, in the memory of `holder`, the elements of `range`. It may take the buffer.
+  void take(Storage& storage, Holder holder, Range range, Buffer& source);
   /// Records that elements were replaced in host memory.
   void noteWrittenOnHost(Range range);
 

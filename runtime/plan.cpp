@@ -22,7 +22,9 @@ bool overlapUnevenly(Range a, Range b) { return a != b && !intersection(a, b).em
 
 Workload workloadOf(const Call& call) {
   const Traits& traits = call.program->traits;
-  Workload workload{traits.heavyElement || traits.heavyCombine || traits.pattern == Pattern::pairs, 0};
+  Workload workload{traits.heavyElement || traits.heavyCombine || traits.pattern == Pattern::pairs ||
+                        traits.pattern == Pattern::rows,
+                    0};
   for (const Operand& operand : call.operands) workload.bytesPerElement += operand.elementSize;
   return workload;
 }
@@ -43,7 +45,7 @@ Plan::Plan(Pattern pattern, std::size_t count, std::size_t devices, std::size_t 
            std::size_t firstDevice)
     : pattern_(pattern),
       partition_(count, devices, firstDevice),
-      chunked_(!isMap(pattern) && (partition_.parts() > 1 || threads > 1)),
+      chunked_(!isMap(pattern) && pattern != Pattern::filter && (partition_.parts() > 1 || threads > 1)),
       chunkShift_(stepChunkShift(partition_, chunked_, threads)) {}
 
 Range Plan::chunks(std::size_t device) const {
@@ -62,6 +64,7 @@ Step Plan::combineStep() const {
 
 Step Plan::mainStep(std::size_t device) const {
   if (isMap(pattern_)) return stepOver(StepKind::map, partition_.block(device));
+  if (pattern_ == Pattern::filter) return stepOver(StepKind::filter, partition_.block(device));
   return stepOver(isScan(pattern_) ? StepKind::scan : StepKind::reduce, partition_.block(device));
 }
 

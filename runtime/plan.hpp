@@ -19,9 +19,9 @@ Workload workloadOf(const Call& call);
 /// How many of `available` host threads are worth waking for `count` elements. At least one.
 std::size_t threadsWorthUsing(Workload workload, std::size_t count, std::size_t available);
 
-/// A map is one step on each device. So is a reduction or scan that one GPU or one thread runs. Any other is
-/// `chunked()`: `totalsStep` on each device, the totals gathered on the first, `combineStep` there, and for a
-/// scan the totals handed back and `mainStep` on each device.
+/// A map or filter is one step on each device. So is a reduction or scan that one GPU or one thread runs. Any
+/// other is `chunked()`: `totalsStep` on each device, the totals gathered on the first, `combineStep` there,
+/// and for a scan the totals handed back and `mainStep` on each device.
 class Plan {
  public:
   /// `threads` is the most host threads that one device would use for the call.
@@ -36,7 +36,7 @@ class Plan {
 
   [[nodiscard]] Step totalsStep(std::size_t device) const;
   [[nodiscard]] Step combineStep() const;
-  /// The `map` or `scan`, or the `reduce` that is not chunked.
+  /// The `map`, `filter` or `scan`, or the `reduce` that is not chunked.
   [[nodiscard]] Step mainStep(std::size_t device) const;
 
  private:

@@ -16,6 +16,8 @@ struct Workspace {
     std::byte* totals = nullptr;
     std::byte* failure = nullptr;
     std::uint32_t failureCode = 0;
+    /// How many elements a filter has kept.
+    std::uint64_t kept = 0;
   };
 
   std::vector<Frame> frames;

@@ -1,11 +1,19 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+find_package(Boost REQUIRED COMPONENTS context)
+add_library(fiber_gpu OBJECT support/fiber_gpu.cpp)
+target_link_libraries(fiber_gpu PUBLIC Skel::headers Boost::context)
+
 add_subdirectory(unit)
 add_subdirectory(kernels)
 add_subdirectory(bench)
 
 if(SKEL_BUILD_COMPILER)
+  # The runtime for support/check_on_fibers.
+  add_library(skel_fibers STATIC support/fiber_backend.cpp)
+  target_link_libraries(skel_fibers PRIVATE skel_core_objects fiber_gpu)
+
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
   find_program(SKEL_LIT NAMES lit llvm-lit HINTS ${SKEL_LLVM_TOOLS_DIR} REQUIRED)
   set(nvcc "")

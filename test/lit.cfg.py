@@ -1,7 +1,8 @@
 """Configures lit for the tests of skelc. The build's lit.site.cfg.py supplies the paths.
 
 Substitutions: %skelc, %cxx and %nvcc are the tools, and %include is the folder that holds skel/.
-%check-program builds and runs a self-checking program; it is in %support.
+%check-program builds and runs a self-checking program; %check-on-fibers runs its CUDA kernels on the host.
+Both are in %support.
 LLVM's FileCheck, not, count and split-file are on the PATH.
 Features: nvcc (the cuda target can be built) and gpu (it can also run on a GPU).
 """
@@ -34,6 +35,7 @@ config.excludes = ["Inputs", *(path.name for path in HERE.iterdir() if path.is_d
 config.environment["PATH"] = os.pathsep.join([config.llvm_tools_dir, config.environment["PATH"]])
 config.environment["CXX"] = shlex.quote(config.cxx)
 config.substitutions.append(("%check-program", "%support/check_program.py %skelc"))
+config.substitutions.append(("%check-on-fibers", f"%support/check_on_fibers {shlex.quote(config.skel_binary_dir)}"))
 for name, path in {
     "%skelc": os.path.join(config.skel_binary_dir, "bin", "skelc"),
     "%cxx": config.cxx,

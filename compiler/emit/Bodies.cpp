@@ -15,12 +15,14 @@ class BodyWriter {
   BodyWriter(const Job& job, const std::vector<const CompiledEntry*>& entries)
       : job_(job), entries_(entries) {
     const Parameter& first = job.entries.front().parameters.front();
-    // A kernel for pairs reads the Given by itself.
-    if (entries.front()->usesGiven || job.pattern == "pairs") givenSize_ = first.type.size;
+    // The kernels for pairs and rows read the Given by themselves.
+    if (entries.front()->usesGiven || job.pattern == "pairs" || job.pattern == "rows")
+      givenSize_ = first.type.size;
     reserve(givenSize_, givenSize_ != 0 ? first.type.align : 1);
     for (const CompiledEntry* entry : entries)
       offsets_.push_back(reserve(entry->image.size, entry->image.align));
     if (folds()) accumulator_ = job.entries.front().parameters.back().type;
+    if (filters()) accumulator_ = {sizeof(std::uint64_t), alignof(std::uint64_t), "u64"};
     if (job.hasInit) initOffset_ = reserve(accumulator_.size, accumulator_.align);
   }
 
@@ -34,8 +36,9 @@ class BodyWriter {
     return format(
         "struct @ {{\n  using Operands = TypeList<{0}>;\n  using Accumulator = {1};\n  static constexpr "
         "Traits traits{{{2}};\n{3}{4}};\n",
-        commaList(operands), folds() ? spell(accumulator_) : "void", traits(), wrapper("element", 0),
-        folds() ? wrapper("combine", 1) : stencilMembers() + cacheMembers());
+        commaList(operands), folds() || filters() ? spell(accumulator_) : "void", traits(),
+        wrapper("element", 0),
+        folds() ? wrapper("combine", 1) : stencilMembers() + cacheMembers() + filterMembers());
   }
 
   [[nodiscard]] std::string program() const {
@@ -71,8 +74,9 @@ class BodyWriter {
 
  private:
   [[nodiscard]] bool folds() const { return entries_.size() > 1; }
+  [[nodiscard]] bool filters() const { return job_.pattern == "filter"; }
   [[nodiscard]] std::size_t operandCount() const {
-    return job_.entries.front().parameters.size() - (folds() ? 1 : 0);
+    return job_.entries.front().parameters.size() - (folds() ? 1 : filters() ? 2 : 0);
   }
 
   template <class Test> [[nodiscard]] bool any(Test test) const {
@@ -103,6 +107,11 @@ class BodyWriter {
                   offsets_.front(), commaList(entries_.front()->caches));
   }
 
+  [[nodiscard]] std::string filterMembers() const {
+    if (!filters()) return "";
+    return format("  using Kept = {0};\n", spell(job_.entries.front().parameters[operandCount()].type));
+  }
+
   [[nodiscard]] std::string stencilMembers() const {
     if (!job_.stencil) return "";
     const StencilShape& shape = *job_.stencil;
@@ -129,6 +138,7 @@ class BodyWriter {
     flag("busyElement", entries_.front()->isBusy);
     flag("gathers", !entries_.front()->merges.empty());
     flag("unrolls", entries_.front()->unrolls);
+    flag("usesCell", entries_.front()->functions.usesCell);
     flag("mayFail", mayFail());
     flag("prints", any([](const CompiledEntry& entry) { return entry.functions.prints; }));
     flag("recursive", any([](const CompiledEntry& entry) { return entry.functions.isRecursive; }));

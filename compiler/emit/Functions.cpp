@@ -3,6 +3,7 @@
 #include "Text.h"
 #include "emit/Expressions.h"
 #include "lowering/Accumulations.h"
+#include "lowering/Batching.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
@@ -195,8 +196,7 @@ class Writer {
       localBytes_ += size;
       values_.define(instruction, format("Ptr({0})", name));
     } else if (const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
-      assign(instruction,
-             loaded(*load->getType(), values_.of(*load->getPointerOperand()), load->getAlign(), layout));
+      assign(instruction, loaded(*load->getType(), addressOf(*load), load->getAlign(), layout));
     } else if (const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
       const llvm::Value& value = *store->getValueOperand();
       add(stored(*value.getType(), values_.of(*store->getPointerOperand()), values_.of(value),
@@ -207,6 +207,11 @@ class Writer {
                  values_.of(*instruction.getOperand(1))));
     } else if (isSubscriptMark(instruction)) {
       compute(instruction, values_.of(*instruction.getOperand(0)));
+    } else if (isOwnCoordinate(instruction, reach_)) {
+      written_.usesCell = true;
+      compute(instruction,
+              format("frame.{0}Of({1}, {2})", instruction.getOpcode() == Instruction::UDiv ? "row" : "col",
+                     values_.of(*instruction.getOperand(0)), values_.of(*instruction.getOperand(1))));
     } else if (instruction.isTerminator()) {
       writeTerminator(instruction);
     } else if (const auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
@@ -222,6 +227,14 @@ class Writer {
     const auto isAnother = [&](const Pointee& other) { return other.object != pointees.begin()->object; };
     return pointees.empty() || llvm::any_of(pointees, isAnother) ? std::nullopt
                                                                  : std::optional(pointees.begin()->object);
+  }
+
+  std::string addressOf(const llvm::LoadInst& load) {
+    constexpr std::uint64_t widestAccess = 16;
+    const std::string address = values_.of(*load.getPointerOperand());
+    const std::uint64_t align = std::min(load.getAlign().value(), widestAccess);
+    const bool saysMore = align > load.getDataLayout().getTypeStoreSize(load.getType());
+    return saysMore && readsContainer(load, reach_) ? format("aligned<{0}>({1})", align, address) : address;
   }
 
   std::string elementsOf(unsigned container) {

@@ -14,6 +14,7 @@ struct WrittenFunctions {
   bool mayFail = false;
   bool prints = false;
   bool isRecursive = false;
+  bool usesCell = false;
 };
 
 /// Throws a Refusal.

@@ -22,16 +22,17 @@ const ClassTemplateSpecializationDecl* instanceOf(QualType type, llvm::StringRef
 }
 
 /// Follows the library's functions that take the call's Site down to `execute`.
-void addJobTypes(const clang::Stmt* statement, llvm::SetVector<const clang::Type*>& jobs) {
+void addJobTypes(const clang::Stmt* statement, llvm::SetVector<const clang::Type*>& jobs,
+                 llvm::DenseSet<const FunctionDecl*>& followed) {
   if (statement == nullptr) return;
-  for (const clang::Stmt* child : statement->children()) addJobTypes(child, jobs);
+  for (const clang::Stmt* child : statement->children()) addJobTypes(child, jobs, followed);
   const auto* const call = llvm::dyn_cast<clang::CallExpr>(statement);
   const FunctionDecl* const callee = call != nullptr ? call->getDirectCallee() : nullptr;
   if (!takesSite(callee)) return;
   if (isNamed(callee, "skel::detail", "execute")) {
     jobs.insert(callee->getTemplateSpecializationArgs()->get(1).getAsType().getCanonicalType().getTypePtr());
-  } else {
-    addJobTypes(callee->getBody(), jobs);
+  } else if (followed.insert(callee).second) {
+    addJobTypes(callee->getBody(), jobs, followed);
   }
 }
 
@@ -79,7 +80,8 @@ class Finder {
 
   void add(const clang::CallExpr& call) {
     llvm::SetVector<const clang::Type*> jobTypes;
-    addJobTypes(call.getDirectCallee()->getBody(), jobTypes);
+    llvm::DenseSet<const FunctionDecl*> followed;
+    addJobTypes(call.getDirectCallee()->getBody(), jobTypes, followed);
     if (jobTypes.empty()) return;  // Never evaluated.
 
     const auto* const callee = llvm::dyn_cast<clang::DeclRefExpr>(call.getCallee()->IgnoreParenImpCasts());
@@ -139,8 +141,7 @@ class Finder {
         entry.function->getParamDecl(0)->getType().getNonReferenceType().getCanonicalType();
     entry.callable = hostTypeOf(ast_, callable);
     entry.feedsSum = isNamed(&holder, "skel::detail", "ZipPair");
-    entry.isIdentity = isNamed(callable->getAsCXXRecordDecl(), "skel::detail", "Identity") ||
-                       isNamed(callable->getAsCXXRecordDecl(), "skel::detail", "JoinRanks");
+    entry.isIdentity = isNamed(callable->getAsCXXRecordDecl(), "skel::detail", "Identity");
     if (callable->isFunctionPointerType()) entry.pointee = hostTypeOf(ast_, callable->getPointeeType());
     for (const clang::ParmVarDecl* parameter : entry.function->parameters().drop_front()) {
       entry.parameters.push_back(

@@ -23,6 +23,8 @@ class Flattener {
   /// Simplifies an entry again after it has been changed.
   void refinish(llvm::Function& entry);
 
+  [[nodiscard]] Simplifier& simplifier() { return simplifier_; }
+
  private:
   enum class Stage : std::uint8_t { started, flat, finished };
 

@@ -1,6 +1,7 @@
 #include "lowering/Lowering.h"
 
 #include "lowering/Accumulations.h"
+#include "lowering/Batching.h"
 #include "lowering/Contraction.h"
 #include "lowering/Library.h"
 #include "lowering/Rules.h"
@@ -26,6 +27,7 @@ LoweredEntry Lowering::lower(const Entry& entry, llvm::StringRef name, llvm::Str
   }
   llvm::append_range(lowered.refusals, findRefusals(*lowered.reach, screen_, tracer_));
   if (!lowered.refusals.empty()) return lowered;
+  if (batchLoads(root, *lowered.reach, flattener_.simplifier())) follow();
   lowered.image = layOutImage(*lowered.reach, lowered.uses, checks_);
   for (const llvm::Function* function : lowered.reach->functions()) {
     if (contracts_) contract(const_cast<llvm::Function&>(*function));

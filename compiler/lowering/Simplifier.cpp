@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 
 namespace skelc {
 
@@ -14,6 +15,7 @@ struct Simplifier::Pipelines {
   llvm::ModuleAnalysisManager modules;
   llvm::FunctionPassManager tidy;
   llvm::FunctionPassManager polish;
+  llvm::FunctionPassManager unroll;
 
   void run(llvm::FunctionPassManager& passes, llvm::Function& function) {
     passes.run(function, functions);
@@ -37,11 +39,17 @@ Simplifier::Simplifier() : pipelines_(std::make_unique<Pipelines>()) {
       "lower-constant-intrinsics,instcombine<no-verify-fixpoint>,simplifycfg,tailcallelim,"
       "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,early-cse<memssa>,"
       "instcombine<no-verify-fixpoint>,simplifycfg,scalarizer,adce"));
+  llvm::cantFail(all.builder.parsePassPipeline(all.unroll, "loop(loop-rotate),simplifycfg"));
+  all.unroll.addPass(llvm::LoopUnrollPass(llvm::LoopUnrollOptions(2, /*OnlyWhenForced=*/true)));
+  llvm::cantFail(all.builder.parsePassPipeline(all.unroll, "instcombine<no-verify-fixpoint>,simplifycfg"));
 }
 
 Simplifier::~Simplifier() = default;
 
 void Simplifier::tidy(llvm::Function& function) { pipelines_->run(pipelines_->tidy, function); }
 void Simplifier::polish(llvm::Function& function) { pipelines_->run(pipelines_->polish, function); }
+void Simplifier::unrollMarkedLoops(llvm::Function& function) {
+  pipelines_->run(pipelines_->unroll, function);
+}
 
 }  // namespace skelc

@@ -20,6 +20,8 @@ class Simplifier {
   /// For a function that will be written out: also unrolls short loops and undoes the host's calling
   /// convention.
   void polish(llvm::Function& function);
+  /// Unrolls the loops whose metadata gives a count.
+  void unrollMarkedLoops(llvm::Function& function);
 
  private:
   struct Pipelines;

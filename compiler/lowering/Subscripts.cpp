@@ -30,6 +30,14 @@ llvm::Value* unconverted(llvm::Value* index) {
   return converts ? unconverted(inner) : index;
 }
 
+bool isLoadOf(const llvm::Value* value, Parameter::Role role, const Reach& reach) {
+  const auto* const load = llvm::dyn_cast<llvm::LoadInst>(value);
+  const auto* const argument =
+      load != nullptr ? llvm::dyn_cast<llvm::Argument>(load->getPointerOperand()) : nullptr;
+  return argument != nullptr && argument->getParent() == &reach.root() && argument->getArgNo() != 0 &&
+         reach.parameters()[argument->getArgNo() - 1].role == role;
+}
+
 class Ownership {
  public:
   explicit Ownership(const Reach& reach) : reach_(reach) {}
@@ -55,24 +63,14 @@ class Ownership {
   }
 
  private:
-  [[nodiscard]] bool isLoadOf(const llvm::Value* value, Parameter::Role role) const {
-    const auto* const load = llvm::dyn_cast<llvm::LoadInst>(value);
-    const auto* const argument =
-        load != nullptr ? llvm::dyn_cast<llvm::Argument>(load->getPointerOperand()) : nullptr;
-    return argument != nullptr && argument->getParent() == &reach_.root() && argument->getArgNo() != 0 &&
-           reach_.parameters()[argument->getArgNo() - 1].role == role;
-  }
-
   [[nodiscard]] bool isOwnIndex(llvm::Value* index) const {
-    return isLoadOf(unconverted(index), Parameter::Role::index);
+    return isLoadOf(unconverted(index), Parameter::Role::index, reach_);
   }
 
-  /// Index2 is the call's index divided by the Grid's width.
   [[nodiscard]] bool isOwnCoordinate(llvm::Value* coordinate, unsigned opcode) const {
-    const auto* const division = llvm::dyn_cast<llvm::BinaryOperator>(unconverted(coordinate));
+    const auto* const division = llvm::dyn_cast<llvm::Instruction>(unconverted(coordinate));
     return division != nullptr && division->getOpcode() == opcode &&
-           isLoadOf(division->getOperand(0), Parameter::Role::index) &&
-           isLoadOf(division->getOperand(1), Parameter::Role::given);
+           skelc::isOwnCoordinate(*division, reach_);
   }
 
   /// Whether the subscript counts from the first element of the whole container, not of some span of it.
@@ -139,6 +137,17 @@ bool removeSubscriptMarks(llvm::Function& function) {
     found = true;
   }
   return found;
+}
+
+bool isOwnCoordinate(const llvm::Value& value, const Reach& reach) {
+  // Of all Givens, only a Grid starts with an integer.
+  const auto* const division = llvm::dyn_cast<llvm::BinaryOperator>(&value);
+  return division != nullptr &&
+         (division->getOpcode() == llvm::Instruction::UDiv ||
+          division->getOpcode() == llvm::Instruction::URem) &&
+         division->getType()->isIntegerTy(64) &&
+         isLoadOf(division->getOperand(0), Parameter::Role::index, reach) &&
+         isLoadOf(division->getOperand(1), Parameter::Role::given, reach);
 }
 
 Subscript subscriptOf(const llvm::Value& pointer, const Reach& reach) {

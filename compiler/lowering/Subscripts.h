@@ -21,6 +21,9 @@ void markSubscript(llvm::CallBase& call);
 /// Whether there were any.
 bool removeSubscriptMarks(llvm::Function& function);
 
+/// Whether this divides a two-dimensional call's index by its width, for the row or the column.
+bool isOwnCoordinate(const llvm::Value& value, const Reach& reach);
+
 /// How a pointer into a captured container was found.
 Subscript subscriptOf(const llvm::Value& pointer, const Reach& reach);
 

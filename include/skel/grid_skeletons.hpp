@@ -1,46 +1,38 @@
 // The skeletons that reach beyond one element of each input. Callers leave out `Site` and `where`.
 #pragma once
 
+#include <skel/detail/axis_patterns.hpp>
 #include <skel/detail/grid_patterns.hpp>
 #include <skel/inputs.hpp>
 #include <skel/skeletons.hpp>
 
 namespace skel {
 
-/// The elements that pass, in order.
-template <class Site = detail::Unmarked, class F, class A>
-Vector<detail::ValueOf<A>> filter(F&& passes, A&& a, detail::Where where = detail::Where::caller()) {
-  auto&& function = detail::asObject(passes);
-  return detail::keepPassing<Site>(where, function, detail::readView(a));
-}
-
 /// For each row, what `reduce` would give.
 template <class Site = detail::Unmarked, class Op, class A>
 Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>> reduceRows(
     Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
-  return detail::reduceAxis<Site, false>(where, combine, detail::readView(a));
+  return detail::reduceAxis<Site, detail::AlongRows>(where, combine, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class Op, class A, class Out>
 void reduceRows(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
-  const auto totals = detail::reduceAxis<Site, false>(where, combine, detail::readView(a));
-  detail::mapInto<Site>(where, detail::identity, out.view, detail::readView(totals));
+  detail::reduceAxisInto<Site, detail::AlongRows>(where, combine, out.view, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class Op, class A>
 Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>> reduceCols(
     Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
-  return detail::reduceAxis<Site, true>(where, combine, detail::readView(a));
+  return detail::reduceAxis<Site, detail::DownColumns>(where, combine, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class Op, class A, class Out>
 void reduceCols(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
-  const auto totals = detail::reduceAxis<Site, true>(where, combine, detail::readView(a));
-  detail::mapInto<Site>(where, detail::identity, out.view, detail::readView(totals));
+  detail::reduceAxisInto<Site, detail::DownColumns>(where, combine, out.view, detail::readView(a));
 }
 
 /// f of a Window or Window2 on each element. `edge` is pad(value), nearest or wrap.

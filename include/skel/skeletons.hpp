@@ -67,6 +67,13 @@ void forEach(F&& f, Many&&... many) {
   detail::visitPresent<Site>(detail::Where{}, function, std::tie(many...), detail::InputPositions<Many...>{});
 }
 
+/// The elements that pass, in order.
+template <class Site = detail::Unmarked, class F, class A>
+Vector<detail::ValueOf<A>> filter(F&& passes, A&& a, detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(passes);
+  return detail::keepPassing<Site>(where, function, detail::readView(a));
+}
+
 /// init op a[0] op a[1] ... Throws if there is neither an element nor `init`.
 template <class Site = detail::Unmarked, class Op, class A, class Init = detail::NoInit>
 detail::AccumulatorOf<Op, detail::ValueOf<A>, Init> reduce(Op&& op, A&& a, const Init& init = {},

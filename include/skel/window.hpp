@@ -21,6 +21,7 @@ template <Edge How> struct Unpadded {
 template <class T> struct Surroundings {
   const Stencil<T>* stencil;
   Edge edge;
+  bool isLine;
   std::size_t row;
   std::size_t col;
   /// If every neighbour is `dRow * stride + dCol` from here; else null.
@@ -35,7 +36,9 @@ template <class T> struct Surroundings {
     const std::int64_t c = onGrid(static_cast<std::int64_t>(col) + dCol, stencil->cols, edge);
     if (edge == Edge::pad && (r < 0 || c < 0))
       return *std::launder(reinterpret_cast<const T*>(stencil->padding));
-    return stencil->elements[r * stencil->cols + c];
+    const bool passesEnd =
+        isLine ? c != static_cast<std::int64_t>(col) + dCol : r != static_cast<std::int64_t>(row) + dRow;
+    return (edge == Edge::wrap && passesEnd ? stencil->farSide : stencil->elements)[r * stencil->cols + c];
   }
 
   static bool isWithin(std::ptrdiff_t offset, std::int64_t radius) {

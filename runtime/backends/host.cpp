@@ -3,7 +3,7 @@
 #include "plan.hpp"
 #include "team.hpp"
 
-#include <skel/detail/storage_bytes.hpp>
+#include <skel/detail/storage.hpp>
 
 #include <sys/mman.h>
 
@@ -27,6 +27,8 @@ Step partOfStep(const Call& call, Step step, Range elements, std::span<void*> op
     step.out = operands.back();
     step.totals = advanced(step.totals, totalsSkipped);
   }
+  if (step.kind == StepKind::filter)
+    step.kept = advanced(step.kept, elements.begin * call.kept->elementSize());
   step.operands = operands.data();
   step.first += elements.begin;
   step.count = elements.size();
@@ -82,9 +84,14 @@ class HostBackend final : public Backend {
     runOnThreads(call, step, threads, workload.heavy);
   }
 
-  void reduce(const Call& call, Step step) override {
-    step.out = call.result;
-    call.program->host(step);
+  void reduce(const Call& call, Step step, void* result) override {
+    step.out = result;
+    const Workload workload = workloadOf(call);
+    const std::size_t threads =
+        step.kind == StepKind::filter ? threadsWorthUsing(workload, step.count, properties().threads) : 1;
+    if (threads == 1) return call.program->host(step);
+    runOnThreads(call, step, threads, workload.heavy);
+    closeGaps(step, call.kept->elementSize());
   }
 
   void wait() override {}
@@ -100,8 +107,9 @@ class HostBackend final : public Backend {
     // threads take further pieces as they become free.
     constexpr std::size_t heavyPiecesPerThread = 32;
     constexpr std::uint8_t cacheLineShift = 6;
+    const bool filters = step.kind == StepKind::filter;
     const std::uint8_t mapShift = heavy ? 0 : cacheLineShift;
-    const std::uint8_t shift = step.kind == StepKind::map ? mapShift : step.chunkShift;
+    const std::uint8_t shift = step.kind == StepKind::map || filters ? mapShift : step.chunkShift;
     const std::size_t units = chunksOfElements({0, step.count}, shift).size();
     const std::size_t pieces = std::min(units, threads * (heavy ? heavyPiecesPerThread : 1));
     threads = std::min(threads, pieces);
@@ -109,6 +117,7 @@ class HostBackend final : public Backend {
     const std::size_t operandCount = call.operands.size();
     operands_.resize(threads * operandCount);
     failures_.assign(threads, 0);
+    keptRuns_.resize(filters ? pieces : 0);
     std::atomic<std::size_t> nextPiece{threads};
     team_.run(threads, [&](std::size_t thread) {
       const std::span operands = std::span(operands_).subspan(thread * operandCount, operandCount);
@@ -117,6 +126,10 @@ class HostBackend final : public Backend {
         const Range elements = elementsOfChunks(evenShare(units, pieces, piece), shift, step.count);
         Step part = partOfStep(call, step, elements, operands);
         if (part.failure != nullptr) part.failure = &failures_[thread];
+        if (filters) {
+          keptRuns_[piece].first = elements.begin;
+          part.out = &keptRuns_[piece].count;
+        }
         call.program->host(part);
       }
     });
@@ -125,10 +138,27 @@ class HostBackend final : public Backend {
     }
   }
 
+  /// Joins what the pieces of a filter have kept.
+  void closeGaps(const Step& step, std::size_t elementSize) const {
+    std::uint64_t total = 0;
+    for (const KeptRun run : keptRuns_) {
+      std::memmove(advanced(step.kept, total * elementSize), advanced(step.kept, run.first * elementSize),
+                   run.count * elementSize);
+      total += run.count;
+    }
+    std::memcpy(step.out, &total, sizeof total);
+  }
+
+  struct KeptRun {
+    std::uint64_t first;
+    std::uint64_t count;
+  };
+
   bool poisons_;
   Team team_{Team::Caller::takesFirstPart};
   std::vector<void*> operands_;
   std::vector<std::uint32_t> failures_;
+  std::vector<KeptRun> keptRuns_;
 };
 
 }  // namespace

@@ -70,4 +70,13 @@ template <class T> std::string sweepName(const char* skeleton) {
   return std::string(skeleton) + (sizeof(T) < 10 ? ",  " : ", ") + std::to_string(sizeof(T)) + " B";
 }
 
+/// One `Sweep` for each element type.
+template <template <class> class Sweep> struct Sweeps {
+  Sweep<std::uint8_t> bytes;
+  Sweep<float> floats;
+  Sweep<double> doubles;
+  Sweep<Triple> triples;
+  Sweep<Octet> octets;
+};
+
 }  // namespace bench

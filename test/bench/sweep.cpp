@@ -20,11 +20,7 @@ template <class T> struct Sweep {
   Row scan{sweepName<T>("scan"), counts(), scanInto<T>};
 };
 
-const Sweep<std::uint8_t> bytes;
-const Sweep<float> floats;
-const Sweep<double> doubles;
-const Sweep<Triple> triples;
-const Sweep<Octet> octets;
+const Sweeps<Sweep> all;
 
 }  // namespace
 }  // namespace bench

@@ -9,11 +9,7 @@ template <class T> struct Sweep {
   Peer scan{sweepName<T>("scan"), "CUB", cubScan<T>};
 };
 
-const Sweep<std::uint8_t> bytes;
-const Sweep<float> floats;
-const Sweep<double> doubles;
-const Sweep<Triple> triples;
-const Sweep<Octet> octets;
+const Sweeps<Sweep> all;
 
 }  // namespace
 }  // namespace bench::peers

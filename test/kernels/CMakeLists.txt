@@ -1,9 +1,7 @@
-find_package(Boost REQUIRED COMPONENTS context)
-
 add_executable(kernel_tests
-  ../support/fiber_gpu.cpp cases.cpp host_devices.cpp trial.cpp
+  cases.cpp host_devices.cpp trial.cpp
   fiber_gpu_test.cpp kernels_test.cpp long_steps_test.cpp tree_test.cpp)
-target_link_libraries(kernel_tests PRIVATE Skel::headers Boost::context GTest::gtest_main)
+target_link_libraries(kernel_tests PRIVATE fiber_gpu GTest::gtest_main)
 target_compile_options(kernel_tests PRIVATE -O1)
 # A misaligned access is fatal on a GPU, so it must be on fibers too.
 set_source_files_properties(cases.cpp PROPERTIES

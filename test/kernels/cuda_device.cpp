@@ -1,8 +1,7 @@
 // A real GPU behind the least queue that will do, so that a failure here is the kernels' and not the
 // runtime's.
+#include "../../runtime/backends/cuda/launch.hpp"
 #include "device.hpp"
-
-#include <cuda_runtime_api.h>
 
 #include <stdexcept>
 
@@ -39,19 +38,7 @@ class CudaDevice final : public Device, detail::GpuQueue {
   [[nodiscard]] bool isGpu() const override { return true; }
 
  private:
-  void launch(const Launch& launch) override {
-    cudaLaunchAttribute early{};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config{};
-    config.gridDim = dim3(launch.blocks);
-    config.blockDim = dim3(launch.threads);
-    config.dynamicSmemBytes = launch.sharedBytes;
-    config.attrs = &early;
-    config.numAttrs = launch.startsEarly ? 1 : 0;
-    void* parameter = launch.parameter;
-    check(cudaLaunchKernelExC(&config, launch.kernel, &parameter));
-  }
+  void launch(const Launch& launch) override { check(detail::launchOnStream(launch, nullptr, true)); }
 
   void* scratch(std::size_t bytes) override {
     check(cudaDeviceSynchronize());

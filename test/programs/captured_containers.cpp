@@ -1,6 +1,7 @@
 // Captured containers of every kind, read, scattered to, accumulated into and kept to the own index.
 // Each forEach must leave what a sequential loop leaves in a copy.
 // RUN: %check-program %s %t
+// RUN: %check-on-fibers %s %t.fibers
 #include "Inputs/expect.hpp"
 
 #include <algorithm>
@@ -123,6 +124,23 @@ void histograms() {
          cells[2] == Particle{3, {83 * 4000, 3 * 83 * 4000}});
 }
 
+/// skelc unrolls this loop, so the lengths leave every remainder.
+void slowLoops() {
+  struct alignas(16) Point {
+    float x, y, z, mass;
+  };
+  const auto points =
+      skel::map([](Index i) { return Point{float(i), 1, 2, float(i % 5)}; }, skel::indices(40));
+  expectSame(
+      [&](Index i) {
+        float pull = 0;
+        for (const Point& point : std::span(points).first(i % 41))
+          pull += point.mass / std::sqrt(point.x + point.z);
+        return pull;
+      },
+      100);
+}
+
 void aliases() {
   skel::Vector<int> v(n, 1);
   const skel::Vector<int>& same = v;
@@ -140,5 +158,6 @@ int main() {
   reads();
   writes();
   histograms();
+  slowLoops();
   aliases();
 }

@@ -1,5 +1,6 @@
 // Stencils, all-pairs, reductions along an axis, filter and distributions, on awkward shapes.
 // RUN: %check-program %s %t
+// RUN: %check-on-fibers %s %t.fibers
 #include "Inputs/expect.hpp"
 
 #include <algorithm>
@@ -89,7 +90,8 @@ void pairs() {
 }
 
 void axes() {
-  for (const auto [rows, cols] : {skel::Index2{1, 1}, {1, 9001}, {9001, 2}, {333, 77}}) {
+  for (const auto [rows, cols] :
+       {skel::Index2{1, 1}, {1, 9001}, {9001, 2}, {333, 77}, {70, 64}, {5, 17000}}) {
     const auto m = skel::map([](skel::Index2 p) { return 1.F / float(3 * p.row + p.col + 1); },
                              skel::indices(rows, cols));
     const auto ofRows = skel::reduceRows(std::plus<>{}, m);
@@ -102,7 +104,57 @@ void axes() {
   }
 }
 
+template <std::size_t Size> struct Words {
+  unsigned words[Size];
+};
+
+/// The operator neither commutes nor associates, so any other tree than reduce's gives other bits.
+template <class T> void rowsInOrder() {
+  const auto mix = [](Index a, Index b) { return (a ^ a >> 7U) * 31 + b * 17; };
+  for (const Index cols : {1, 3, 16, 33, 128, 515, 1024}) {
+    const auto m = numbered<T>(19, cols);
+    skel::Vector<double> converted(19);
+    skel::reduceRows(mix, m, skel::into(converted));
+    const auto totals = skel::reduceRows(mix, m);
+    for (Index r = 0; r < 19; r += 3)
+      expect(totals[r] == skel::reduce(mix, skel::slice(m, r * cols, cols)) &&
+             converted[r] == double(totals[r]));
+  }
+}
+
+template <std::size_t Size> void filterWords(Index count) {
+  const auto all = skel::map([](Index i) { return Words<Size>{{unsigned(i)}}; }, skel::indices(count + 1));
+  for (const Index first : {0, 1}) {
+    const auto passes = [](const Words<Size>& x) { return x.words[0] * 2654435761U >> 29U < 5; };
+    const auto kept = skel::filter(passes, skel::slice(all, first, count));
+    Index next = 0;
+    bool right = true;
+    for (Index i = first; i < first + count; ++i)
+      right = right && (!passes(all[i]) || (next < kept.size() && kept[next++].words[0] == i));
+    expect(right && next == kept.size());
+  }
+}
+
+void heavyCells() {
+  const Index rows = 403;
+  const Index cols = 259;
+  const auto steps = [](Index row, Index col) {
+    Index count = 0;
+    for (Index n = 1 + (row + 3 * col) % 9; n != 1; n = n % 2 == 0 ? n / 2 : 3 * n + 1) ++count;
+    return count + 100 * row;
+  };
+  const auto m = skel::map([=](skel::Index2 p) { return steps(p.row, p.col); }, skel::indices(rows, cols));
+  bool right = true;
+  for (Index i = 0; i < rows * cols; ++i) right = right && m.data()[i] == steps(i / cols, i % cols);
+  expect(right);
+}
+
 void filters() {
+  for (const Index count : {1, 1024, 300'001}) filterWords<1>(count);
+  filterWords<3>(5000);
+  filterWords<50>(700);
+  const auto bytes = skel::filter([](std::uint8_t x) { return x == 100; }, numbered<std::uint8_t>(101, 400));
+  expect(bytes == skel::Vector<std::uint8_t>(400, 100));
   const auto sparse =
       skel::filter([](Index i) { return i % 3 == 0 && (i < 300 || i > 9000); }, skel::indices(10000));
   expect(sparse.size() == 433 && sparse[99] == 297 && sparse[100] == 9003 && sparse.back() == 9999);
@@ -135,6 +187,9 @@ int main() {
   lines();
   pairs();
   axes();
+  rowsInOrder<std::uint8_t>();
+  rowsInOrder<unsigned>();
+  heavyCells();
   filters();
   distributions();
 }

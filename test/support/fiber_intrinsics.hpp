@@ -12,6 +12,7 @@
 #define SKEL_PARAMETER(Type) const Type&
 #define SKEL_UNROLL(times)
 #define SKEL_CAN_AWAIT_LAUNCH true
+#define SKEL_BLOCK_MEMORY ::skel::detail::gpu::sharedMemory()
 
 namespace skel::detail::gpu {
 

@@ -1,5 +1,6 @@
 // Partition, coherence and plans, as plain values.
 #include "coherence.hpp"
+#include "extents.hpp"
 #include "plan.hpp"
 
 #include <gtest/gtest.h>
@@ -143,6 +144,28 @@ TEST(Plan, CopiesAsideOnlyAnInputThatIsOverwrittenOutOfStep) {
   EXPECT_FALSE(overwritten(10, 4));
   EXPECT_TRUE(overwritten(9, 4));
   EXPECT_TRUE(overwritten(0, 2));
+}
+
+std::vector<Range> rangesOf(Extent extent, Range block, std::size_t count) {
+  const IntervalSet set = needed(extent, block, count);
+  return {set.ranges().begin(), set.ranges().end()};
+}
+
+TEST(Extents, ScaleABlockOutwardsAndAddItsHalo) {
+  using Ranges = std::vector<Range>;
+  EXPECT_EQ(rangesOf({}, {3, 4}, 90), (Ranges{{0, 90}}));
+  EXPECT_EQ(rangesOf({Extent::Kind::scaled, 10, 10, 10}, {25, 41}, 90), (Ranges{{10, 60}}));
+  EXPECT_EQ(rangesOf({Extent::Kind::scaled, 1, 8, 0}, {9, 12}, 90), (Ranges{{72, 90}}));
+  EXPECT_EQ(rangesOf({Extent::Kind::scaled, 1, 1, 0}, {100, 200}, 90), Ranges{});
+}
+
+TEST(Extents, WrapToTheFarSideAlone) {
+  using Ranges = std::vector<Range>;
+  const Extent wrapped{Extent::Kind::wrapped, 1, 1, 5};
+  EXPECT_EQ(rangesOf(wrapped, {2, 30}, 90), (Ranges{{87, 90}}));
+  EXPECT_EQ(rangesOf(wrapped, {30, 60}, 90), Ranges{});
+  EXPECT_EQ(rangesOf(wrapped, {60, 90}, 90), (Ranges{{0, 5}}));
+  EXPECT_EQ(rangesOf(wrapped, {0, 90}, 90), (Ranges{{0, 5}, {85, 90}}));
 }
 
 }  // namespace

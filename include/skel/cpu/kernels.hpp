@@ -3,6 +3,7 @@
 
 #include <skel/cpu/elements.hpp>
 #include <skel/cpu/pairs.hpp>
+#include <skel/cpu/rows.hpp>
 #include <skel/detail/tree.hpp>
 
 namespace skel::detail {
@@ -23,6 +24,21 @@ template <class Body> void map(const Step& step) {
 #if defined(__NVCC__)
 #pragma nv_diagnostic pop
 #endif
+}
+
+template <class Body> void filter(const Step& step) {
+  using T = typename Body::Kept;
+  const Elements<Body> elements(step);
+  std::uint64_t kept = 0;
+  for (std::size_t i = 0; i < step.count; ++i) {
+    T value{};
+    std::uint8_t passes = 0;
+    elements.run(i, &value, &passes);
+    // Storing a small value for nothing costs less than a branch that cannot be predicted.
+    if (sizeof(T) <= 32 || passes != 0) store(step.kept, kept, value);
+    kept += passes;
+  }
+  store(step.out, 0, kept);
 }
 
 /// The steps of a reduction or scan.
@@ -113,6 +129,10 @@ template <class Body> class Folds {
 template <class Body> void runOnHost(const Step& step) {
   if constexpr (Body::traits.pattern == Pattern::pairs) {
     cpu::pairs<Body>(step);
+  } else if constexpr (Body::traits.pattern == Pattern::rows) {
+    cpu::rows<Body>(step, typename Body::Operands{});
+  } else if constexpr (Body::traits.pattern == Pattern::filter) {
+    cpu::filter<Body>(step);
   } else if constexpr (isMap(Body::traits.pattern)) {
     cpu::map<Body>(step);
   } else {

@@ -135,6 +135,18 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
     return {inlineBytes != 0 ? inlineImage_ : image_, failure_};
   }
 
+  template <class Shape> SKEL_DEVICE void load(Packets<Shape>& packets, std::uint64_t i) const {
+    packets.load(arrays_, first_, i);
+  }
+
+  /// Runs element `i` of a map's step with one thread.
+  SKEL_DEVICE void runOne(const Context& own, std::uint64_t i) const {
+    Packets<NarrowPiece<1>> packets;
+    packets.load(arrays_, first_, i);
+    packets.run(own, 0);
+    packets.store(arrays_, i);
+  }
+
   /// Runs, with one warp, the piece that starts at element `begin` of the step. Only the first
   /// `count` elements, whole packets, are present. A reduction or scan gets `take(row, packet of terms)`.
   template <class Shape, class Take>

@@ -19,15 +19,23 @@ template <class T> struct LookBack {
   /// The counter of tiles has a cache line to itself.
   static constexpr unsigned counterWords = 16;
 
-  static constexpr std::size_t bytes(std::uint64_t tiles) {
-    return (counterWords + (tiles + tiles / (warpLanes - 1)) * wordCount) * sizeof(std::uint64_t);
+  static LookBack on(GpuQueue& queue, std::uint64_t tiles) {
+    const GpuQueue::Board board =
+        queue.board((counterWords + (tiles + tiles / (warpLanes - 1)) * wordCount) * sizeof(std::uint64_t));
+    return {static_cast<std::uint64_t*>(board.memory), board.epoch, static_cast<std::uint32_t>(tiles)};
   }
 
   /// Hands out tiles in the order in which blocks start. So a tile only waits for blocks that are already
-  /// running, however the hardware schedules them. One thread of each block calls it.
-  [[nodiscard]] SKEL_DEVICE unsigned takeTile() const {
-    raiseTo(board, stamped(0));
-    return static_cast<unsigned>(increment(board));
+  /// running, however the hardware schedules them. The whole block calls it, with a word of shared memory.
+  [[nodiscard]] SKEL_DEVICE unsigned chooseTile(std::byte* shared) const {
+    if (board == nullptr) return blockIndex();
+    auto* tile = reinterpret_cast<unsigned*>(shared);
+    if (threadIndex() == 0) {
+      raiseTo(board, stamped(0));
+      *tile = static_cast<unsigned>(increment(board));
+    }
+    syncBlock();
+    return *tile;
   }
 
   /// Publishes lane 31's `total` of a whole tile, and the totals of the groups that end with it.

@@ -37,14 +37,6 @@ template <class Body, class Tuning> struct ScanLayout {
   static_assert(bytes <= 48 * 1024, "more shared memory than every GPU gives a block unasked");
 };
 
-template <class T> SKEL_DEVICE unsigned chooseTile(const LookBack<T>& lookBack, std::byte* shared) {
-  if (lookBack.board == nullptr) return blockIndex();
-  auto* tile = reinterpret_cast<unsigned*>(shared);
-  if (threadIndex() == 0) *tile = lookBack.takeTile();
-  syncBlock();
-  return *tile;
-}
-
 /// Warp 0's part. From the totals of `wholeWarps` warps in `node`, gives lanes up to `lastWarp` their warp's
 /// `prefix`.
 template <class Body, class T>
@@ -79,7 +71,7 @@ void scanKernel(SKEL_PARAMETER(ScanParameter<Body>) p) {
   const Operator<Body> op{p.elements.context()};
   const typename Layout::Boxes boxes(sharedMemory() + Layout::boxes);
 
-  const unsigned tile = chooseTile(p.lookBack, sharedMemory() + Layout::tileNumber);
+  const unsigned tile = p.lookBack.chooseTile(sharedMemory() + Layout::tileNumber);
   const std::uint64_t tileBegin = std::uint64_t{tile} << p.tileShift;
   const auto tileCount = static_cast<unsigned>(lesser(p.count - tileBegin, std::uint64_t{1} << p.tileShift));
   const unsigned lastWarp = (tileCount - 1) / warpSpan;
@@ -122,10 +114,7 @@ template <class Body, class Tuning> void launchScan(const Step& step, GpuQueue& 
   p.chunkTilesShift = chunkShift - p.tileShift;
 
   const std::uint64_t tiles = ((step.count - 1) >> p.tileShift) + 1;
-  if (p.chunkTilesShift != 0) {
-    const GpuQueue::Board board = queue.board(LookBack<T>::bytes(tiles));
-    p.lookBack = {static_cast<std::uint64_t*>(board.memory), board.epoch, static_cast<std::uint32_t>(tiles)};
-  }
+  if (p.chunkTilesShift != 0) p.lookBack = LookBack<T>::on(queue, tiles);
   launch(queue, scanKernel<Body, Tuning>, p,
          {.blocks = tiles,
           .warps = divideUp(std::uint64_t{1} << p.tileShift, warpSpan),

@@ -116,10 +116,11 @@ template <class Body> class Patch {
       const int c = side < colRadius ? side : cols + side;
       const std::int64_t col = onGrid(col_ + c - colRadius, stencil_.cols, Body::edge);
       const bool isPadding = Body::edge == Edge::pad && col < 0;
+      const bool passesEnd = !Body::isGrid && Body::edge == Edge::wrap && col != col_ + c - colRadius;
       SKEL_UNROLL(height)
       for (int r = 0; r < height; ++r) {
-        values_[r * pitch + c] =
-            isPadding ? *reinterpret_cast<const In*>(stencil_.padding) : top[r * stencil_.cols + col];
+        values_[r * pitch + c] = isPadding ? *reinterpret_cast<const In*>(stencil_.padding)
+                                           : (passesEnd ? stencil_.farSide : top)[r * stencil_.cols + col];
       }
     }
   }

@@ -39,7 +39,7 @@ template <class Body, bool Gathers = Body::traits.gathers> struct MapTuning {
   static constexpr bool plain = Body::traits.heavyElement || Gathers || Sizes::largest > registerBytes;
   static constexpr unsigned elements = packetElements(Sizes::largest);
 
-  static constexpr unsigned warps = plain ? 4 : 8;
+  static constexpr unsigned warps = Body::traits.heavyElement || Sizes::largest > registerBytes ? 4 : 8;
   using Wide =
       std::conditional_t<plain, NoWidePiece, Piece<elements, fitting(elements* Sizes::total, 40, 2), true>>;
   using Narrow = NarrowPiece<plain ? 1 : fitting(Sizes::total, 48, lesser(4U, Wide::elements* Wide::rows))>;
@@ -81,6 +81,22 @@ template <class Body> struct ScanTuning {
   using Wide = std::conditional_t<plain, NoWidePiece,
                                   Piece<elements, fitting(elements* Sizes::total, 64, run / elements), true>>;
   using Narrow = NarrowPiece<plain ? 1 : fitting(Sizes::total, 32, lesser(8U, run))>;
+};
+
+template <class Body> struct FilterTuning {
+  using Sizes = Footprint<typename Body::Operands>;
+  static constexpr std::size_t largest = greater(Sizes::largest, sizeof(typename Body::Kept));
+  static constexpr bool plain = Body::traits.heavyElement || Body::traits.gathers || largest > registerBytes;
+
+  static constexpr unsigned warps = 8;
+  /// Elements of a tile for each thread.
+  static constexpr unsigned run =
+      fitting(sizeof(typename Body::Kept), 160, Body::traits.heavyElement ? 4 : 64);
+  static constexpr unsigned elements = lesser(run, packetElements(largest));
+  using Wide = std::conditional_t<
+      plain, NoWidePiece,
+      Piece<elements, fitting(elements* Sizes::total, 128, lesser(8U, run / elements)), true>>;
+  using Narrow = NarrowPiece<Body::traits.heavyElement ? 1 : fitting(Sizes::total, 32, lesser(4U, run))>;
 };
 
 }  // namespace skel::detail::gpu

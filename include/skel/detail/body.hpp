@@ -67,11 +67,18 @@ enum class Pattern : std::uint8_t {
   /// Its Given is a Pairs. `element` takes one element of each row, and `combine` folds the terms into the
   /// step's last operand.
   pairs,
+  /// One level of the fixed tree along each row. Its Given is an Axis, `element` converts one element, and
+  /// the subtrees go to the step's last operand.
+  rows,
+  /// `element` takes the operands, then pointers for a `Kept` and for whether to keep it. The Accumulator is
+  /// the number kept.
+  filter,
 };
 
 /// Whether each result is made by itself, so that a pass can be split anywhere.
 SKEL_ANYWHERE constexpr bool isMap(Pattern pattern) {
-  return pattern == Pattern::map || pattern == Pattern::stencil || pattern == Pattern::pairs;
+  return pattern == Pattern::map || pattern == Pattern::stencil || pattern == Pattern::pairs ||
+         pattern == Pattern::rows;
 }
 
 /// What skelc found out about a Body.
@@ -102,6 +109,9 @@ struct Traits {
   /// The element function has no loop and is not very long, so a kernel may hold many copies of it.
   bool unrolls = false;
 
+  /// It takes two-dimensional indices, and can use Context::cell.
+  bool usesCell = false;
+
   /// A function may set Context::failure, so the call waits for its devices.
   bool mayFail = false;
   /// A function calls printf, whose output must appear before the call returns.
@@ -121,6 +131,11 @@ enum class MergeStep : std::uint8_t {
 /// The stack that each GPU thread has for a recursive function.
 inline constexpr std::size_t recursionStackBytes = 8192;
 
+struct Cell {
+  std::uint64_t row;
+  std::uint64_t col;
+};
+
 /// Passed to every generated function. Both pointers are in the running device's memory.
 struct Context {
   const std::byte* image;
@@ -130,6 +145,8 @@ struct Context {
   const void* given = nullptr;
   /// The Body's `Caches` (lowered_accumulations.hpp) are in use.
   bool isCached = false;
+  /// If not null, the two-dimensional index of the element, which saves a division.
+  const Cell* cell = nullptr;
 };
 
 }  // namespace skel::detail

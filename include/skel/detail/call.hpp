@@ -57,8 +57,7 @@ struct Extent {
   enum class Kind : std::uint8_t {
     whole,
     scaled,
-    wrapped,  ///< As `scaled`, but a halo that passes one end continues at the other.
-    ranked,   ///< What filter keeps of those elements, by the ranks in the call's last operand.
+    wrapped,  ///< Only where the halo of `scaled` would pass one end and continue at the other.
   };
   Kind kind = Kind::whole;
   std::size_t divisor = 1;
@@ -100,6 +99,8 @@ struct Call {
   /// Traits::givenSize bytes, and the containers that they point to.
   const void* given = nullptr;
   std::span<const Binding> bindings = {};
+  /// An empty container for what a filter keeps.
+  Storage* kept = nullptr;
 };
 
 /// Behaves as if every operand was read before any was written. On return, host ranges and captures have been

@@ -57,6 +57,13 @@ template <class F, class... Parameters> struct Visit {
   }
 };
 
+template <class F, class T, class Parameter> struct Sift {
+  static void call(F& f, const Given<Grid>* grid, Parameter* input, Fresh<T>* value, Fresh<bool>* passes) {
+    ::new (static_cast<void*>(value)) T(detail::argumentFrom(input, grid->value));
+    ::new (static_cast<void*>(passes)) bool(f(detail::argumentFrom(input, grid->value)));
+  }
+};
+
 template <class Op, class Accumulator> struct Combine {
   static void call(Op& op, const Accumulator* left, const Accumulator* right, Fresh<Accumulator>* result) {
     ::new (static_cast<void*>(result)) Accumulator(op(*left, *right));

@@ -24,6 +24,8 @@ SKEL_INLINE std::int64_t onGrid(std::int64_t position, std::int64_t length, Edge
 /// A vector is one row.
 template <class T> struct Stencil {
   const T* elements;
+  /// Stands in for `elements` where a wrap passes an end of the container. A device holds only a halo of it.
+  const T* farSide;
   std::int64_t rows;
   std::int64_t cols;
   std::int64_t rowRadius;
@@ -48,18 +50,19 @@ template <class Left, class Right> struct Pairs {
   std::uint64_t rightLength;
 };
 
-/// An array of shape (any, length, inner), to be reduced along its middle axis into `groups` subtrees.
+/// `length` elements along an axis are reduced to `groups` subtrees. Down the columns, there are `cols` of
+/// them.
 template <class T> struct Axis {
   const T* elements;
   std::uint64_t length;
-  std::uint64_t inner;
   std::uint64_t groups;
+  std::uint64_t cols;
 };
 
-/// Where filter puts what it keeps.
-template <class T> struct Kept {
-  T* elements;
-  Grid grid;
-};
+/// Along a row, a GPU thread takes this many neighbours in one access, and a warp makes one subtree.
+template <class T, class Accumulator> inline constexpr unsigned rowPacket =
+    16 % sizeof(T) == 0 && sizeof(Accumulator) <= 16 ? 16 / sizeof(T) : 1;
+template <class T, class Accumulator> inline constexpr std::uint64_t rowSubtree =
+    std::uint64_t{32} * rowPacket<T, Accumulator>;
 
 }  // namespace skel::detail

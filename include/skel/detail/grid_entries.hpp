@@ -12,10 +12,10 @@ namespace skel::detail {
 template <class F, class Result, class Neighbours, class T, class Rule> struct Overlap {
   static void call(F& f, const Given<Stencil<T>>* given, const Position* position, Fresh<Result>* result) {
     const Stencil<T>& stencil = given->value;
-    Surroundings<T> around{&stencil,    Rule::value,      stencil.row,
-                           stencil.col, stencil.gathered, stencil.gatheredStride};
+    constexpr bool isLine = std::is_same_v<Neighbours, Window<T>>;
+    Surroundings<T> around{&stencil,         Rule::value,           isLine, stencil.row, stencil.col,
+                           stencil.gathered, stencil.gatheredStride};
     if (stencil.gathered == nullptr) {
-      constexpr bool isLine = std::is_same_v<Neighbours, Window<T>>;
       around.row = isLine ? 0 : position->index / stencil.cols;
       around.col = position->index - around.row * stencil.cols;
       around.stride = stencil.cols;
@@ -52,23 +52,27 @@ template <class F, class Result, class Left, class Right> struct ZipPair {
   }
 };
 
-/// One level of the fixed tree (tree.hpp) along an axis: each result is a subtree of `Size::value` elements.
-template <class Op, class Accumulator, class T, class Size> struct Subtree {
+/// Kernels fetch the element themselves, through the Given.
+template <class F, class Accumulator, class T> struct RowTerm {
+  static void call(F& f, const Given<Axis<T>>* /*given*/, const T* element, Fresh<Accumulator>* result) {
+    ::new (static_cast<void*>(result)) Accumulator(f(*element));
+  }
+};
+
+/// Neighbouring calls of ColumnSubtree read neighbouring elements, however many each takes.
+template <class Accumulator> inline constexpr std::size_t columnSubtree = sizeof(Accumulator) > 16 ? 4 : 32;
+
+/// One level of the fixed tree (tree.hpp) down the columns.
+template <class Op, class Accumulator, class T> struct ColumnSubtree {
   static void call(Op& op, const Given<Axis<T>>* given, const Position* position,
                    Fresh<Accumulator>* result) {
+    constexpr std::size_t size = columnSubtree<Accumulator>;
     const Axis<T>& axis = given->value;
-    const std::size_t inner = Size::isAcrossRows ? axis.inner : 1;
-    const std::size_t group = position->index / inner;
-    // Where no row ends in a short group, the rows need not be told apart, which takes a division.
-    const bool isFlat = Size::isAcrossRows || axis.length % Size::value == 0;
-    const std::size_t line = isFlat ? 0 : group / axis.groups;
-    const std::size_t first = (group - line * axis.groups) * Size::value;
-    const T* const start =
-        axis.elements + (line * axis.length + first) * inner + (position->index - group * inner);
-    const std::size_t rest = isFlat && !Size::isAcrossRows ? Size::value : axis.length - first;
-    ::new (static_cast<void*>(result))
-        Accumulator(rest >= Size::value ? whole<Size::value>(op, start, inner)
-                                        : part<Size::value>(op, start, inner, rest));
+    const std::size_t group = position->index / axis.cols;
+    const T* const start = axis.elements + group * (size - 1) * axis.cols + position->index;
+    const std::size_t rest = axis.length - group * size;
+    ::new (static_cast<void*>(result)) Accumulator(rest >= size ? whole<size>(op, start, axis.cols)
+                                                                : part<size>(op, start, axis.cols, rest));
   }
 
   template <std::size_t Count> static Accumulator whole(Op& op, const T* start, std::size_t stride) {
@@ -97,26 +101,6 @@ template <class Op, class Accumulator, class T, class Size> struct Subtree {
       const Accumulator left = whole<half>(op, start, stride);
       return present == half ? left : Accumulator(op(left, rest.value()));
     }
-  }
-};
-
-// filter scans ranks: twice the number of elements kept so far, plus one if this one is.
-
-template <class F, class Parameter> struct Rank {
-  static void call(F& f, const Given<Grid>* grid, Parameter* input, Fresh<std::size_t>* result) {
-    ::new (static_cast<void*>(result)) std::size_t(f(detail::argumentFrom(input, grid->value)) ? 3 : 0);
-  }
-};
-
-struct JoinRanks {
-  std::size_t operator()(std::size_t left, std::size_t right) const { return left / 2 * 2 + right; }
-};
-
-template <class F, class T, class Parameter> struct Keep {
-  static void call(F& /*unused*/, const Given<Kept<T>>* kept, Parameter* input, const std::size_t* rank) {
-    if (*rank % 2 == 0) return;
-    ::new (static_cast<void*>(kept->value.elements + (*rank / 2 - 1)))
-        T(detail::argumentFrom(input, kept->value.grid));
   }
 };
 

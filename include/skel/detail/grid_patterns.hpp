@@ -1,4 +1,4 @@
-// Stencils, all-pairs, reductions along an axis and filter, over views.
+// Stencils and all-pairs, over views.
 #pragma once
 
 #include <skel/detail/grid_entries.hpp>
@@ -51,13 +51,14 @@ void overlapInto(Where where, F& f, Radius radius, const Rule& rule, const Out& 
   const std::size_t unit = View::isGrid ? shape.cols : 1;
   const auto reach = static_cast<std::size_t>(View::isGrid ? std::min(radius.rows, stencil.rows)
                                                            : std::min(radius.cols, stencil.cols));
-  const Extent extent{Rule::edge == Edge::wrap ? Extent::Kind::wrapped : Extent::Kind::scaled, unit, unit,
-                      reach * unit};
-  const Binding bindings[] = {detail::bindingOf(input, 0, extent)};
+  const Binding bindings[] = {
+      detail::bindingOf(input, 0, {Extent::Kind::scaled, unit, unit, reach * unit}),
+      detail::bindingOf(input, sizeof(void*), {Extent::Kind::wrapped, unit, unit, reach * unit})};
   detail::produceInto<
       Site, Pattern::stencil,
       Overlap<F, typename Out::Value, WindowOf<View>, T, std::integral_constant<Edge, Rule::edge>>>(
-      where, f, given, bindings, [&](Stencil<T>& onHost) { onHost.elements = input.onHost(); }, out,
+      where, f, given, std::span(bindings, Rule::edge == Edge::wrap ? 2 : 1),
+      [&](Stencil<T>& onHost) { onHost.elements = onHost.farSide = input.onHost(); }, out,
       IndexView<false>{});
 }
 
@@ -144,80 +145,6 @@ void foldPairsInto(Where where, Zip& zip, Op& op, const Out& out, const RowPairs
           });
         });
   }
-}
-
-/// How many elements one call of Subtree joins. Down the columns, neighbouring calls read neighbouring
-/// elements whatever the number; along a row, only if it is small.
-template <bool IsDown, class A> struct SubtreeSize {
-  static constexpr bool isAcrossRows = IsDown;
-  static constexpr std::size_t value = sizeof(A) > 16 ? 4 : IsDown ? 32 : 8;
-};
-
-template <class Site, class Size, class Op, class Out, class View>
-void reduceLevel(Where where, Op& op, const Out& out, const View& input, Axis<typename View::Value> axis) {
-  const bool isOneLine = input.shape.count == axis.length * axis.inner;
-  const Extent extent = isOneLine ? Extent{Extent::Kind::scaled, axis.inner, Size::value * axis.inner}
-                                  : Extent{Extent::Kind::scaled, axis.groups, axis.length};
-  const Binding bindings[] = {detail::bindingOf(input, 0, extent)};
-  detail::produceInto<Site, Pattern::map, Subtree<Op, typename Out::Value, typename View::Value, Size>>(
-      where, op, Given<decltype(axis)>{axis}, bindings,
-      [&](decltype(axis)& onHost) { onHost.elements = input.onHost(); }, out, IndexView<false>{});
-}
-
-template <class Site, bool IsDown, class Op, class View> auto reduceAxis(Where where, Op& op,
-                                                                         const View& input) {
-  using A = AccumulatorOf<Op, typename View::Value, NoInit>;
-  using Size = SubtreeSize<IsDown, A>;
-  static_assert(View::isGrid, "reduceRows and reduceCols take a skel::Matrix");
-  static_assert(checkOperator<Op, typename View::Value, NoInit>());
-  const std::size_t lines = IsDown ? input.shape.cols : input.shape.rows;
-  const std::size_t inner = IsDown ? lines : 1;
-  std::size_t length = IsDown ? input.shape.rows : input.shape.cols;
-  if (lines == 0) return Vector<A>();
-  if (length == 0) fail(where, IsDown ? "the columns are empty" : "the rows are empty");
-
-  detail::checkOperatorOnSamples<Site, Produce<const Identity, A, typename View::Parameter>, A>(
-      where, identity, op, input);
-
-  const auto groupsOf = [](std::size_t count) { return (count - 1) / Size::value + 1; };
-  Vector<A> totals = uninitialized<A>(lines * groupsOf(length));
-  detail::reduceLevel<Site, Size>(where, op, detail::viewOf(totals), input,
-                                  {nullptr, length, inner, groupsOf(length)});
-  for (length = groupsOf(length); length > 1; length = groupsOf(length)) {
-    Vector<A> fewer = uninitialized<A>(lines * groupsOf(length));
-    detail::reduceLevel<Site, Size>(where, op, detail::viewOf(fewer), detail::readView(totals),
-                                    {nullptr, length, inner, groupsOf(length)});
-    totals.swap(fewer);
-  }
-  return totals;
-}
-
-template <class Site, class F, class View> auto keepPassing(Where where, F& passes, const View& input) {
-  using T = typename View::Value;
-  static_assert(checkElementFunction<F, View>());
-  const std::size_t count = input.shape.count;
-  if (count == 0) return Vector<T>();
-  Vector<std::size_t> ranks = uninitialized<std::size_t>(count);
-  static constexpr JoinRanks joinRanks;
-  detail::scanTerms<Site, Rank<F, typename View::Parameter>>(where, passes, joinRanks, NoInit{},
-                                                             detail::viewOf(ranks), input);
-
-  Vector<T> kept = uninitialized<T>(ranks.get(count - 1) / 2);
-  if (kept.empty()) return kept;
-  using Element = Keep<const Identity, T, typename View::Parameter>;
-  Given<Kept<T>> given{{nullptr, {input.shape.cols}}};
-  const Binding bindings[] = {
-      {detail::outputOperand(detail::viewOf(kept)), kept.size(), {Extent::Kind::ranked}, 0}};
-  const void* const functions[] = {&identity};
-  Operand operands[] = {input.operand(), detail::readView(ranks).operand()};
-  execute<Site, Job<Pattern::map, false, Element, void>, false>(
-      {where, nullptr, count, {}, functions, nullptr, nullptr, &given, bindings}, operands, [&](auto first) {
-        given.value.elements = kept.data();
-        const auto elements = input.onHost();
-        for (std::size_t i = first; i < count; ++i)
-          Element::call(identity, &given, detail::pointerTo(elements[i]), &std::as_const(ranks)[i]);
-      });
-  return kept;
 }
 
 }  // namespace skel::detail

@@ -78,11 +78,20 @@ struct Frame {
   /// Callers return as soon as they see it.
   bool failed = false;
   bool isCached;
+  const Cell* cell;
 
   SKEL_INLINE Frame(const Context& context, u64 imageOffset)
       : image(reinterpret_cast<Ptr>(const_cast<std::byte*>(context.image)) + imageOffset),
         failure(context.failure),
-        isCached(context.isCached) {}
+        isCached(context.isCached),
+        cell(context.cell) {}
+
+  [[nodiscard]] SKEL_INLINE u64 rowOf(u64 index, u64 cols) const {
+    return cell != nullptr ? cell->row : index / cols;
+  }
+  [[nodiscard]] SKEL_INLINE u64 colOf(u64 index, u64 cols) const {
+    return cell != nullptr ? cell->col : index % cols;
+  }
 
   /// Where to accumulate instead of `address`, which is in the container that `base` points to.
   [[nodiscard]] SKEL_INLINE Ptr cached(Ptr address, Ptr base, u32 cacheOffset) const {

@@ -116,6 +116,8 @@ SKEL_INLINE Ptr blockMemory() {
 #ifdef __CUDA_ARCH__
   extern __shared__ uint4 skelBlockMemory[];
   return Ptr(skelBlockMemory);
+#elif defined(SKEL_BLOCK_MEMORY)
+  return Ptr(SKEL_BLOCK_MEMORY);
 #else
   return nullptr;
 #endif

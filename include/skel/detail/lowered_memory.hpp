@@ -78,6 +78,11 @@ template <class T, std::size_t Align = sizeof(T)> SKEL_INLINE void store(Ptr add
   }
 }
 
+/// Lets a GPU load neighbouring members in one access. Only for memory that is no local variable.
+template <std::size_t Align> SKEL_INLINE Ptr aligned(Ptr address) {
+  return static_cast<Ptr>(__builtin_assume_aligned(address, Align));
+}
+
 /// For an integer whose size is not a power of two.
 template <class T, std::size_t Size> SKEL_INLINE T loadPart(Ptr address) {
   T value = 0;

@@ -143,6 +143,39 @@ template <class Site, class F, class... Views> void visitAll(Where where, F& f, 
       });
 }
 
+template <class Site, class F, class View> auto keepPassing(Where where, F& passes, const View& input) {
+  using T = typename View::Value;
+  static_assert(checkElementFunction<F, View>());
+  Vector<T> kept;
+  if (input.shape.count == 0) return kept;
+
+  const Given<Grid> grid{{input.shape.cols}};
+  const void* const functions[] = {detail::addressOf(passes)};
+  Operand operands[] = {input.operand()};
+  execute<Site, Job<Pattern::filter, false, Sift<F, T, typename View::Parameter>, void>,
+          hasFunctionPointer<F>>({where,
+                                  nullptr,
+                                  input.shape.count,
+                                  {},
+                                  functions,
+                                  nullptr,
+                                  nullptr,
+                                  &grid,
+                                  {},
+                                  &detail::storageOf(kept)},
+                                 operands, [&](auto first) {
+                                   const auto elements = input.onHost();
+                                   for (std::size_t i = first; i < input.shape.count; ++i) {
+                                     const auto& element = elements[i];
+                                     const auto argument = [&]() -> decltype(auto) {
+                                       return detail::argumentFrom(detail::pointerTo(element), grid.value);
+                                     };
+                                     if (passes(argument())) kept.push_back(argument());
+                                   }
+                                 });
+  return kept;
+}
+
 template <class A, class Init> std::optional<A> startValue(const Init& init) {
   if constexpr (std::is_same_v<Init, NoInit>) {
     return std::nullopt;

@@ -24,6 +24,8 @@ enum class StepKind : std::uint8_t {
   /// Writes prefixes to `out`, which may be an operand. Chunk k of the step continues from `totals[k]`;
   /// `totals` is null when the step is the whole call as one chunk.
   scan,
+  /// Writes the elements that pass to `kept`, which has room for all, and their number to `out`.
+  filter,
 };
 
 /// Addresses are the running device's, unless a member says otherwise.
@@ -40,6 +42,7 @@ struct Step {
   void* const* operands = nullptr;
   void* out = nullptr;
   void* totals = nullptr;
+  void* kept = nullptr;
 
   /// A host address unless Traits::imageInMemory.
   const std::byte* image = nullptr;
@@ -47,7 +50,8 @@ struct Step {
   /// A host copy of the image, which starts with the Given.
   const void* given = nullptr;
 
-  /// For `reduce` and `reduceTotals` on a GPU, if not null: set to `ticket` once the host can see `out`.
+  /// For `reduce`, `reduceTotals` and `filter` on a GPU, if not null: set to `ticket` once the host can see
+  /// `out`.
   std::uint32_t* done = nullptr;
   std::uint32_t ticket = 0;
 };

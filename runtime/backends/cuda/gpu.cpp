@@ -135,9 +135,9 @@ class Gpu final : public Backend {
     queue_.run(*call.program, step);
   }
 
-  void reduce(const Call& call, Step step) override {
+  void reduce(const Call& call, Step step, void* result) override {
     const CurrentGpu current(stream_.gpu());
-    queue_.reduce(*call.program, step, call.result);
+    queue_.reduce(*call.program, step, result);
   }
 
   void wait() override {

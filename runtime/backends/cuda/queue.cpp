@@ -1,5 +1,6 @@
 #include "backends/cuda/queue.hpp"
 
+#include "backends/cuda/launch.hpp"
 #include "range.hpp"
 #include "team.hpp"
 
@@ -87,18 +88,7 @@ void CudaQueue::awaitTicket(std::uint32_t& done) const {
 void CudaQueue::launch(const Launch& launch) {
   if (launch.sharedBytes != 0) allowSharedMemory(launch.kernel, launch.sharedBytes);
   if (!launches_) return;
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(launch.blocks);
-  config.blockDim = dim3(launch.threads);
-  config.dynamicSmemBytes = launch.sharedBytes;
-  config.stream = stream_.get();
-  config.attrs = &early;
-  config.numAttrs = launch.startsEarly && canStartEarly_ ? 1 : 0;
-  void* parameter = launch.parameter;
-  stream_.check(cudaLaunchKernelExC(&config, launch.kernel, &parameter), "launching a kernel");
+  stream_.check(launchOnStream(launch, stream_.get(), canStartEarly_), "launching a kernel");
 }
 
 void* CudaQueue::scratch(std::size_t bytes) {

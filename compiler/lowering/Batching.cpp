@@ -1,0 +1,101 @@
+#include "lowering/Batching.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+namespace skelc {
+namespace {
+
+constexpr const char* batchedLoad = "skel.batched";
+
+bool isSlowArithmetic(const llvm::Instruction& instruction) {
+  const auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call == nullptr) return instruction.getOpcode() == llvm::Instruction::FDiv;
+  return call->getType()->isFloatingPointTy() && call->getIntrinsicID() != llvm::Intrinsic::fabs;
+}
+
+/// The loads worth making early. None unless the loop only computes, with no branch but its own.
+std::vector<llvm::LoadInst*> loadsToBatch(const llvm::Loop& loop, const Reach& reach) {
+  constexpr std::size_t longestBody = 80;
+  constexpr std::size_t mostLoads = 8;
+  std::vector<llvm::LoadInst*> loads;
+  std::size_t size = 0;
+  bool isSlow = false;
+  for (llvm::BasicBlock* block : loop.blocks()) {
+    for (llvm::Instruction& instruction : *block) {
+      if (instruction.mayHaveSideEffects()) return {};
+      ++size;
+      isSlow = isSlow || isSlowArithmetic(instruction);
+      auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+      if (load != nullptr && readsContainer(*load, reach)) loads.push_back(load);
+    }
+  }
+  if (loop.getNumBlocks() > 2 || loop.getExitingBlock() == nullptr || !isSlow || size > longestBody ||
+      loads.size() > mostLoads)
+    loads.clear();
+  return loads;
+}
+
+/// Moves an instruction and what it is computed from to just before `place`, in the same block.
+void hoist(llvm::Instruction& instruction, llvm::Instruction*& place) {
+  if (instruction.getParent() != place->getParent() || instruction.comesBefore(place)) return;
+  for (llvm::Value* operand : instruction.operands()) {
+    if (auto* const source = llvm::dyn_cast<llvm::Instruction>(operand)) hoist(*source, place);
+  }
+  if (&instruction == place) {
+    place = place->getNextNode();
+  } else {
+    instruction.moveBefore(place->getIterator());
+  }
+}
+
+void loadFirst(llvm::BasicBlock& block) {
+  std::vector<llvm::Instruction*> loads;
+  for (llvm::Instruction& instruction : block) {
+    if (instruction.mayHaveSideEffects()) return;
+    if (instruction.hasMetadata(batchedLoad)) loads.push_back(&instruction);
+  }
+  llvm::Instruction* place = &*block.getFirstNonPHIIt();
+  for (llvm::Instruction* load : loads) hoist(*load, place);
+}
+
+}  // namespace
+
+bool readsContainer(const llvm::LoadInst& load, const Reach& reach) {
+  const Pointees& pointees = reach.pointeesOf(*load.getPointerOperand());
+  return !pointees.empty() && llvm::all_of(pointees, [&](const Pointee& pointee) {
+    const Object::Kind kind = reach.objects()[pointee.object].kind;
+    return kind == Object::Kind::elements || kind == Object::Kind::supplied;
+  });
+}
+
+bool batchLoads(llvm::Function& entry, const Reach& reach, Simplifier& simplifier) {
+  constexpr unsigned rounds = 8;
+  const auto innermostLoops = [&](auto visit) {
+    const llvm::DominatorTree dominators(entry);
+    const llvm::LoopInfo loops(dominators);
+    for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+      if (loop->isInnermost()) visit(*loop);
+    }
+  };
+  bool found = false;
+  innermostLoops([&](llvm::Loop& loop) {
+    const std::vector<llvm::LoadInst*> loads = loadsToBatch(loop, reach);
+    if (loads.empty()) return;
+    for (llvm::LoadInst* load : loads)
+      load->setMetadata(batchedLoad, llvm::MDNode::get(entry.getContext(), {}));
+    llvm::addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", rounds);
+    found = true;
+  });
+  if (!found) return false;
+  simplifier.unrollMarkedLoops(entry);
+  innermostLoops([](llvm::Loop& loop) {
+    for (llvm::BasicBlock* block : loop.blocks()) loadFirst(*block);
+  });
+  return true;
+}
+
+}  // namespace skelc
