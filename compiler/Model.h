@@ -29,6 +29,8 @@ struct Entry {
   std::vector<Parameter> parameters;
   /// Its last product may be rounded together with the sum that the kernel makes of it.
   bool feedsSum = false;
+  /// It takes a Window, whose offsets must be constants for a kernel to keep it in registers.
+  bool takesWindow = false;
   /// The callable is the library's stand-in, not an argument of the call.
   bool isIdentity = false;
   /// If the callable is a function pointer, the type that it points to.

@@ -141,6 +141,7 @@ class Finder {
         entry.function->getParamDecl(0)->getType().getNonReferenceType().getCanonicalType();
     entry.callable = hostTypeOf(ast_, callable);
     entry.feedsSum = isNamed(&holder, "skel::detail", "ZipPair");
+    entry.takesWindow = isNamed(&holder, "skel::detail", "Overlap");
     entry.isIdentity = isNamed(callable->getAsCXXRecordDecl(), "skel::detail", "Identity");
     if (callable->isFunctionPointerType()) entry.pointee = hostTypeOf(ast_, callable->getPointeeType());
     for (const clang::ParmVarDecl* parameter : entry.function->parameters().drop_front()) {

@@ -28,6 +28,8 @@ clang::CodeGenOptions codegenOptions() {
   // No pass runs here. The level only makes Clang emit `extern template` bodies and label vtable loads.
   options.OptimizationLevel = 2;
   options.DisableLifetimeMarkers = true;
+  // Or every loop is marked as not to be unrolled.
+  options.UnrollLoops = true;
   options.DiscardValueNames = false;
   // Line tables are what gives a refusal its place and its chain of calls.
   options.setDebugInfo(llvm::codegenoptions::DebugLineTablesOnly);

@@ -13,6 +13,7 @@ namespace skelc {
 LoweredEntry Lowering::lower(const Entry& entry, llvm::StringRef name, llvm::StringRef pointee) {
   llvm::Function& root = flattener_.flattenEntry(*module_.getFunction(name),
                                                  pointee.empty() ? nullptr : module_.getFunction(pointee));
+  if (entry.takesWindow && flattener_.simplifier().unrollShortLoops(root)) flattener_.refinish(root);
   LoweredEntry lowered;
   const auto follow = [&] { lowered.reach = std::make_unique<Reach>(root, &entry, symbols_, hooks()); };
   follow();

@@ -1,8 +1,11 @@
 #include "lowering/Simplifier.h"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 namespace skelc {
 
@@ -50,6 +53,24 @@ void Simplifier::tidy(llvm::Function& function) { pipelines_->run(pipelines_->ti
 void Simplifier::polish(llvm::Function& function) { pipelines_->run(pipelines_->polish, function); }
 void Simplifier::unrollMarkedLoops(llvm::Function& function) {
   pipelines_->run(pipelines_->unroll, function);
+}
+
+bool Simplifier::unrollShortLoops(llvm::Function& function) {
+  // A loop that is left from its top counts one trip more than its body runs.
+  constexpr unsigned mostTrips = 6;
+  constexpr unsigned deepest = 2;
+  auto& evolution = pipelines_->functions.getResult<llvm::ScalarEvolutionAnalysis>(function);
+  bool found = false;
+  for (llvm::Loop* loop :
+       pipelines_->functions.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
+    const unsigned trips = evolution.getSmallConstantMaxTripCount(loop);
+    if (trips == 0 || trips > mostTrips || loop->getLoopDepth() > deepest) continue;
+    llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.full");
+    found = true;
+  }
+  pipelines_->functions.clear(function, function.getName());
+  if (found) unrollMarkedLoops(function);
+  return found;
 }
 
 }  // namespace skelc

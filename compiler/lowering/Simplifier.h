@@ -20,6 +20,9 @@ class Simplifier {
   /// For a function that will be written out: also unrolls short loops and undoes the host's calling
   /// convention.
   void polish(llvm::Function& function);
+  /// Unrolls the loops that run a constant, small number of times, however long they are. Whether there were
+  /// any.
+  bool unrollShortLoops(llvm::Function& function);
   /// Unrolls the loops whose metadata gives a count.
   void unrollMarkedLoops(llvm::Function& function);
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -71,12 +72,7 @@ template <class T> std::string sweepName(const char* skeleton) {
 }
 
 /// One `Sweep` for each element type.
-template <template <class> class Sweep> struct Sweeps {
-  Sweep<std::uint8_t> bytes;
-  Sweep<float> floats;
-  Sweep<double> doubles;
-  Sweep<Triple> triples;
-  Sweep<Octet> octets;
-};
+template <template <class> class Sweep> using Sweeps =
+    std::tuple<Sweep<std::uint8_t>, Sweep<float>, Sweep<double>, Sweep<Triple>, Sweep<Octet>>;
 
 }  // namespace bench

@@ -46,6 +46,20 @@ template <class T, class Result, long Rows, long Cols, class Edge> void stencil(
   }
 }
 
+void loopedWindow() {
+  const auto m = numbered<int>(37, 44);
+  const auto sum = [](const auto& at) {
+    long total = 0;
+    for (int r = -2; r <= 2; ++r) {
+      for (int c = -2; c <= 2; ++c) total += at(r, c) * (r + 3 * c);
+    }
+    return total;
+  };
+  const auto got = skel::mapOverlap(sum, 2, skel::nearest, m);
+  for (long i = 0; i < 37L * 44; ++i)
+    expect(got.data()[i] == sum([&](int r, int c) { return neighbour(m, i / 44 + r, i % 44 + c, 1); }));
+}
+
 void lines() {
   for (const long n : {1, 5, 4096, 10007}) {
     const auto v = skel::map([](Index i) { return int(i); }, skel::indices(n));
@@ -184,6 +198,7 @@ int main() {
   stencil<std::uint8_t, std::uint8_t, 1, 1>(skel::wrap, 2);
   stencil<double, int, 0, 2>(skel::wrap, 2);
   stencil<int, int, 50, 3>(skel::wrap, 2);
+  loopedWindow();
   lines();
   pairs();
   axes();
