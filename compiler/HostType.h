@@ -31,6 +31,8 @@ struct Container {
   ValueType element;
   /// For a span whose type says how long it is.
   std::optional<std::uint64_t> length;
+  /// The smallest element of any array inside an element; zero if there is no array.
+  std::uint64_t arrayStep = 0;
 };
 
 /// A pointer or reference inside an object.

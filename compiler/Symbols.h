@@ -23,6 +23,7 @@ struct Symbol {
     allocating,
     weak,
     subscript,
+    spanData,
     failedCheck
   };
   /// An index among the request's sources, then its libraries.

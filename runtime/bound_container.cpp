@@ -31,6 +31,7 @@ bool BoundContainer::worksInPlace(const Part& part) const {
 }
 
 void BoundContainer::makeRoom() {
+  if (isReplicated_ && binding_.count != 0) makeRoomToMerge();
   for (const Part& part : parts_) {
     if (elements_.storage == nullptr || !worksInPlace(part) || part.needed.empty()) continue;
     placement().makeRoom(*elements_.storage, part.holder, part.span().shifted(elements_.first));
@@ -47,8 +48,8 @@ void BoundContainer::copyOut(Range range, Holder holder, std::byte* target) cons
 
 void BoundContainer::place() {
   const std::size_t size = elements_.elementSize;
-  if (const std::size_t bytes = binding_.count * size * sizeof(std::uint32_t);
-      binding_.shadowSlot != Binding::none && bytes != 0) {
+  if (binding_.shadowSlot != Binding::none) {
+    const std::size_t bytes = (1 + binding_.count * size) * sizeof(std::uint32_t);
     constexpr std::byte zero{0};
     Backend& device = machine_.device(partition_.device(0));
     shadow_ = Buffer(device, bytes);
@@ -115,18 +116,25 @@ void BoundContainer::runMerge(std::size_t device, MergeStep what, std::size_t co
   machine_.device(device).run({call_.where, binding_.merge, count, described}, step);
 }
 
+void BoundContainer::makeRoomToMerge() {
+  const Partition owners(binding_.count, machine_.deviceCount());
+  if (elements_.storage != nullptr) placement().makeRoom(*elements_.storage, owners, elements_.first);
+  for (std::size_t device = 0; device < owners.parts(); ++device) {
+    const auto allocate = [&] {
+      return Buffer(machine_.device(device), owners.block(device).size() * elements_.elementSize,
+                    elements_.elementAlign);
+    };
+    mergeRooms_.push_back({allocate(), allocate(), elements_.storage == nullptr ? allocate() : Buffer()});
+  }
+}
+
 void BoundContainer::merge() {
   const std::size_t size = elements_.elementSize;
   const Partition owners(binding_.count, machine_.deviceCount());
   for (std::size_t device = 0; device < owners.parts(); ++device) {
     const Range block = owners.block(device);
     const Holder holder = machine_.holderFor(device);
-    const auto allocate = [&] {
-      return Buffer(machine_.device(device), block.size() * size, elements_.elementAlign);
-    };
-    const Buffer original = allocate();
-    const Buffer theirs = allocate();
-    const Buffer ofHostRange = elements_.storage == nullptr ? allocate() : Buffer();
+    const auto& [original, theirs, ofHostRange] = mergeRooms_[device];
     std::byte* ours = ofHostRange.data();
     if (elements_.storage != nullptr) {
       placement().fetch(*elements_.storage, holder, block.shifted(elements_.first));

@@ -35,10 +35,18 @@ class BoundContainer {
     }
   };
 
+  struct MergeRoom {
+    Buffer original;
+    Buffer theirs;
+    Buffer ofHostRange;
+  };
+
   [[nodiscard]] Placement& placement() const { return Placement::of(*elements_.storage, machine_); }
   [[nodiscard]] bool worksInPlace(const Part& part) const;
   void copyOut(Range range, Holder holder, std::byte* target) const;
   void runMerge(std::size_t device, MergeStep what, std::size_t count, std::array<void*, 3> operands) const;
+  /// Beforehand, as running out of memory halfway through a merge would leave the container changed.
+  void makeRoomToMerge();
   void merge();
 
   const Binding& binding_;
@@ -49,6 +57,7 @@ class BoundContainer {
   bool isReplicated_;
   bool isOverwritten_;
   std::vector<Part> parts_;
+  std::vector<MergeRoom> mergeRooms_;
   Buffer shadow_;
 };
 

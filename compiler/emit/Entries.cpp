@@ -71,8 +71,8 @@ std::string readerOf(const Container& container, const std::string& address) {
 std::string fieldsOf(const ContainerUse& use) {
   std::string text;
   for (const ContainerUse::Field& field : use.fields) {
-    text += format(", Field<Accumulation::{0}, {1}, {2}, {3}>", field.accumulation, field.type, field.offset,
-                   field.stride);
+    text += format(", Field<Accumulation::{0}, {1}, {2}, {3}, {4}>", field.accumulation, field.type,
+                   field.offset, field.stride, field.end);
   }
   return text;
 }

@@ -252,8 +252,9 @@ class Writer {
                                    ? format("const Ptr bytes = {0};", values_.of(*copy->getRawSource()))
                                    : format("const auto value = {0}; const Ptr bytes = Ptr(&value);",
                                             values_.of(*store->getValueOperand()));
-    add(format("{{ {0} if (!claim(load<Ptr>(frame.image + {1}), {2} - {3}, bytes, {4})) {{ {5} } }", source,
-               image_.shadows.at(*container), values_.operand(*access.pointer), elementsOf(*container),
+    add(format("{{ {0} if (!frame.claim(load<Ptr>(frame.image + {1}), {2} - {3}, bytes, {4})) {{ {5} } }",
+               source, image_.shadows.at(*container), values_.operand(*access.pointer),
+               elementsOf(*container),
                copy != nullptr ? values_.of(*copy->getLength()) : std::to_string(*access.size),
                failure("different values are stored to one element")));
   }

@@ -80,6 +80,7 @@ Symbol::Role roleOf(const FunctionDecl& function) {
       (function.getOverloadedOperator() == clang::OO_Subscript || function.getNameAsString() == "at")) {
     return Role::subscript;
   }
+  if (isNamed(owner, "std", "span") && function.getNameAsString() == "data") return Role::spanData;
   if (function.isWeak() && function.hasBody()) return Role::weak;
   if (isNamed(&function, "skel::detail", "failOutOfRange")) return Role::failedCheck;
   if (isNamed(owner, "std", "function")) return Role::typeErased;

@@ -49,6 +49,21 @@ const CXXRecordDecl* definedRecord(QualType type) {
   return record != nullptr ? record->getDefinition() : nullptr;
 }
 
+std::uint64_t arrayStepOf(const clang::ASTContext& ast, QualType type) {
+  std::uint64_t step = 0;
+  if (type->isArrayType()) {
+    type = ast.getBaseElementType(type);
+    step = ast.getTypeSizeInChars(type).getQuantity();
+  }
+  if (const CXXRecordDecl* const record = definedRecord(type)) {
+    for (const Part& part : partsOf(ast, *record)) {
+      const std::uint64_t inner = arrayStepOf(ast, part.type);
+      if (inner != 0 && (step == 0 || inner < step)) step = inner;
+    }
+  }
+  return step;
+}
+
 /// Nothing for a container whose layout is not the one that skel/detail/bindings.hpp reads.
 std::optional<Container> containerOf(const clang::ASTContext& ast, const CXXRecordDecl& record) {
   const auto* const instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
@@ -59,7 +74,7 @@ std::optional<Container> containerOf(const clang::ASTContext& ast, const CXXReco
   const clang::TemplateArgumentList& arguments = instance->getTemplateArgs();
   const QualType element = arguments[0].getAsType();
   const auto of = [&](Container::Kind kind) {
-    return Container{kind, valueTypeOf(ast, element), std::nullopt};
+    return Container{kind, valueTypeOf(ast, element), std::nullopt, arrayStepOf(ast, element)};
   };
   const std::uint64_t words = ast.getASTRecordLayout(&record).getSize().getQuantity() / sizeof(void*);
   if (element->isIncompleteType()) return std::nullopt;

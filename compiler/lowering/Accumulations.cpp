@@ -4,6 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace skelc {
@@ -36,17 +37,46 @@ std::optional<AtomicRMWInst::BinOp> extremumOf(llvm::CmpInst::Predicate choosesF
   }
 }
 
+// LLVM may compare small integers in a wider type, and choose between them in their own.
+
+bool isSignExtension(Value& wide, Value& narrow) {
+  using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
+  if (&wide == &narrow || match(&wide, m_SExt(m_Specific(&narrow)))) return true;
+  const unsigned added = wide.getType()->getScalarSizeInBits() - narrow.getType()->getScalarSizeInBits();
+  Value* source = nullptr;
+  return match(&narrow, m_Trunc(m_Value(source))) &&
+         match(&wide, m_AShr(m_Shl(m_Specific(source), m_SpecificInt(added)), m_SpecificInt(added)));
+}
+
+bool isZeroExtension(Value& wide, Value& narrow) {
+  using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
+  const std::uint64_t mask =
+      llvm::maskTrailingOnes<std::uint64_t>(std::min(narrow.getType()->getScalarSizeInBits(), 64U));
+  Value* source = nullptr;
+  return match(&wide, m_ZExt(m_Specific(&narrow))) ||
+         (match(&narrow, m_Trunc(m_Value(source))) &&
+          match(&wide, m_And(m_Specific(source), m_SpecificInt(mask))));
+}
+
 /// The operation, with its operands in either order unless it subtracts.
 std::optional<Update> stepOf(Value& result) {
   if (auto* const choice = llvm::dyn_cast<llvm::SelectInst>(&result)) {
     const auto* const test = llvm::dyn_cast<llvm::CmpInst>(choice->getCondition());
     if (test == nullptr) return std::nullopt;
-    const auto compares = [&](Value* a, Value* b) {
-      return test->getOperand(0) == a && test->getOperand(1) == b;
+    const auto compares = [&](Value* a, Value* b) -> std::optional<llvm::CmpInst::Predicate> {
+      const auto both = [&](auto isWidened) {
+        return isWidened(*test->getOperand(0), *a) && isWidened(*test->getOperand(1), *b);
+      };
+      if (both(isSignExtension)) return test->getPredicate();
+      if (!both(isZeroExtension)) return std::nullopt;
+      return llvm::cast<llvm::ICmpInst>(test)->getUnsignedPredicate();
     };
-    const bool isStraight = compares(choice->getTrueValue(), choice->getFalseValue());
-    if (!isStraight && !compares(choice->getFalseValue(), choice->getTrueValue())) return std::nullopt;
-    const auto operation = extremumOf(isStraight ? test->getPredicate() : test->getSwappedPredicate());
+    std::optional<llvm::CmpInst::Predicate> choosesFirst =
+        compares(choice->getTrueValue(), choice->getFalseValue());
+    if (const auto swapped = compares(choice->getFalseValue(), choice->getTrueValue());
+        swapped && !choosesFirst)
+      choosesFirst = llvm::CmpInst::getSwappedPredicate(*swapped);
+    const auto operation = choosesFirst ? extremumOf(*choosesFirst) : std::nullopt;
     return operation ? std::optional(Update{*operation, choice->getTrueValue(), choice->getFalseValue()})
                      : std::nullopt;
   }

@@ -38,7 +38,14 @@ void contract(llvm::Function& function) {
     }
   }
   for (Instruction* sum : sums) {
-    const unsigned side = products.contains(sum->getOperand(1)) ? 1 : 0;
+    // A product from another block may have been computed once for a whole loop.
+    const auto merit = [&](unsigned side) {
+      const llvm::Value* const operand = sum->getOperand(side);
+      return !products.contains(operand)                                         ? 0
+             : llvm::cast<Instruction>(operand)->getParent() == sum->getParent() ? 2
+                                                                                 : 1;
+    };
+    const unsigned side = merit(1) >= merit(0) ? 1 : 0;
     if (!products.contains(sum->getOperand(side))) continue;
     auto* const product = llvm::cast<Instruction>(sum->getOperand(side));
     llvm::IRBuilder<> builder(sum);

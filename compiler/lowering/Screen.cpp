@@ -191,7 +191,8 @@ void Screen::screenCall(CallBase& call) {
     if (!llvm::isa<llvm::UnreachableInst>(call.getNextNode()))
       llvm::IRBuilder<>(&call).CreateAssumption(llvm::ConstantInt::getFalse(call.getContext()));
     call.eraseFromParent();
-  } else if (role == Symbol::Role::subscript) {
+  } else if (role == Symbol::Role::subscript ||
+             (role == Symbol::Role::spanData && tracer_.isUserCode(*call.getFunction()))) {
     markSubscript(call);
   } else if (role == Symbol::Role::skeleton) {
     refuse({Fault::user, "a user function cannot call a skeleton", "write the inner one as a loop"});

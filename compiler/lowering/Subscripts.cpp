@@ -6,6 +6,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include <map>
+
 namespace skelc {
 namespace {
 
@@ -38,31 +40,76 @@ bool isLoadOf(const llvm::Value* value, Parameter::Role role, const Reach& reach
          reach.parameters()[argument->getArgNo() - 1].role == role;
 }
 
+/// The arithmetic between a mark and an access.
+struct Walk {
+  std::int64_t offset = 0;
+  /// Some step that is taken any number of times fits no array inside an element.
+  bool strays = false;
+};
+
 class Ownership {
  public:
-  explicit Ownership(const Reach& reach) : reach_(reach) {}
+  Ownership(const MemoryAccess& access, const Container& container, const Reach& reach)
+      : access_(access), container_(container), reach_(reach) {}
 
   /// Nothing for a loop's own back edge, which agrees with whatever enters the loop.
-  std::optional<Subscript> of(const llvm::Value& pointer) {
-    if (!visited_.insert(&pointer).second) return std::nullopt;
+  std::optional<Subscript> of(const llvm::Value& pointer, Walk walk) {
     if (const auto* const address = llvm::dyn_cast<llvm::GEPOperator>(&pointer))
-      return of(*address->getPointerOperand());
+      return of(*address->getPointerOperand(), through(*address, walk));
     if (!markOf(pointer).empty()) {
+      // An iterator must stay in its row, but a pointer to one element may go anywhere.
+      if (markOf(pointer) != "skelRow" && !staysInElement(walk)) return Subscript::any;
       const auto& mark = llvm::cast<llvm::CallBase>(pointer);
       const Subscript own = ofMark(mark);
       // A subscript of a span of one's own row is one's own, whatever its index.
-      return own != Subscript::any ? own : of(*mark.getArgOperand(0));
+      return own != Subscript::any ? own : of(*mark.getArgOperand(0), walk);
     }
     if (!llvm::isa<llvm::PHINode, llvm::SelectInst>(pointer)) return Subscript::any;
+    // A second way to one place differs from the first by a step that may repeat.
+    const auto [first, isNew] = visited_.try_emplace(&pointer, walk);
+    if (!isNew) {
+      const std::int64_t step = walk.offset - first->second.offset;
+      if (first->second.strays || (!walk.strays && (step == 0 || fitsArray(step)))) return std::nullopt;
+      walk.strays = first->second.strays = true;
+    }
     std::optional<Subscript> all;
     for (const llvm::Value* option : llvm::cast<llvm::User>(pointer).operands()) {
-      const std::optional<Subscript> one = option->getType()->isPointerTy() ? of(*option) : std::nullopt;
+      const std::optional<Subscript> one =
+          option->getType()->isPointerTy() ? of(*option, walk) : std::nullopt;
       if (one) all = !all || all == one ? *one : Subscript::any;
     }
     return all;
   }
 
  private:
+  /// Arithmetic on the address of a member cannot leave the member, so such a step stays in its element.
+  [[nodiscard]] bool fitsArray(std::int64_t step) const {
+    const auto length = static_cast<std::uint64_t>(std::abs(step));
+    return container_.arrayStep != 0 && length >= container_.arrayStep && length < container_.element.size;
+  }
+
+  [[nodiscard]] Walk through(const llvm::GEPOperator& address, Walk walk) const {
+    llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> variables;
+    llvm::APInt constant(64, 0);
+    if (!address.collectOffset(reach_.root().getDataLayout(), 64, variables, constant)) walk.strays = true;
+    walk.offset += constant.getSExtValue();
+    for (auto [variable, step] : variables) {
+      const llvm::APInt* factor = nullptr;
+      if (match::match(variable, match::m_Mul(match::m_Value(), match::m_APInt(factor)))) {
+        step *= factor->sextOrTrunc(64);
+      } else if (match::match(variable, match::m_Shl(match::m_Value(), match::m_APInt(factor)))) {
+        step <<= factor->getLimitedValue(63);
+      }
+      walk.strays = walk.strays || !fitsArray(step.getSExtValue());
+    }
+    return walk;
+  }
+
+  [[nodiscard]] bool staysInElement(Walk walk) const {
+    return !walk.strays && access_.size && walk.offset >= 0 &&
+           static_cast<std::uint64_t>(walk.offset) + *access_.size <= container_.element.size;
+  }
+
   [[nodiscard]] bool isOwnIndex(llvm::Value* index) const {
     return isLoadOf(unconverted(index), Parameter::Role::index, reach_);
   }
@@ -106,8 +153,10 @@ class Ownership {
     return isOwnCell ? Subscript::ownCell : Subscript::any;
   }
 
+  const MemoryAccess& access_;
+  const Container& container_;
   const Reach& reach_;
-  llvm::SmallPtrSet<const llvm::Value*, 8> visited_;
+  std::map<const llvm::Value*, Walk> visited_;
 };
 
 }  // namespace
@@ -118,7 +167,7 @@ void markSubscript(llvm::CallBase& call) {
   if (call.use_empty() || (call.hasOneUse() && isSubscriptMark(*call.user_back()))) return;
   llvm::IRBuilder<> builder(call.getNextNode());
   builder.SetCurrentDebugLocation(call.getDebugLoc());
-  llvm::Value* const index = call.getArgOperand(1);
+  llvm::Value* const index = call.arg_size() > 1 ? call.getArgOperand(1) : builder.getInt64(0);
   llvm::FunctionCallee function =
       call.getModule()->getOrInsertFunction("skelElement", call.getType(), call.getType(), index->getType());
   llvm::CallInst* const mark = builder.CreateCall(function, {&call, index});
@@ -150,8 +199,8 @@ bool isOwnCoordinate(const llvm::Value& value, const Reach& reach) {
          isLoadOf(division->getOperand(1), Parameter::Role::given, reach);
 }
 
-Subscript subscriptOf(const llvm::Value& pointer, const Reach& reach) {
-  return Ownership(reach).of(pointer).value_or(Subscript::any);
+Subscript subscriptOf(const MemoryAccess& access, const Container& container, const Reach& reach) {
+  return Ownership(access, container, reach).of(*access.pointer, {}).value_or(Subscript::any);
 }
 
 }  // namespace skelc

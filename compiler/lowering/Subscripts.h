@@ -15,7 +15,8 @@ enum class Subscript : std::uint8_t { any, ownIndex, ownRow, ownCell };
 
 bool isSubscriptMark(const llvm::Value& value);
 
-/// Marks the result of a call of operator[] or at() of a standard container, unless that has been done.
+/// Marks the result of a call of operator[], at() or data() of a standard container, unless that has been
+/// done.
 void markSubscript(llvm::CallBase& call);
 
 /// Whether there were any.
@@ -24,7 +25,7 @@ bool removeSubscriptMarks(llvm::Function& function);
 /// Whether this divides a two-dimensional call's index by its width, for the row or the column.
 bool isOwnCoordinate(const llvm::Value& value, const Reach& reach);
 
-/// How a pointer into a captured container was found.
-Subscript subscriptOf(const llvm::Value& pointer, const Reach& reach);
+/// Whose elements of `container` an access reaches. `any` unless it is certain to stay in the function's own.
+Subscript subscriptOf(const MemoryAccess& access, const Container& container, const Reach& reach);
 
 }  // namespace skelc

@@ -5,8 +5,13 @@
 #include "lowering/Rules.h"
 
 #include <llvm/ADT/BitVector.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/IR/Operator.h>
 
 namespace skelc {
 namespace {
@@ -18,40 +23,67 @@ struct Touch {
   std::optional<llvm::StringRef> accumulation;
   /// Within an element.
   Position position;
+  /// No access starts here or later.
+  std::int64_t end;
   llvm::BitVector bytes;
 
   [[nodiscard]] bool isOwn() const { return subscript != Subscript::any; }
 };
 
-/// False where arithmetic on the address of an element may lead to another.
-bool staysInElement(const MemoryAccess& access, std::int64_t size, const llvm::DataLayout& layout) {
-  llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> variables;
-  llvm::APInt constant(64, 0);
-  const llvm::Value* pointer = access.pointer;
-  for (; llvm::isa<llvm::GEPOperator>(pointer);
-       pointer = llvm::cast<llvm::GEPOperator>(pointer)->getPointerOperand()) {
-    llvm::cast<llvm::GEPOperator>(pointer)->collectOffset(layout, 64, variables, constant);
+/// The least and greatest distance from the start of a subscript's element, if a loop's bounds or the like
+/// keep the pointer within it.
+std::optional<std::pair<std::int64_t, std::int64_t>> boundsInElement(const MemoryAccess& access,
+                                                                     std::int64_t size) {
+  auto& function = const_cast<llvm::Function&>(*access.instruction->getFunction());
+  const llvm::TargetLibraryInfoImpl noLibrary{llvm::Triple()};
+  llvm::TargetLibraryInfo library(noLibrary);
+  llvm::AssumptionCache assumptions(function);
+  llvm::DominatorTree dominators(function);
+  llvm::LoopInfo loops(dominators);
+  llvm::ScalarEvolution evolution(function, library, assumptions, dominators, loops);
+  const llvm::SCEV* const address = evolution.getSCEV(const_cast<llvm::Value*>(access.pointer));
+  const auto* const base = llvm::dyn_cast<llvm::SCEVUnknown>(evolution.getPointerBase(address));
+  if (base == nullptr || !isSubscriptMark(*base->getValue())) return std::nullopt;
+  const llvm::SCEV* const offset = evolution.removePointerBase(address);
+  const llvm::ConstantRange range = evolution.getSignedRange(offset);
+  llvm::APInt greatest = range.getSignedMax();
+  // A loop that tests at its top reaches one more value than its body sees.
+  if (const auto* const counter = llvm::dyn_cast<llvm::SCEVAddRecExpr>(offset)) {
+    const llvm::Loop& loop = *counter->getLoop();
+    const auto* const step = llvm::dyn_cast<llvm::SCEVConstant>(counter->getStepRecurrence(evolution));
+    if (step != nullptr && step->getAPInt().isStrictlyPositive() &&
+        loop.getExitingBlock() == loop.getHeader() && loop.contains(access.instruction) &&
+        access.instruction->getParent() != loop.getHeader())
+      greatest -= step->getAPInt();
   }
-  const auto isInside = [&](const auto& variable) { return variable.second.abs().slt(size); };
-  if (!isSubscriptMark(*pointer) && size <= static_cast<std::int64_t>(access.size.value_or(size)) &&
-      llvm::isa<llvm::PHINode>(pointer))
-    return false;
-  return access.size && llvm::all_of(variables, isInside) &&
-         (!variables.empty() || (!constant.isNegative() &&
-                                 constant.getSExtValue() + static_cast<std::int64_t>(*access.size) <= size));
+  if (range.getSignedMin().isNegative() || greatest.sge(size)) return std::nullopt;
+  return std::pair(range.getSignedMin().getSExtValue(), greatest.getSExtValue());
 }
 
 Touch touchOf(const MemoryAccess& access, const Pointee& pointee, const Reach& reach) {
-  const auto size = static_cast<std::int64_t>(reach.objects()[pointee.object].slot->container->element.size);
-  Touch touch{access, subscriptOf(*access.pointer, reach), accumulationOf(*access.instruction),
+  const Container& container = *reach.objects()[pointee.object].slot->container;
+  const auto size = static_cast<std::int64_t>(container.element.size);
+  Touch touch{access,
+              subscriptOf(access, container, reach),
+              accumulationOf(*access.instruction),
               pointee.position + Position{0, size},
+              size,
               llvm::BitVector(size, !access.size || *access.size >= static_cast<std::uint64_t>(size))};
-  for (std::int64_t start = touch.position.offset; start < size && !touch.bytes.all();
+  // A mark whose own position is not exact within an element belongs to a span of some member.
+  const llvm::Value* const mark = llvm::getUnderlyingObject(access.pointer);
+  const bool startsElement = llvm::all_of(reach.pointeesOf(*mark), [&](const Pointee& start) {
+    return start.position + Position{0, size} == Position{0, size};
+  });
+  if (touch.position.stride < size && startsElement) {
+    if (const auto bounds = boundsInElement(access, size)) {
+      while (touch.position.offset < bounds->first) touch.position.offset += touch.position.stride;
+      touch.end = bounds->second + 1;
+    }
+  }
+  for (std::int64_t start = touch.position.offset; start < touch.end && !touch.bytes.all();
        start += touch.position.stride) {
     for (std::uint64_t k = 0; k < *access.size; ++k) touch.bytes.set((start + k) % size);
   }
-  if (touch.subscript != Subscript::ownRow && !staysInElement(access, size, reach.root().getDataLayout()))
-    touch.subscript = Subscript::any;
   return touch;
 }
 
@@ -78,8 +110,9 @@ std::optional<Cause> conflictOf(const Touch& write, const Touch& other, const st
         Fault::user,
         format("{0} is written here and read at other elements, so the result would depend on their order",
                name),
-        "write to a second container; or to accumulate, use +=, &=, |=, ^=, std::min or std::max and ignore "
-        "the result"};
+        "write to a second container; or reach the function's own elements by subscript, not by pointer "
+        "arithmetic; or accumulate with +=, &=, |=, ^=, std::min or std::max of two values of the element's "
+        "type, and ignore the result"};
   }
   const auto typeOf = [](const Touch& touch) { return touch.access.instruction->getType(); };
   if (write.accumulation == other.accumulation && typeOf(write) == typeOf(other)) return std::nullopt;
@@ -100,7 +133,8 @@ ContainerUse summaryOf(const std::vector<Touch>& touches) {
                        : type.isFloatTy() ? "float"
                                           : "double",
                        static_cast<std::uint64_t>(touch.position.offset),
-                       static_cast<std::uint64_t>(touch.position.stride)});
+                       static_cast<std::uint64_t>(touch.position.stride),
+                       static_cast<std::uint64_t>(touch.end)});
   }
   return use;
 }

@@ -14,13 +14,15 @@ class StoreInst;
 namespace skelc {
 
 struct ContainerUse {
-  /// Part of each element that is accumulated into: at `offset`, and every `stride` bytes from there.
+  /// Part of each element that is accumulated into: at `offset`, and every `stride` bytes from there, before
+  /// `end`.
   struct Field {
     std::string accumulation;
     /// "float", "u32" and so on.
     std::string type;
     std::uint64_t offset;
     std::uint64_t stride;
+    std::uint64_t end;
 
     auto operator<=>(const Field&) const = default;
   };

@@ -35,10 +35,15 @@ class MatrixMarketReader {
     readLine("the numbers of rows, columns and entries", matrix.size, cols, count);
     if (matrix.size != cols || cols == 0 || cols > count)
       refuse("the matrix must be square, with an entry in every row");
+    bool isAbove = false;
+    bool isBelow = false;
     for (; count > 0; --count) {
       Entry entry{};
       readLine("a row, a column and a value", entry.row, entry.col, entry.value);
       if (--entry.row >= cols || --entry.col >= cols) refuse("the entry lies outside the matrix");
+      isAbove = isAbove || entry.row < entry.col;
+      isBelow = isBelow || entry.row > entry.col;
+      if (isSymmetric && isAbove && isBelow) refuse("a symmetric matrix must list one triangle only");
       matrix.entries.push_back(entry);
       if (isSymmetric && entry.row != entry.col)
         matrix.entries.push_back({entry.col, entry.row, entry.value});

@@ -17,7 +17,8 @@ namespace detail {
 
 inline std::string located(Where where, const std::string& what) {
   if (where.file == nullptr) return what;
-  return std::string(where.file) + ':' + std::to_string(where.line) + ": " + what;
+  const std::string place = std::string(where.file) + ':' + std::to_string(where.line) + ": ";
+  return what.starts_with(place) ? what : place + what;
 }
 
 [[noreturn]] inline void fail(Where where, const std::string& what) { throw Error(located(where, what)); }

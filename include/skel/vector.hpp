@@ -137,10 +137,10 @@ template <class T> class Vector {
   const T& operator[](size_type index) const { return *detail::elementAt(data(), index, size()); }
   T& at(size_type index) { return (*this)[checked(index)]; }
   const T& at(size_type index) const { return (*this)[checked(index)]; }  // NOLINT(modernize-use-nodiscard)
-  [[nodiscard]] T& front() { return *data(); }
-  [[nodiscard]] const T& front() const { return *data(); }
-  [[nodiscard]] T& back() { return data()[size() - 1]; }
-  [[nodiscard]] const T& back() const { return data()[size() - 1]; }
+  [[nodiscard]] T& front() { return (*this)[0]; }
+  [[nodiscard]] const T& front() const { return (*this)[0]; }
+  [[nodiscard]] T& back() { return (*this)[size() - 1]; }
+  [[nodiscard]] const T& back() const { return (*this)[size() - 1]; }
 
   [[nodiscard]] iterator begin() { return data(); }
   [[nodiscard]] const_iterator begin() const { return data(); }

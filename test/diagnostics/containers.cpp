@@ -25,6 +25,10 @@ void uses(skel::Vector<int>& v, skel::Vector<int>& w, skel::Matrix<float>& m, st
   skel::forEach([&](Index i) { v[i] = (&v[i])[1]; }, all);
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'm' is written here and read at other
   skel::forEach([&](skel::Index2 p) { m(p.row, p.col) = m(p.col, p.row); }, skel::indices(3, 3));
+  // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'm' is written here and read at other
+  skel::forEach([&](Index i) { float* p = &m(i, 0); *p = *(p - m.cols()); }, all);
+  // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'm' is written here and read at other
+  skel::forEach([&](Index i) { float* p = m.row(i).data(); *p = p[m.cols()]; }, all);
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'v' is written in two ways
   skel::forEach([&](Index i) { v[i / 2] += 1; v[i / 3] |= 4; }, all);
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: only forEach may write to a container

@@ -82,6 +82,8 @@ class Applications(unittest.TestCase):
             self.assertEqual(self.agree("conjugate_gradients", file)[0], n / 2)
         file.write_text("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2,5\n")
         self.refuses("line.mtx:3: expected a row", "conjugate_gradients", file)
+        file.write_text("%%MatrixMarket matrix coordinate real symmetric\n2 2 4\n1 1 4\n2 1 1\n1 2 1\n2 2 4\n")
+        self.refuses("line.mtx:5: a symmetric matrix must list one triangle", "conjugate_gradients", file)
 
 
 if __name__ == "__main__":

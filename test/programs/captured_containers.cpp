@@ -141,6 +141,54 @@ void slowLoops() {
       100);
 }
 
+/// Each starts at the function's own element and leaves it, so a device needs more than its share.
+void pointersThatStray() {
+  struct Pair {
+    int first, second;
+  };
+  struct Triple {
+    int all[3];
+  };
+  const auto pairs = skel::map([](Index i) { return Pair{int(i), 1}; }, skel::indices(2000));
+  const auto triples = skel::map([](Index i) { return Triple{{int(i), 2, 3}}; }, skel::indices(2000));
+  const auto numbers =
+      skel::map([](Index i) { return std::complex<float>(float(i), 1); }, skel::indices(2000));
+  const auto m = skel::map([](skel::Index2 p) { return int(p.row + p.col); }, skel::indices(2000, 8));
+  expectSame([&](Index i) {
+    int sum = 0;
+    for (const Pair& pair : std::span(&pairs[i], 1 + i % 7)) sum += pair.first;
+    return sum;
+  });
+  expectSame([&](Index i) { return std::span(&pairs[i], 300)[i % 300].first; });
+  expectSame([&](Index i) { return (&triples[i])[1].all[i % 3]; });
+  expectSame([&](Index i) { return reinterpret_cast<const float*>(&numbers[i])[i % 9]; });
+  expectSame([&](Index i) { return i == 0 ? 0 : *(&m(i, 0) - m.cols()); });
+  expectSame([&](Index i) { return m.row(i).data()[m.cols()]; });
+}
+
+void memberArraysAndNarrowExtrema() {
+  struct Cluster {
+    float sums[100];
+    int count;
+  };
+  skel::Vector<Cluster> clusters(3);
+  skel::Vector<Cluster> own(3000);
+  skel::Vector<short> greatest(2, -999);
+  skel::Vector<std::uint8_t> least(2, 255);
+  skel::forEach(
+      [&](Index i, int x) {
+        for (int d = 0; d < 100; ++d) clusters[i % 3].sums[d] += float(d);
+        ++clusters[i % 3].count;
+        for (Index d = 0; d < i % 5; ++d) own[i].sums[d] = 2 * own[i].sums[d] + 1;
+        greatest[i % 2] = std::max(greatest[i % 2], short(x));
+        least[i % 2] = std::min<std::uint8_t>(least[i % 2], x);
+      },
+      skel::indices(3000),
+      skel::map([](Index i) { return 65536 - 200 + int(i % 100); }, skel::indices(3000)));
+  expect(clusters[2].count == 1000 && clusters[2].sums[99] == 99000 && own[2999].sums[3] == 1);
+  expect(greatest[1] == -101 && least[0] == 56);
+}
+
 void aliases() {
   skel::Vector<int> v(n, 1);
   const skel::Vector<int>& same = v;
@@ -159,5 +207,7 @@ int main() {
   writes();
   histograms();
   slowLoops();
+  pointersThatStray();
+  memberArraysAndNarrowExtrema();
   aliases();
 }

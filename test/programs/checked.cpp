@@ -22,7 +22,10 @@ int main() {
   expectError(here("different values"), [&] { skel::forEach([&](Index i) { v[i % 2999] = int(i); }, all); });
   expectError(here("the operator is not associative"), [&] { skel::reduce(std::minus<>{}, all); });
   expectError(here("the operator is not associative"), [&] { skel::scan(std::minus<>{}, m); });
+  const skel::Vector<int> none;
+  expectError(here("a subscript is out of bounds"), [&] { skel::map([&](Index) { return none.back(); }, all); });
 
+  skel::forEach([&](Index i) { for (Index k = 0; k <= i % 3; ++k) v[(2999 - i + k * host[0]) % 3000] = int(k); }, all);
   skel::forEach([&](Index i) { v[i / 2] = int(i / 2), v[1500 + i % 1500] = 0; }, all);
   expect(skel::mapReduce([&](Index i) { return 0.1F * float(v[i]); }, std::plus<>{}, all) > 112400);
 }

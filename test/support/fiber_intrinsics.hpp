@@ -33,6 +33,13 @@ std::uint64_t increment(std::uint64_t* word);
 inline unsigned lowestBit(std::uint32_t bits) { return static_cast<unsigned>(std::countr_zero(bits)); }
 inline unsigned highestBit(std::uint32_t bits) { return 31 - static_cast<unsigned>(std::countl_zero(bits)); }
 
+inline void storeFourWords(void* target, const std::uint32_t (&words)[4]) {
+  struct alignas(16) [[gnu::may_alias]] Words {
+    std::uint32_t all[4];
+  };
+  *static_cast<Words*>(target) = {{words[0], words[1], words[2], words[3]}};
+}
+
 inline void backOff() {}
 inline void storeForHost(std::uint64_t* pair, std::uint64_t value) { *pair = value; }
 inline void signalHost(std::uint32_t* flag, std::uint32_t value) { *flag = value; }

@@ -36,6 +36,16 @@ SKEL_DEVICE std::uint32_t shuffleWord(std::uint32_t word, unsigned source) {
   return __shfl_sync(~0U, word, static_cast<int>(source));
 }
 
+/// Stores four words to global memory in one access. nvcc splits a plain wide store where a narrow one to the
+/// same address stands in another branch.
+SKEL_DEVICE void storeFourWords(void* target, const std::uint32_t (&words)[4]) {
+  asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
+               :
+               : "l"(__cvta_generic_to_global(target)), "r"(words[0]), "r"(words[1]), "r"(words[2]),
+                 "r"(words[3])
+               : "memory");
+}
+
 /// `bits` must not be zero.
 SKEL_DEVICE unsigned lowestBit(std::uint32_t bits) { return __ffs(static_cast<int>(bits)) - 1; }
 SKEL_DEVICE unsigned highestBit(std::uint32_t bits) { return 31 - __clz(static_cast<int>(bits)); }

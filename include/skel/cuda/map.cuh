@@ -19,20 +19,25 @@ template <class Body> struct MapParameter {
 template <class Body, class Tuning>
 SKEL_KERNEL(Tuning::warps)
 void mapKernel(SKEL_PARAMETER(MapParameter<Body>) p) {
-  const std::uint64_t piece = Tuning::Wide::size * (Body::traits.busyElement ? p.pieces : 1);
-  const std::uint64_t warp = std::uint64_t{blockIndex()} * (blockThreads() / warpLanes) + warpIndex();
-  const std::uint64_t begin = p.begin + warp * piece;
-  if (begin >= p.end) return;
-  const auto count = static_cast<unsigned>(lesser(piece, p.end - begin));
-  p.elements.template runAll<Tuning>(begin, count, p.aligned,
-                                     [](unsigned /*offset*/, const auto& /*terms*/) {});
+  if constexpr (Tuning::plain) {
+    const std::uint64_t i = p.begin + std::uint64_t{blockIndex()} * blockThreads() + threadIndex();
+    if (i < p.end) p.elements.runOne(p.elements.context(), i);
+  } else {
+    const std::uint64_t piece = Tuning::Wide::size * (Body::traits.busyElement ? p.pieces : 1);
+    const std::uint64_t warp = std::uint64_t{blockIndex()} * (blockThreads() / warpLanes) + warpIndex();
+    const std::uint64_t begin = p.begin + warp * piece;
+    if (begin >= p.end) return;
+    const auto count = static_cast<unsigned>(lesser(piece, p.end - begin));
+    p.elements.template runAll<Tuning>(begin, count, p.aligned,
+                                       [](unsigned /*offset*/, const auto& /*terms*/) {});
+  }
 }
 
 template <class Body, class Tuning> void launchMap(const Step& step, GpuQueue& queue) {
   // Where arithmetic is the limit, a thread's set-up and what is the same for all elements are worth sharing.
   constexpr std::uint64_t plentyOfWarps = 4096;
-  const bool shares =
-      Body::traits.busyElement && step.count >= plentyOfWarps * queue.multiprocessors() * Tuning::Wide::size;
+  const bool shares = !Tuning::plain && Body::traits.busyElement &&
+                      step.count >= plentyOfWarps * queue.multiprocessors() * Tuning::Wide::size;
   const unsigned pieces = shares ? 8 : 1;
   const std::uint64_t piece = std::uint64_t{Tuning::Wide::size} * pieces;
   constexpr std::uint64_t mostBlocks = std::uint64_t{1} << 30;

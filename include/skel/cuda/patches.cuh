@@ -15,7 +15,7 @@ template <class Body> struct PatchesParameter {
   std::uint64_t firstRow;
   /// The cells of the first row that come before the step.
   std::uint64_t skipped;
-  unsigned blocksAcross;
+  Divisor blocksAcross;
 };
 
 /// A block's warps lie side by side, and each takes patches below one another.
@@ -33,8 +33,8 @@ SKEL_KERNEL(PatchTuning::warps)
 void patchesKernel(SKEL_PARAMETER(PatchesParameter<Body>) p) {
   using Tuning = PatchTuning;
   const std::uint64_t row =
-      std::uint64_t{blockIndex() / p.blocksAcross} * Tuning::blockRows + laneIndex() / Tuning::cols;
-  Cell cell{p.firstRow + row, std::uint64_t{blockIndex() % p.blocksAcross} * Tuning::blockCols +
+      std::uint64_t{p.blocksAcross.quotient(blockIndex())} * Tuning::blockRows + laneIndex() / Tuning::cols;
+  Cell cell{p.firstRow + row, std::uint64_t{p.blocksAcross.remainder(blockIndex())} * Tuning::blockCols +
                                   (warpIndex() * Tuning::cols + laneIndex() % Tuning::cols)};
   if (cell.col >= p.cols) return;
   Context context = p.elements.context();
@@ -59,7 +59,7 @@ template <class Body> bool launchPatches(const Step& step, GpuQueue& queue) {
   if (lesser(rows, cols) < 64 || blocks < blocksToBalance * queue.multiprocessors() || blocks > 1U << 30)
     return false;
   PatchesParameter<Body> p{Elements<Body>(step), step.count,        cols,
-                           step.first / cols,    step.first % cols, static_cast<unsigned>(across)};
+                           step.first / cols,    step.first % cols, Divisor(across)};
   launch(queue, patchesKernel<Body>, p, {.blocks = blocks, .warps = Tuning::warps});
   return true;
 }

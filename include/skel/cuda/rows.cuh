@@ -31,89 +31,112 @@ template <class Body> struct RowsParameter {
   bool aligned;
 };
 
-/// One lane's part of one subtree.
-template <class Body> class RowPart {
+/// One lane's part of a subtree in each round. If `Whole`, every lane has a packet in every round, and they
+/// are neighbours in memory.
+template <class Body, bool Whole> class RowParts {
   using Tuning = RowsTuning<Body>;
   using Out = typename Tuning::Out;
   static constexpr unsigned elements = Tuning::elements;
+  static constexpr unsigned rounds = Tuning::rounds;
 
  public:
-  /// `rest` of the subtree's elements lie at or after `source`.
-  SKEL_DEVICE void load(const typename Tuning::In* source, unsigned rest, bool aligned) {
-    rest_ = rest;
-    if (aligned && rest >= elements) return inputs_.load(source);
-    SKEL_UNROLL(elements)
-    for (unsigned e = 0; e < elements; ++e) {
-      if (e < rest) copyValue(inputs_.values + e, source + e);
+  /// `own` is the step's subtree for the first round, which starts `skipped` elements into `row`.
+  SKEL_DEVICE static void run(const RowsParameter<Body>& p, std::uint64_t own, std::uint64_t row,
+                              std::uint64_t skipped) {
+    const Operator<Body> op{p.elements.context()};
+    const auto& axis = *reinterpret_cast<const Axis<typename Tuning::In>*>(op.context.image);
+    const unsigned lanes = 1U << p.laneShift;
+    const unsigned offset = (laneIndex() & (lanes - 1)) * elements;
+    const std::uint64_t perRound = warpLanes >> p.laneShift;
+
+    RowParts parts;
+    SKEL_UNROLL(rounds)
+    for (unsigned round = 0; round < rounds; ++round) {
+      const auto size = static_cast<unsigned>(lesser<std::uint64_t>(axis.length - skipped, Tuning::subtree));
+      parts.rest_[round] = own + round * perRound < p.count && offset < size ? size - offset : 0;
+      parts.load(round, axis.elements + row * axis.length + skipped + offset, p.aligned);
+      skipped += Tuning::subtree;
+      if (!Whole && skipped >= axis.length) {
+        skipped = 0;
+        row += perRound;
+      }
+    }
+    parts.reduce(op, lanes);
+    SKEL_UNROLL(rounds)
+    for (unsigned round = 0; round < rounds; ++round) {
+      if (offset == 0 && parts.has(round, 0))
+        copyValue(p.out + own + round * perRound, &parts.totals_[round].value);
     }
   }
-
-  /// Gives the first of each `lanes` lanes their subtree. The whole warp calls it.
-  SKEL_DEVICE void reduce(const Operator<Body>& op, unsigned lanes, Partial<Out>& total) const {
-    if (rest_ != 0) reduceOwn<elements>(op, 0, total);
-    SKEL_UNROLL(Body::traits.heavyCombine ? 1 : 5)
-    for (unsigned span = 1; span < warpLanes; span *= 2) {
-      if (span >= lanes) break;
-      Partial<Out> right;
-      right.shuffle(total, laneIndex() + span);
-      if ((laneIndex() & (2 * span - 1)) == 0 && span * elements < rest_) op.join(total, total, right);
-    }
-  }
-
-  [[nodiscard]] SKEL_DEVICE bool isPresent() const { return rest_ != 0; }
 
  private:
+  [[nodiscard]] SKEL_DEVICE bool has(unsigned round, unsigned element) const {
+    return Whole || element < rest_[round];
+  }
+
+  SKEL_DEVICE void load(unsigned round, const typename Tuning::In* source, bool aligned) {
+    if ((Whole || aligned) && has(round, elements - 1)) return inputs_[round].load(source);
+    SKEL_UNROLL(elements)
+    for (unsigned e = 0; e < elements; ++e) {
+      if (has(round, e)) copyValue(inputs_[round].values + e, source + e);
+    }
+  }
+
+  /// Gives the first of each `lanes` lanes their subtrees.
+  SKEL_DEVICE void reduce(const Operator<Body>& op, unsigned lanes) {
+    SKEL_UNROLL(rounds)
+    for (unsigned round = 0; round < rounds; ++round) {
+      if (has(round, 0)) reduceOwn<elements>(op, round, 0, totals_[round]);
+    }
+    SKEL_UNROLL(1)
+    for (unsigned span = 1; span < lanes; span *= 2) {
+      SKEL_UNROLL(rounds)
+      for (unsigned round = 0; round < rounds; ++round) {
+        Partial<Out> right;
+        right.shuffle(totals_[round], laneIndex() + span);
+        if ((laneIndex() & (2 * span - 1)) == 0 && has(round, span * elements))
+          op.join(totals_[round], totals_[round], right);
+      }
+    }
+  }
+
   template <unsigned Size>
-  SKEL_DEVICE void reduceOwn(const Operator<Body>& op, unsigned first, Partial<Out>& total) const {
+  SKEL_DEVICE void reduceOwn(const Operator<Body>& op, unsigned round, unsigned first,
+                             Partial<Out>& total) const {
     if constexpr (Size == 1) {
-      Body::element(op.context, inputs_.values + first, &total.value);
+      Body::element(op.context, inputs_[round].values + first, &total.value);
     } else {
-      reduceOwn<Size / 2>(op, first, total);
-      if (first + Size / 2 >= rest_) return;
+      reduceOwn<Size / 2>(op, round, first, total);
+      if (!has(round, first + Size / 2)) return;
       Partial<Out> right;
-      reduceOwn<Size / 2>(op, first + Size / 2, right);
+      reduceOwn<Size / 2>(op, round, first + Size / 2, right);
       op.join(total, total, right);
     }
   }
 
-  typename Tuning::Inputs inputs_;
-  unsigned rest_;
+  typename Tuning::Inputs inputs_[rounds];
+  /// How many of the subtree's elements lie in this lane or later ones.
+  unsigned rest_[rounds];
+  Partial<Out> totals_[rounds];
 };
 
 template <class Body>
 SKEL_KERNEL(RowsTuning<Body>::warps)
 void rowsKernel(SKEL_PARAMETER(RowsParameter<Body>) p) {
   using Tuning = RowsTuning<Body>;
-  const Operator<Body> op{p.elements.context()};
-  const auto& axis = *reinterpret_cast<const Axis<typename Tuning::In>*>(op.context.image);
-  const unsigned lanes = 1U << p.laneShift;
-  const unsigned offset = (laneIndex() & (lanes - 1)) * Tuning::elements;
-  const unsigned perRound = warpLanes >> p.laneShift;
-  const std::uint64_t warp = std::uint64_t{blockIndex()} * Tuning::warps + warpIndex();
-  const std::uint64_t own = warp * perRound * Tuning::rounds + (laneIndex() >> p.laneShift);
-
-  std::uint64_t row = axis.groups == 1 ? p.first + own : (p.first + own) / axis.groups;
-  std::uint64_t skipped = (p.first + own - row * axis.groups) * Tuning::subtree;
-  RowPart<Body> parts[Tuning::rounds];
-  SKEL_UNROLL(Tuning::rounds)
-  for (unsigned round = 0; round < Tuning::rounds; ++round) {
-    const auto size = static_cast<unsigned>(lesser<std::uint64_t>(axis.length - skipped, Tuning::subtree));
-    const bool isPresent = own + std::uint64_t{round} * perRound < p.count && offset < size;
-    parts[round].load(axis.elements + row * axis.length + skipped + offset, isPresent ? size - offset : 0,
-                      p.aligned);
-    skipped += Tuning::subtree;
-    if (skipped >= axis.length) {
-      skipped = 0;
-      row += perRound;
-    }
+  const auto& axis = *reinterpret_cast<const Axis<typename Tuning::In>*>(p.elements.context().image);
+  const unsigned perWarp = (warpLanes >> p.laneShift) * Tuning::rounds;
+  const std::uint64_t begin = (std::uint64_t{blockIndex()} * Tuning::warps + warpIndex()) * perWarp;
+  const std::uint64_t own = begin + (laneIndex() >> p.laneShift);
+  const std::uint64_t row = axis.groups == 1 ? p.first + own : (p.first + own) / axis.groups;
+  const std::uint64_t skipped = (p.first + own - row * axis.groups) * Tuning::subtree;
+  if constexpr (!Body::traits.heavyCombine) {
+    const bool hasNoGap = (axis.length & ((Tuning::elements << p.laneShift) - 1)) == 0 ||
+                          skipped + std::uint64_t{Tuning::rounds} * Tuning::subtree <= axis.length;
+    if (p.aligned && hasNoGap && begin + perWarp <= p.count)
+      return RowParts<Body, true>::run(p, own, row, skipped);
   }
-  SKEL_UNROLL(Tuning::rounds)
-  for (unsigned round = 0; round < Tuning::rounds; ++round) {
-    Partial<typename Tuning::Out> total;
-    parts[round].reduce(op, lanes, total);
-    if (offset == 0 && parts[round].isPresent())
-      copyValue(p.out + own + std::size_t{round} * perRound, &total.value);
-  }
+  RowParts<Body, false>::run(p, own, row, skipped);
 }
 
 template <class Body> void launchRows(const Step& step, GpuQueue& queue) {

@@ -34,7 +34,7 @@ template <class Body> struct StencilParameter {
   std::int64_t endRow;
   std::int64_t firstCol;
   std::int64_t endCol;
-  unsigned blocksAcross;
+  Divisor blocksAcross;
   /// A block is 2^acrossShift threads wide.
   unsigned acrossShift;
   /// Every row starts on a whole packet.
@@ -72,7 +72,7 @@ template <class Body> class Patch {
       for (int c = 0; c < cols; ++c) compute(r, c, results.values + c);
       Out* const target = p_.out + begin + r * stencil_.cols;
       if (p_.aligned) {
-        results.store(target);
+        storeWide(target, results);
       } else {
         SKEL_UNROLL(cols)
         for (int c = 0; c < cols; ++c) target[c] = results.values[c];
@@ -81,6 +81,16 @@ template <class Body> class Patch {
   }
 
  private:
+  SKEL_DEVICE static void storeWide(Out* target, const Packet<Out, cols, true>& results) {
+    if constexpr (sizeof results == widestAccess) {
+      Bytes<widestAccess, widestAccess> bits;
+      results.store(&bits);
+      storeFourWords(target, bits.words);
+    } else {
+      results.store(target);
+    }
+  }
+
   /// At the top, the bottom and ragged ends, each window finds its neighbours by itself.
   SKEL_DEVICE void runEach(std::uint64_t begin) const {
     SKEL_UNROLL(1)
@@ -150,10 +160,11 @@ template <class Body>
 SKEL_KERNEL(stencilThreads / warpLanes)
 void stencilKernel(SKEL_PARAMETER(StencilParameter<Body>) p) {
   using Types = StencilTypes<Body>;
-  const std::int64_t down = std::int64_t{blockIndex() / p.blocksAcross} * (stencilThreads >> p.acrossShift) +
-                            (threadIndex() >> p.acrossShift);
-  const std::int64_t across =
-      (std::int64_t{blockIndex() % p.blocksAcross} << p.acrossShift) + threadIndex() % (1U << p.acrossShift);
+  const std::int64_t down =
+      std::int64_t{p.blocksAcross.quotient(blockIndex())} * (stencilThreads >> p.acrossShift) +
+      (threadIndex() >> p.acrossShift);
+  const std::int64_t across = (std::int64_t{p.blocksAcross.remainder(blockIndex())} << p.acrossShift) +
+                              threadIndex() % (1U << p.acrossShift);
   const std::int64_t row = p.firstRow + down * Types::rows;
   const std::int64_t col = p.firstCol + across * Types::cols;
   if (row < p.endRow && col < p.endCol) Patch<Body>(p, row, col).run();
@@ -189,7 +200,7 @@ template <class Body> bool launchStencil(const Step& step, GpuQueue& queue) {
     const std::uint64_t blocks =
         blocksAcross * divideUp(p.endRow - p.firstRow, Types::rows * (stencilThreads >> p.acrossShift));
     if (blocks > std::uint64_t{1} << 30) return false;
-    p.blocksAcross = static_cast<unsigned>(blocksAcross);
+    p.blocksAcross = Divisor(blocksAcross);
     launch(queue, stencilKernel<Body>, p, {.blocks = blocks, .warps = stencilThreads / warpLanes});
     return true;
   }

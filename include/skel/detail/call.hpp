@@ -79,8 +79,8 @@ struct Binding {
   /// A map over (ours, theirs, original) whose image is one MergeStep.
   const Program* merge = nullptr;
   const char* name = "an input";
-  /// Under --check, where the image points to a zeroed word for each byte of a container that is scattered
-  /// to.
+  /// Under --check, where the image points to a zeroed word, and one for each byte of a container that is
+  /// scattered to.
   std::size_t shadowSlot = none;
 };
 

@@ -54,23 +54,6 @@ SKEL_INLINE Ptr givenOf(const Context& context) {
   return Ptr(context.given != nullptr ? context.given : context.image);
 }
 
-/// For --check: notes the bytes of a store in their shadow words. False if other values have been stored
-/// there.
-SKEL_INLINE bool claim(Ptr shadow, u64 offset, Ptr bytes, u64 size) {
-  bool isAlone = true;
-  for (u64 k = 0; k < size; ++k) {
-    u32* const word = reinterpret_cast<u32*>(shadow) + offset + k;
-    const u32 mine = 256U | bytes[k];
-#ifdef __CUDA_ARCH__
-    const u32 before = atomicExch(word, mine);
-#else
-    const u32 before = __atomic_exchange_n(word, mine, __ATOMIC_RELAXED);
-#endif
-    isAlone = isAlone && (before == 0 || before == mine);
-  }
-  return isAlone;
-}
-
 /// The state of one element's run.
 struct Frame {
   Ptr image;
@@ -79,6 +62,8 @@ struct Frame {
   bool failed = false;
   bool isCached;
   const Cell* cell;
+  /// Under --check, tells this run's stores from those of others; zero until its first.
+  u32 claimant = 0;
 
   SKEL_INLINE Frame(const Context& context, u64 imageOffset)
       : image(reinterpret_cast<Ptr>(const_cast<std::byte*>(context.image)) + imageOffset),
@@ -96,6 +81,27 @@ struct Frame {
   /// Where to accumulate instead of `address`, which is in the container that `base` points to.
   [[nodiscard]] SKEL_INLINE Ptr cached(Ptr address, Ptr base, u32 cacheOffset) const {
     return isCached ? blockMemory() + cacheOffset + u32(address - base) : address;
+  }
+
+  /// For --check: notes the bytes of a store in their shadow words, which follow a count of the runs that
+  /// have stored. False if another run has stored other values there.
+  SKEL_INLINE bool claim(Ptr shadow, u64 offset, Ptr bytes, u64 size) {
+    u32* const words = reinterpret_cast<u32*>(shadow);
+#ifdef __CUDA_ARCH__
+    if (claimant == 0) claimant = atomicAdd(words, 1U) << 9U | 256U;
+#else
+    if (claimant == 0) claimant = __atomic_fetch_add(words, 1U, __ATOMIC_RELAXED) << 9U | 256U;
+#endif
+    bool isAlone = true;
+    for (u64 k = 0; k < size; ++k) {
+#ifdef __CUDA_ARCH__
+      const u32 before = atomicExch(words + 1 + offset + k, claimant | bytes[k]);
+#else
+      const u32 before = __atomic_exchange_n(words + 1 + offset + k, claimant | bytes[k], __ATOMIC_RELAXED);
+#endif
+      isAlone = isAlone && (before == 0 || u8(before) == bytes[k] || (before & ~255U) == claimant);
+    }
+    return isAlone;
   }
 
   /// The first failure of a call is the one that is reported.

@@ -86,24 +86,24 @@ template <Accumulation How, class T> SKEL_INLINE void accumulate(Ptr address, st
 }
 #endif
 
-/// The Ts at `Offset`, and at every `Stride` bytes from there, of an element.
-template <Accumulation How, class T, std::size_t Offset, std::size_t Stride> struct Field {
+/// The Ts at `Offset`, and at every `Stride` bytes from there, that start before `End` of an element.
+template <Accumulation How, class T, std::size_t Offset, std::size_t Stride, std::size_t End> struct Field {
   using Bits = Unsigned<sizeof(T)>;
 
   SKEL_INLINE static void reset(Ptr element, std::size_t size) {
-    for (std::size_t at = Offset; at + sizeof(T) <= size; at += Stride)
+    for (std::size_t at = Offset; at < End && at + sizeof(T) <= size; at += Stride)
       store<Bits>(element + at, neutral<How, T>());
   }
 
   SKEL_INLINE static void flush(Ptr to, Ptr from, std::size_t size) {
-    for (std::size_t at = Offset; at + sizeof(T) <= size; at += Stride) {
+    for (std::size_t at = Offset; at < End && at + sizeof(T) <= size; at += Stride) {
       if (load<Bits>(from + at) != neutral<How, T>()) accumulate<How, T>(to + at, load<T>(from + at));
     }
   }
 
   /// Leaves the field of `theirs` equal to the original's, as if it had not been stored to.
   SKEL_INLINE static void combine(Ptr ours, Ptr theirs, Ptr original, std::size_t size) {
-    for (std::size_t at = Offset; at + sizeof(T) <= size; at += Stride) {
+    for (std::size_t at = Offset; at < End && at + sizeof(T) <= size; at += Stride) {
       if (load<Bits>(theirs + at) != neutral<How, T>())
         store<T>(ours + at, accumulated<How>(load<T>(ours + at), load<T>(theirs + at)));
       store<Bits>(theirs + at, load<Bits>(original + at));
