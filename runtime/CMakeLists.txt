@@ -18,9 +18,11 @@ endfunction()
 skel_runtime_objects(skel_core_objects
   backend.cpp
   backends/host.cpp
+  bound_container.cpp
   coherence.cpp
   entry_points.cpp
-  execution.cpp extents.cpp bound_container.cpp
+  execution.cpp
+  extents.cpp
   interval_set.cpp
   machine.cpp
   memory_pool.cpp

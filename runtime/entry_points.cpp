@@ -2,6 +2,7 @@
 // containers' hook.
 #include "execution.hpp"
 #include "extents.hpp"
+#include "image.hpp"
 #include "placement.hpp"
 
 namespace skel {
@@ -47,10 +48,8 @@ void run(const Call& given) {
   Call call = given;
   try {
     std::vector<Binding> bindings;
-    if (call.program->bindingCount != 0) {
-      bindings.resize(call.program->bindingCount);
-      call.program->bind(call.functions, call.given, bindings.data());
-      bindings.insert(bindings.end(), call.bindings.begin(), call.bindings.end());
+    if (call.program->bindingCount != 0 && call.image == nullptr) {
+      listBindings(call, bindings);
       call.bindings = bindings;
     }
     const ContainerLocks containers(call);

@@ -1,6 +1,7 @@
 #include "execution.hpp"
 
 #include "bound_container.hpp"
+#include "image.hpp"
 #include "placement.hpp"
 #include "plan.hpp"
 
@@ -169,9 +170,7 @@ class Execution {
     void* start = workspace_.image.data();
     auto* const first =
         static_cast<std::byte*>(std::align(traits_.imageAlign, traits_.imageSize, start, room));
-    if (traits_.givenSize != 0) std::memcpy(first, call_.given, traits_.givenSize);
-    if (program_.capture != nullptr) program_.capture(call_.functions, first);
-    if (traits_.hasInit) std::memcpy(first + traits_.initOffset, call_.init, program_.accumulatorSize);
+    writeImage(call_, first);
 
     for (std::size_t device = 0; device < devices_; ++device) {
       std::byte* const image = first + device * pitch;

@@ -108,7 +108,10 @@ template <class Body> class Folds {
     }
   }
 
-  void finish(const T& sum) const { store(step_.out, 0, Body::traits.hasInit ? op()(init(), sum) : sum); }
+  void finish(T sum) const {
+    if constexpr (requires { &Body::prependStarts; }) Body::prependStarts(elements_.context(), &sum);
+    store(step_.out, 0, Body::traits.hasInit ? op()(init(), sum) : sum);
+  }
 
   template <class Visit> void forEachChunk(Visit visit) const {
     const bool whole = step_.kind == StepKind::scan && step_.totals == nullptr;

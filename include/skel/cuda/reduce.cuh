@@ -122,6 +122,9 @@ void reduceKernel(SKEL_PARAMETER(ReduceParameter<Body>) p) {
       op.join(total, init, total);
     }
   }
+  if constexpr (requires { Body::prependStarts(op.context, &total.value); }) {
+    if (p.finishes) Body::prependStarts(op.context, &total.value);
+  }
   deliver(p, total);
 }
 

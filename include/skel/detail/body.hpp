@@ -11,6 +11,9 @@
 //
 //     // `result` aliases neither operand.
 //     SKEL_INLINE static void combine(const Context&, const float* left, const float* right, float* result);
+//
+//     // Optional, for several reductions in one: puts each one's start value, if it has one, before its
+//     total. SKEL_INLINE static void prependStarts(const Context&, float* total);
 //   };
 //
 // Every type in a Body is a scalar or Bytes, so kernels never meet a constructor or a user's type.

@@ -101,6 +101,9 @@ struct Call {
   std::span<const Binding> bindings = {};
   /// An empty container for what a filter keeps.
   Storage* kept = nullptr;
+  /// For a call that was recorded earlier: its image. `bindings` is then complete, and `functions`, `init`
+  /// and `given` are not used.
+  const std::byte* image = nullptr;
 };
 
 /// Behaves as if every operand was read before any was written. On return, host ranges and captures have been
