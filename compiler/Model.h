@@ -4,9 +4,11 @@
 #include "Diagnostics.h"
 #include "HostType.h"
 
+#include <map>
 #include <optional>
 
 namespace clang {
+class CallExpr;
 class DeclRefExpr;
 class FunctionDecl;
 class Type;
@@ -67,6 +69,8 @@ struct CallSite {
   std::string skeleton;
   Place place;
   std::vector<Job> jobs;
+  /// The job of each instance that has only one.
+  std::map<const clang::CallExpr*, std::size_t> onlyJobs = {};
 };
 
 }  // namespace skelc

@@ -59,7 +59,10 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
   std::vector<std::pair<Note, std::vector<Note>>> remarks;
   for (std::size_t unit = 0; unit < count; ++unit) {
     Programs programs(files[unit], lowering, code, addresses, unit, diagnostics);
-    parts[unit].generated = programs.write();
+    // Under --check, an operator is tried on the host, on elements that must exist by then.
+    const bool fuses = request.fuse && !request.check;
+    parts[unit].generated = programs.write(
+        fuses ? findGroups(*files[unit].unit, files[unit].survey, files[unit].sites) : Groups{});
     llvm::append_range(closures, programs.closures());
     llvm::append_range(remarks, programs.remarks());
   }

@@ -23,6 +23,8 @@ skel_runtime_objects(skel_core_objects
   entry_points.cpp
   execution.cpp
   extents.cpp
+  fusion.cpp
+  fusion_match.cpp
   interval_set.cpp
   machine.cpp
   memory_pool.cpp

@@ -244,7 +244,9 @@ class Execution {
   void reduce() {
     backendOf(0).reduce(call_, bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0),
                         call_.result);
+    // A fused reduction may also write operands.
     for (std::size_t device = 0; device < devices_; ++device) finish(device);
+    noteOutputs();
   }
 
   void filter() {

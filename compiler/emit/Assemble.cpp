@@ -55,7 +55,8 @@ std::string assemble(const Unit& unit, const FileParts& parts, Target target) {
   };
   std::vector<Edit> edits = parts.edits;
   llvm::append_range(edits, guards.edits);
-  const std::string userText = splice(unit, edits);
+  llvm::append_range(edits, generated.edits);
+  const std::string userText = splice(unit, edits, generated.moves);
   const bool hasEpilogue = !generated.host.empty() || !parts.exports.empty();
 
   std::string text = format("// Translated by skelc {0} from {1}. Edit that file, not this one.\n",

@@ -16,15 +16,22 @@ class BodyWriter {
       : job_(job), entries_(entries) {
     const Parameter& first = job.entries.front().parameters.front();
     // The kernels for pairs and rows read the Given by themselves.
-    if (entries.front()->usesGiven || job.pattern == "pairs" || job.pattern == "rows")
-      givenSize_ = first.type.size;
-    reserve(givenSize_, givenSize_ != 0 ? first.type.align : 1);
-    for (const CompiledEntry* entry : entries)
-      offsets_.push_back(reserve(entry->image.size, entry->image.align));
+    if (entries.front()->usesGiven || job.pattern == "pairs" || job.pattern == "rows") {
+      traits_.givenSize = first.type.size;
+      traits_.image.add({first.type.size, first.type.align});
+    }
+    for (const CompiledEntry* entry : entries) add(*entry);
     if (folds()) accumulator_ = job.entries.front().parameters.back().type;
     if (filters()) accumulator_ = {sizeof(std::uint64_t), alignof(std::uint64_t), "u64"};
-    if (job.hasInit) initOffset_ = reserve(accumulator_.size, accumulator_.align);
+    if (job.hasInit) traits_.initOffset = traits_.image.add({accumulator_.size, accumulator_.align});
+    traits_.pattern = job.pattern;
+    traits_.element = entries.front()->effort;
+    if (folds()) traits_.combine = entries.back()->effort;
+    traits_.gathers = !entries.front()->merges.empty();
+    traits_.usesCell = entries.front()->functions.usesCell;
   }
+
+  [[nodiscard]] const BodyTraits& traits() const { return traits_; }
 
   [[nodiscard]] std::string body() const {
     std::vector<std::string> operands;
@@ -36,17 +43,15 @@ class BodyWriter {
     return format(
         "struct @ {{\n  using Operands = TypeList<{0}>;\n  using Accumulator = {1};\n  static constexpr "
         "Traits traits{{{2}};\n{3}{4}};\n",
-        commaList(operands), folds() || filters() ? spell(accumulator_) : "void", traits(),
+        commaList(operands), folds() || filters() ? spell(accumulator_) : "void", traits_.text(),
         wrapper("element", 0),
         folds() ? wrapper("combine", 1) : stencilMembers() + cacheMembers() + filterMembers());
   }
 
   [[nodiscard]] std::string program() const {
-    std::string text;
     std::string captures;
     std::string binds;
     std::size_t bindingCount = 0;
-    std::vector<std::string> relocations;
     for (const auto [k, entry] : llvm::enumerate(entries_)) {
       if (!entry->capture.empty())
         captures += format(" {0}(functions[{1}], image + {2});", entry->capture, k, offsets_[k]);
@@ -54,22 +59,15 @@ class BodyWriter {
         binds += format(" {0}(functions[{1}], given, bindings + {2}, {3});", entry->bind, k, bindingCount,
                         offsets_[k]);
       bindingCount += entry->merges.size();
-      for (const auto& [slot, target] : entry->image.relocations) {
-        relocations.push_back(format("{{{0}, {1}ul}", offsets_[k] + slot, offsets_[k] + target));
-      }
     }
-    if (!relocations.empty())
-      text += format("constexpr Relocation @_relocations[] = {{{0}};\n", commaList(relocations));
-    const std::string bind =
-        format("[](const void* const* functions, const void* given, Binding* bindings) {{{0} }", binds);
-    return text + format(
-                      "constexpr Program @_program = programOf<@>(SKEL_GPU_ENTRY(@), failures, {0}, {1}, "
-                      "{2}, {3});\n",
-                      captures.empty()
-                          ? "nullptr"
-                          : format("[](const void* const* functions, std::byte* image) {{{0} }", captures),
-                      relocations.empty() ? "{}" : "@_relocations", binds.empty() ? "nullptr" : bind,
-                      bindingCount);
+    return writeProgram(
+        traits_,
+        captures.empty() ? "nullptr"
+                         : format("[](const void* const* functions, std::byte* image) {{{0} }", captures),
+        binds.empty()
+            ? "nullptr"
+            : format("[](const void* const* functions, const void* given, Binding* bindings) {{{0} }", binds),
+        bindingCount);
   }
 
  private:
@@ -79,18 +77,15 @@ class BodyWriter {
     return job_.entries.front().parameters.size() - (folds() ? 1 : filters() ? 2 : 0);
   }
 
-  template <class Test> [[nodiscard]] bool any(Test test) const {
-    return llvm::any_of(entries_, [&](const CompiledEntry* entry) { return test(*entry); });
-  }
-  [[nodiscard]] bool mayFail() const {
-    return any([](const CompiledEntry& entry) { return entry.functions.mayFail; });
-  }
-
-  std::uint64_t reserve(std::uint64_t size, std::uint64_t align) {
-    const std::uint64_t offset = llvm::alignTo(size_, align);
-    size_ = offset + size;
-    align_ = std::max(align_, align);
-    return offset;
+  void add(const CompiledEntry& entry) {
+    const std::uint64_t offset =
+        offsets_.emplace_back(traits_.image.add({entry.image.size, entry.image.align}));
+    for (const auto& [slot, target] : entry.image.relocations)
+      traits_.relocations[offset + slot] = static_cast<std::int64_t>(offset) + target;
+    traits_.isIndexed |= entry.image.isIndexed;
+    traits_.mayFail |= entry.functions.mayFail;
+    traits_.prints |= entry.functions.prints;
+    traits_.recursive |= entry.functions.isRecursive;
   }
 
   [[nodiscard]] const char* accessOf(std::size_t operand) const {
@@ -122,29 +117,6 @@ class BodyWriter {
         spell(shape.neighbour), shape.edge, shape.rowRadius, shape.colRadius, shape.isGrid);
   }
 
-  [[nodiscard]] std::string traits() const {
-    std::vector<std::string> members = {".pattern = Pattern::" + job_.pattern};
-    const auto flag = [&](const char* name, bool value) {
-      if (value) members.push_back(format(".{0} = true", name));
-    };
-    if (size_ != 0) members.push_back(format(".imageSize = {0}, .imageAlign = {1}", size_, align_));
-    flag("imageInMemory", size_ > largestInlineImage || any([](const CompiledEntry& entry) {
-                            return entry.image.isIndexed || !entry.image.relocations.empty();
-                          }));
-    if (givenSize_ != 0) members.push_back(format(".givenSize = {0}", givenSize_));
-    if (job_.hasInit) members.push_back(format(".hasInit = true, .initOffset = {0}", initOffset_));
-    flag("heavyElement", entries_.front()->isHeavy);
-    flag("heavyCombine", folds() && entries_.back()->isHeavy);
-    flag("busyElement", entries_.front()->isBusy);
-    flag("gathers", !entries_.front()->merges.empty());
-    flag("unrolls", entries_.front()->unrolls);
-    flag("usesCell", entries_.front()->functions.usesCell);
-    flag("mayFail", mayFail());
-    flag("prints", any([](const CompiledEntry& entry) { return entry.functions.prints; }));
-    flag("recursive", any([](const CompiledEntry& entry) { return entry.functions.isRecursive; }));
-    return commaList(members);
-  }
-
   [[nodiscard]] std::string wrapper(llvm::StringRef name, std::size_t which) const {
     std::vector<std::string> parameters = {"const Context& context"};
     std::vector<std::string> arguments = {"frame"};
@@ -157,10 +129,10 @@ class BodyWriter {
       const bool isWritten = parameter.role == Role::result || entries_[which]->writes[k];
       parameters.push_back(format("{0}{1}* p{2}", isWritten ? "" : "const ", spell(parameter.type), k));
       arguments.push_back(format("Ptr(p{0})", k));
-      if (parameter.role == Role::result && mayFail()) before += format("    *p{0} = {{};\n", k);
+      if (parameter.role == Role::result && traits_.mayFail) before += format("    *p{0} = {{};\n", k);
     }
     // After a failure the operator would be given values that the user's code never produced.
-    if (which == 1 && mayFail() && !entries_[which]->isHarmless)
+    if (which == 1 && traits_.mayFail && !entries_[which]->isHarmless)
       before += "    if (hasFailed(context)) return;\n";
     return format(
         "  SKEL_INLINE static void {0}({1}) {{\n{2}    Frame frame(context, {3});\n    {4}({5});\n  }\n",
@@ -172,17 +144,50 @@ class BodyWriter {
   const std::vector<const CompiledEntry*>& entries_;
   std::vector<std::uint64_t> offsets_;
   ValueType accumulator_;
-  std::uint64_t givenSize_ = 0;
-  std::uint64_t initOffset_ = 0;
-  std::uint64_t size_ = 0;
-  std::uint64_t align_ = 1;
+  BodyTraits traits_;
 };
 
 }  // namespace
 
-BodyText writeBody(const Job& job, const std::vector<const CompiledEntry*>& entries) {
+std::string BodyTraits::text() const {
+  std::vector<std::string> members = {".pattern = Pattern::" + pattern};
+  const auto flag = [&](const char* name, bool value) {
+    if (value) members.push_back(format(".{0} = true", name));
+  };
+  if (image.size != 0)
+    members.push_back(format(".imageSize = {0}, .imageAlign = {1}", image.size, image.align));
+  flag("imageInMemory", image.size > largestInlineImage || isIndexed || !relocations.empty());
+  if (givenSize != 0) members.push_back(format(".givenSize = {0}", givenSize));
+  if (initOffset) members.push_back(format(".hasInit = true, .initOffset = {0}", *initOffset));
+  flag("heavyElement", element.isHeavy());
+  flag("heavyCombine", combine.isHeavy());
+  flag("busyElement", element.isBusy());
+  flag("gathers", gathers);
+  flag("unrolls", element.unrolls());
+  flag("usesCell", usesCell);
+  flag("mayFail", mayFail);
+  flag("prints", prints);
+  flag("recursive", recursive);
+  return commaList(members);
+}
+
+Body writeBody(const Job& job, const std::vector<const CompiledEntry*>& entries) {
   const BodyWriter writer(job, entries);
-  return {writer.body(), writer.program()};
+  return {&job, entries, writer.traits(), writer.body(), writer.program()};
+}
+
+std::string writeProgram(const BodyTraits& traits, const std::string& capture, const std::string& bind,
+                         std::size_t bindingCount) {
+  std::vector<std::string> relocations;
+  for (const auto& [slot, target] : traits.relocations)
+    relocations.push_back(format("{{{0}, {1}ul}", slot, static_cast<std::uint64_t>(target)));
+  const std::string table = relocations.empty() ? ""
+                                                : format("constexpr Relocation @_relocations[] = {{{0}};\n",
+                                                         commaList(relocations));
+  return table +
+         format(
+             "constexpr Program @_program = programOf<@>(SKEL_GPU_ENTRY(@), failures, {0}, {1}, {2}, {3});\n",
+             capture, relocations.empty() ? "{}" : "@_relocations", bind, bindingCount);
 }
 
 }  // namespace skelc

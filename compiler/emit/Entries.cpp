@@ -30,20 +30,20 @@ unsigned costOf(const llvm::Instruction& instruction) {
 }
 
 void measure(const Reach& reach, CompiledEntry& compiled) {
-  constexpr unsigned heavyCost = 300;
-  unsigned cost = 0;
-  bool gathers = false;
-  compiled.isHarmless = !loops(reach);
+  Effort& effort = compiled.effort;
+  effort.loops = loops(reach);
+  compiled.isHarmless = !effort.loops;
   compiled.writes.resize(reach.root().arg_size() - 1);
   reach.forEachInstruction([&](const llvm::Instruction& instruction) {
-    cost += costOf(instruction);
+    effort.cost += costOf(instruction);
     if (instruction.isIntDivRem() && !llvm::isa<llvm::Constant>(instruction.getOperand(1)))
       compiled.isHarmless = false;
     for (const MemoryAccess& access : accessesOf(instruction)) {
       for (const Pointee& target : reach.pointeesOf(*access.pointer)) {
         const Object& object = reach.objects()[target.object];
         if (!target.position.isExact() || !access.size) compiled.isHarmless = false;
-        gathers = gathers || object.kind == Object::Kind::supplied;
+        effort.strides |= object.kind == Object::Kind::supplied;
+        compiled.writesContainer |= object.kind == Object::Kind::elements && access.writes;
         if (object.kind == Object::Kind::operand && reach.parameterOf(object).role == Parameter::Role::given)
           compiled.usesGiven = true;
         if (object.kind == Object::Kind::operand && access.writes)
@@ -51,10 +51,6 @@ void measure(const Reach& reach, CompiledEntry& compiled) {
       }
     }
   });
-  // With several neighbouring results a thread, a warp's reads of a supplied container would lie far apart.
-  compiled.isHeavy = loops(reach) || cost > heavyCost || gathers;
-  compiled.isBusy = !compiled.isHeavy && cost > heavyCost / 4;
-  compiled.unrolls = !loops(reach) && cost <= 10 * heavyCost;
 }
 
 std::string readerOf(const Container& container, const std::string& address) {

@@ -7,6 +7,22 @@
 
 namespace skelc {
 
+/// How much work a function is for each element.
+struct Effort {
+  static constexpr unsigned heavyCost = 300;
+
+  /// Roughly, in a GPU's instructions.
+  unsigned cost = 0;
+  bool loops = false;
+  /// It reads a container of the library's. With several neighbouring results a thread, a warp's reads would
+  /// lie far apart.
+  bool strides = false;
+
+  [[nodiscard]] bool isHeavy() const { return loops || cost > heavyCost || strides; }
+  [[nodiscard]] bool isBusy() const { return !isHeavy() && cost > heavyCost / 4; }
+  [[nodiscard]] bool unrolls() const { return !loops && cost <= 10 * heavyCost; }
+};
+
 struct CompiledEntry {
   /// If there are any, nothing else is set.
   std::vector<Refusal> refusals;
@@ -28,9 +44,9 @@ struct CompiledEntry {
 
   /// For each parameter, whether the function may write to it.
   std::vector<bool> writes;
-  bool isHeavy = false;
-  bool isBusy = false;
-  bool unrolls = false;
+  Effort effort;
+  /// It scatters to, accumulates into or otherwise changes a captured container.
+  bool writesContainer = false;
   bool usesGiven = false;
   /// It ends and cannot fault, whatever values it is given.
   bool isHarmless = false;

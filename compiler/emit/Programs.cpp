@@ -1,7 +1,7 @@
 #include "emit/Programs.h"
 
 #include "Text.h"
-#include "emit/Bodies.h"
+#include "fusion/FusedBodies.h"
 
 #include <llvm/IR/Function.h>
 
@@ -14,16 +14,38 @@ std::string named(llvm::StringRef text, llvm::StringRef name) {
 
 }  // namespace
 
-GeneratedText Programs::write() {
-  for (const auto [number, site] : llvm::enumerate(file_.sites)) writeSite(site, number);
+GeneratedText Programs::write(const Groups& groups) {
+  std::vector<std::string> choices;
+  for (const auto [number, site] : llvm::enumerate(file_.sites)) choices.push_back(writeSite(site, number));
   for (const int tag : matcher_.usedTags()) addresses_.naming(unit_).useTag(tag);
   if (file_.sites.empty()) return {};
+
+  GeneratedText generated;
+  fusionNotes_ = groups.notes;
+  for (const auto [number, group] : llvm::enumerate(groups.all)) {
+    if (!writeGroup(group, number)) continue;
+    llvm::append_range(generated.edits, group.text.edits);
+    llvm::append_range(generated.moves, group.text.moves);
+  }
+  for (const auto& [site, notes] : fusionNotes_)
+    llvm::append_range(remarks_[lastRemark_[site]].second, notes);
+  std::string choiceText;
+  for (const auto [number, choice] : llvm::enumerate(choices)) {
+    const std::string member =
+        members_.contains(number)
+            ? format("static constexpr Member own{0};\n  static constexpr const Member* member = &own;",
+                     members_[number])
+            : "static constexpr const Member* member = nullptr;";
+    choiceText += format("template <> struct Choice<{0}> {{\n  {1}\n{2}};\n", number, member, choice);
+  }
 
   std::string failures = "constexpr const char* failures[] = {";
   for (const std::string& failure : entries_.file().failures()) failures += "\n    " + literal(failure) + ',';
   failures += "nullptr};\n";
-  return {entries_.file().tables() + functions_ + lineDirective(1, "<skelc>") + bodies_,
-          failures + captures_ + definitions_ + matcher_.definitions() + choices_, bodyNames_};
+  generated.shared = entries_.file().tables() + functions_ + lineDirective(1, "<skelc>") + bodies_;
+  generated.host = failures + captures_ + definitions_ + matcher_.definitions() + choiceText;
+  generated.bodies = bodyNames_;
+  return generated;
 }
 
 void Programs::refuse(const CallSite& site, Refusal refusal) {
@@ -35,7 +57,7 @@ void Programs::refuse(const CallSite& site, Refusal refusal) {
   diagnostics_.refuse(refusal);
 }
 
-void Programs::writeSite(const CallSite& site, std::size_t number) {
+std::string Programs::writeSite(const CallSite& site, std::size_t number) {
   Naming& naming = addresses_.naming(unit_);
   std::vector<TypeShape> shapes;
   for (const Job& job : site.jobs)
@@ -55,15 +77,14 @@ void Programs::writeSite(const CallSite& site, std::size_t number) {
     for (const Entry& entry : job.entries) sizes.push_back(std::to_string(entry.callable->size()));
     const std::string choice =
         format("static_assert(isAsTranslated<Job, {0}, {1}, {2}>, SKEL_DISAGREEMENT);{3}", number, k,
-               commaList(sizes), writeJob(site, job));
+               commaList(sizes), writeJob(number, job));
     text += k + 1 < site.jobs.size()
                 ? format("if constexpr ({0}) {{ {1} }\n    else ", condition.value_or(""), choice)
                 : format("{{ {0} }", choice);
   }
-  choices_ += format(
-      "template <> struct Choice<{0}> {{\n  template <class Job> static const Program* of(const void* const* "
-      "functions) {{\n{1}    {2}\n  }\n};\n",
-      number, lineDirective(site.place.line, site.place.file), text);
+  return format(
+      "  template <class Job> static const Program* of(const void* const* functions) {{\n{0}    {1}\n  }\n",
+      lineDirective(site.place.line, site.place.file), text);
 }
 
 std::vector<Programs::Option> Programs::optionsFor(const CallSite& site, const Entry& entry,
@@ -91,7 +112,8 @@ std::vector<Programs::Option> Programs::optionsFor(const CallSite& site, const E
   return options;
 }
 
-std::string Programs::writeJob(const CallSite& site, const Job& job) {
+std::string Programs::writeJob(std::size_t number, const Job& job) {
+  const CallSite& site = file_.sites[number];
   std::vector<std::vector<Option>> options;
   std::vector<std::string> described;
   llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>> carried;
@@ -110,6 +132,7 @@ std::string Programs::writeJob(const CallSite& site, const Job& job) {
                         : names.empty() ? "a function pointer that can only run on the host"
                                         : "a function pointer matched against " + commaList(names));
   }
+  lastRemark_[number] = remarks_.size();
   remarks_.push_back(
       {{site.place, format("'{0}' runs {1}", site.skeleton,
                            described.empty() ? "a conversion" : llvm::join(described, " and "))},
@@ -122,7 +145,8 @@ std::string Programs::writeJob(const CallSite& site, const Job& job) {
     for (const Option& fold : options.size() > 1 ? options.back() : absent) {
       std::vector<const CompiledEntry*> entries = {element.compiled};
       if (fold.compiled != nullptr) entries.push_back(fold.compiled);
-      const std::string result = format(" return &{0}_program;", programFor(job, entries));
+      const std::string result =
+          format(" return &{0}_program;", bodiesOfJob_[&job].emplace_back(&bodyFor(job, entries))->name);
       if (element.test.empty() && fold.test.empty()) return result;
       text += format(" if ({0}{1}{2}){3}", element.test,
                      element.test.empty() || fold.test.empty() ? "" : " && ", fold.test, result);
@@ -131,7 +155,7 @@ std::string Programs::writeJob(const CallSite& site, const Job& job) {
   return text + " return nullptr;";
 }
 
-std::string Programs::programFor(const Job& job, const std::vector<const CompiledEntry*>& entries) {
+const Body& Programs::bodyFor(const Job& job, const std::vector<const CompiledEntry*>& entries) {
   for (const CompiledEntry* entry : entries) {
     if (!usedEntries_.insert(entry).second) continue;
     functions_ += entry->functions.text;
@@ -148,14 +172,73 @@ std::string Programs::programFor(const Job& job, const std::vector<const Compile
     captures_ += entry->captureText + entry->bindText;
     llvm::append_range(closures_, entry->closures);
   }
-  const BodyText text = writeBody(job, entries);
-  const auto [known, isNew] = programs_.try_emplace(text.body, identifier("body", programs_.size()));
+  Body& body = written_.emplace_back(writeBody(job, entries));
+  body.name = define(body.text, body.program);
+  return body;
+}
+
+std::string Programs::define(const std::string& body, const std::string& program) {
+  const auto [known, isNew] = programs_.try_emplace(body + program, identifier("body", programs_.size()));
   if (isNew) {
-    bodies_ += named(text.body, known->second);
-    definitions_ += named(text.program, known->second);
+    bodies_ += named(body, known->second);
+    definitions_ += named(program, known->second);
     bodyNames_.push_back(known->second);
   }
   return known->second;
+}
+
+std::vector<std::vector<const Body*>> Programs::choicesFor(const Wiring& wiring) {
+  constexpr std::size_t mostChoices = 16;
+  std::vector<std::vector<const Body*>> choices(1);
+  for (const Wiring::Call& call : wiring.calls) {
+    std::vector<std::vector<const Body*>> longer;
+    for (const Body* body : bodiesOfJob_[&file_.sites[call.site].jobs[call.job]]) {
+      for (const std::vector<const Body*>& choice : choices) longer.emplace_back(choice).push_back(body);
+    }
+    choices = std::move(longer);
+    if (choices.size() <= mostChoices) continue;
+    note(call.site, {file_.sites[call.site].place,
+                     "it is not fused, as the function pointers allow too many combinations"});
+    return {};
+  }
+  return choices;
+}
+
+bool Programs::writeGroup(const Group& group, std::size_t number) {
+  const std::vector<std::size_t>& sites = group.text.sites;
+  llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>> described;
+  for (const Wiring& wiring : group.instances) {
+    for (const std::vector<const Body*>& bodies : choicesFor(wiring)) {
+      const Passes passes = choosePasses(wiring, bodies);
+      for (const FusedPass& pass : passes.all) {
+        const FusedText text = writeFused(pass);
+        described.insert(named(text.description, define(text.body, text.program)));
+      }
+      for (std::size_t k = 1; k < sites.size(); ++k) {
+        const CallSite& before = file_.sites[sites[k - 1]];
+        const char* const obstacle = passes.obstacles[k];
+        note(sites[k], {file_.sites[sites[k]].place,
+                        format("it is {0}fused with '{1}' on line {2}{3}{4}",
+                               obstacle != nullptr ? "not " : "", before.skeleton, before.place.line,
+                               obstacle != nullptr ? ": " : "", obstacle != nullptr ? obstacle : "")});
+      }
+    }
+  }
+  if (described.empty()) return false;
+  definitions_ +=
+      format("constexpr FusedProgram group_{0}[] = {{{1}};\n", number, llvm::join(described, ", "));
+  for (const auto [position, site] : llvm::enumerate(sites)) {
+    members_[site] =
+        format("{{group_{0}, {1}, {2}, {3}, {4}}", number, position, position + 1 == sites.size(),
+               static_cast<bool>(group.text.makesTemporary[position]), group.text.temporaryInputs[position]);
+  }
+  return true;
+}
+
+void Programs::note(std::size_t site, Note text) {
+  std::vector<Note>& notes = fusionNotes_[site];
+  if (llvm::none_of(notes, [&](const Note& known) { return known.text == text.text; }))
+    notes.push_back(std::move(text));
 }
 
 }  // namespace skelc

@@ -2,8 +2,11 @@
 // runs, and the choice of a Program for each instance of each call.
 #pragma once
 
-#include "emit/Entries.h"
+#include "emit/Bodies.h"
 #include "emit/Matcher.h"
+#include "fusion/Groups.h"
+
+#include <deque>
 
 namespace skelc {
 
@@ -15,6 +18,9 @@ struct GeneratedText {
   std::string host;
   /// The Body for each GPU entry point, which `host` knows as SKEL_GPU_ENTRY(body).
   std::vector<std::string> bodies;
+  /// What fusion changes in the user's text.
+  std::vector<Edit> edits = {};
+  std::vector<Move> moves = {};
 };
 
 class Programs {
@@ -30,7 +36,7 @@ class Programs {
         entries_(lowering, code, addresses, unit) {}
 
   /// Reports what it refuses.
-  GeneratedText write();
+  GeneratedText write(const Groups& groups);
 
   [[nodiscard]] const std::vector<const clang::CXXRecordDecl*>& closures() const { return closures_; }
   /// The remarks for --report, each with its notes.
@@ -44,10 +50,16 @@ class Programs {
     std::string description;
   };
 
-  void writeSite(const CallSite& site, std::size_t number);
-  std::string writeJob(const CallSite& site, const Job& job);
+  std::string writeSite(const CallSite& site, std::size_t number);
+  std::string writeJob(std::size_t number, const Job& job);
+  /// False if no calls of the group can share a pass.
+  bool writeGroup(const Group& group, std::size_t number);
+  std::vector<std::vector<const Body*>> choicesFor(const Wiring& wiring);
+  /// Returns the name, which is that of an equal Body if there is one.
+  std::string define(const std::string& body, const std::string& program);
+  void note(std::size_t site, Note text);
   std::vector<Option> optionsFor(const CallSite& site, const Entry& entry, std::size_t position);
-  std::string programFor(const Job& job, const std::vector<const CompiledEntry*>& entries);
+  const Body& bodyFor(const Job& job, const std::vector<const CompiledEntry*>& entries);
   void refuse(const CallSite& site, Refusal refusal);
 
   const File& file_;
@@ -66,7 +78,13 @@ class Programs {
   std::string bodies_;
   std::string captures_;
   std::string definitions_;
-  std::string choices_;
+  std::deque<Body> written_;
+  /// Several where a function pointer is chosen at run time.
+  std::map<const Job*, std::vector<const Body*>> bodiesOfJob_;
+  /// By site: the initialiser of its Member, and the notes on its fusion.
+  std::map<std::size_t, std::string> members_;
+  std::map<std::size_t, std::vector<Note>> fusionNotes_;
+  std::map<std::size_t, std::size_t> lastRemark_;
   std::vector<std::string> bodyNames_;
   std::vector<const clang::CXXRecordDecl*> closures_;
   std::vector<std::pair<Note, std::vector<Note>>> remarks_;

@@ -95,6 +95,10 @@ class Finder {
     if (site.callee == nullptr)
       site = {callee, callee->getDecl()->getNameAsString(), unit_.placeOf(call.getBeginLoc()), {}};
     for (const clang::Type* type : jobTypes) merge(site, jobOf(*type, call, site.place));
+    if (jobTypes.size() == 1)
+      site.onlyJobs[&call] =
+          llvm::find_if(site.jobs, [&](const Job& job) { return job.type == jobTypes[0]; }) -
+          site.jobs.begin();
   }
 
   std::vector<CallSite> take() {

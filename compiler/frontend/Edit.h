@@ -18,4 +18,16 @@ struct Edit {
   bool operator==(const Edit&) const = default;
 };
 
+/// Moves an expression, with the edits in it, ahead of a statement. No location is in a macro.
+struct Move {
+  clang::SourceRange expression;
+  clang::SourceLocation statement;
+  /// What goes around the expression in its new place, and what is left in its old one.
+  std::string before;
+  std::string after;
+  std::string left;
+
+  bool operator==(const Move&) const = default;
+};
+
 }  // namespace skelc

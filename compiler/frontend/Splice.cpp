@@ -15,17 +15,20 @@ using clang::SourceLocation;
 struct Replacement {
   unsigned end;
   std::string text;
+  /// What has been moved here, which comes first.
+  std::string arrivals = {};
 };
 
 class Splicer {
  public:
-  Splicer(const Unit& unit, const std::vector<Edit>& edits)
+  Splicer(const Unit& unit, const std::vector<Edit>& edits, const std::vector<Move>& moves)
       : unit_(unit), sources_(unit.sources()), record_(unit.preprocessing()) {
     for (const Edit& edit : edits) {
       std::vector<Edit>& onToken = edits_[edit.token];
       if (!llvm::is_contained(onToken, edit)) onToken.push_back(edit);
     }
     replaceEditedTokens();
+    for (const Move& one : moves) move(one);
     chooseCopiedFiles();
     for (const clang::CharSourceRange& pragma : record_.headerPragmas)
       replace(pragma.getBegin(), pragma.getEnd(), "");
@@ -39,17 +42,40 @@ class Splicer {
     std::string text = lineDirective(1, unit_.placeOf(sources_.getLocForStartOfFile(file)).file);
     const llvm::StringRef byteOrderMark = "\xEF\xBB\xBF";
     unsigned position = contents.starts_with(byteOrderMark) ? byteOrderMark.size() : 0;
-    for (const auto& [begin, replacement] : replacements_[file]) {
-      if (begin < position) continue;
-      text += contents.slice(position, begin);
-      text += replacement.text;
-      position = replacement.end;
-    }
     // The second newline ends a last line that a backslash continues.
-    return text + contents.substr(position).str() + "\n\n";
+    return text + textOf(file, position, contents.size()) + "\n\n";
   }
 
  private:
+  std::string textOf(FileID file, unsigned position, unsigned end) {
+    const llvm::StringRef contents = sources_.getBufferData(file);
+    std::map<unsigned, Replacement>& replacements = replacements_[file];
+    std::string text;
+    for (const auto& [begin, replacement] :
+         llvm::make_range(replacements.lower_bound(position), replacements.lower_bound(end))) {
+      if (begin < position) continue;
+      text += contents.slice(position, begin);
+      text += replacement.arrivals + replacement.text;
+      position = replacement.end;
+    }
+    return text + contents.slice(position, end).str();
+  }
+
+  void move(const Move& move) {
+    const SourceLocation end = endOf(move.expression.getEnd());
+    const auto [file, first] = sources_.getDecomposedLoc(move.expression.getBegin());
+    const auto lineOf = [&](SourceLocation location) {
+      const Place place = unit_.placeOf(location);
+      return '\n' + lineDirective(place.line, place.file);
+    };
+    const std::string moved = lineOf(move.expression.getBegin()) + move.before +
+                              textOf(file, first, sources_.getFileOffset(end)) + move.after +
+                              lineOf(move.statement);
+    replace(move.expression.getBegin(), end, move.left);
+    const unsigned target = sources_.getFileOffset(move.statement);
+    replacements_[file].try_emplace(target, Replacement{target, ""}).first->second.arrivals += moved;
+  }
+
   /// Keeps the line numbers of what follows.
   void replace(SourceLocation begin, SourceLocation end, std::string text) {
     const auto [file, offset] = sources_.getDecomposedLoc(begin);
@@ -182,8 +208,8 @@ class Splicer {
 
 }  // namespace
 
-std::string splice(const Unit& unit, const std::vector<Edit>& edits) {
-  return Splicer(unit, edits).render(unit.sources().getMainFileID());
+std::string splice(const Unit& unit, const std::vector<Edit>& edits, const std::vector<Move>& moves) {
+  return Splicer(unit, edits, moves).render(unit.sources().getMainFileID());
 }
 
 std::string commandLineMacros(const Unit& unit) {

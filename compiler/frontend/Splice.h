@@ -10,7 +10,7 @@
 namespace skelc {
 
 /// Edits of one kind on one token apply from the outside in.
-std::string splice(const Unit& unit, const std::vector<Edit>& edits);
+std::string splice(const Unit& unit, const std::vector<Edit>& edits, const std::vector<Move>& moves = {});
 
 /// The command line's -D and -U, as directives: the device code has been fixed under them.
 std::string commandLineMacros(const Unit& unit);

@@ -22,13 +22,18 @@ class Surveyor : public clang::ConstDynamicRecursiveASTVisitor {
     const auto* const function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
     if (function != nullptr && function->isMain() && function->hasBody()) found_.definesMain = true;
     const llvm::SaveAndRestore inTemplate(inTemplate_, declaration->isTemplated());
+    const llvm::SaveAndRestore inFunction(function_, function != nullptr ? function : function_);
     return clang::ConstDynamicRecursiveASTVisitor::TraverseDecl(declaration);
   }
 
   bool VisitCallExpr(const clang::CallExpr* call) override {
     callees_.insert(call->getCallee()->IgnoreParenImpCasts());
     const clang::FunctionDecl* const callee = call->getDirectCallee();
-    if (takesSite(callee)) found_.skeletonCalls.insert(call);
+    if (!takesSite(callee)) return true;
+    found_.skeletonCalls.insert(call);
+    if (inTemplate_) return true;
+    found_.concreteCalls.insert(call);
+    if (function_ != nullptr) found_.callers.insert(function_);
     return true;
   }
 
@@ -83,6 +88,7 @@ class Surveyor : public clang::ConstDynamicRecursiveASTVisitor {
   const clang::SourceManager& sources_;
   Survey& found_;
   llvm::DenseSet<const clang::Expr*> callees_;
+  const clang::FunctionDecl* function_ = nullptr;
   bool inTemplate_ = false;
 };
 

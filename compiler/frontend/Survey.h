@@ -21,6 +21,9 @@ namespace skelc {
 struct Survey {
   /// One for each instance of each call.
   llvm::SetVector<const clang::CallExpr*> skeletonCalls;
+  /// Those that are in no template's pattern, outer ones first, and the functions that hold any.
+  llvm::SetVector<const clang::CallExpr*> concreteCalls;
+  llvm::SetVector<const clang::FunctionDecl*> callers;
   llvm::DenseMap<const clang::CXXRecordDecl*, const clang::LambdaExpr*> lambdas;
   /// For each lambda in the text: itself, then its instances if it stands in a template.
   std::map<clang::SourceLocation, llvm::SetVector<const clang::LambdaExpr*>> lambdaInstances;

@@ -2,6 +2,7 @@
 
 #include <skel/detail/where.hpp>
 
+#include <atomic>
 #include <stdexcept>
 #include <string>
 
@@ -21,7 +22,13 @@ inline std::string located(Where where, const std::string& what) {
   return what.starts_with(place) ? what : place + what;
 }
 
-[[noreturn]] inline void fail(Where where, const std::string& what) { throw Error(located(where, what)); }
+/// Runs the calls that wait to be fused, whose effects and errors come first. Null unless there may be any.
+inline constinit std::atomic<void (*)()> beforeFailure{nullptr};
+
+[[noreturn]] inline void fail(Where where, const std::string& what) {
+  if (const auto runEarlierCalls = beforeFailure.load(std::memory_order_relaxed)) runEarlierCalls();
+  throw Error(located(where, what));
+}
 
 }  // namespace detail
 }  // namespace skel

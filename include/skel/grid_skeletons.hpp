@@ -41,10 +41,11 @@ detail::ShapedLike<detail::Overlapped<F, detail::ReadView<A>>, A> mapOverlap(
     F&& f, detail::Radius radius, const Rule& edge, A&& a, detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   const auto input = detail::readView(a);
-  auto result =
-      detail::uninitializedFor<detail::Overlapped<F, detail::ReadView<A>>, detail::ReadView<A>>(input.shape);
-  detail::overlapInto<Site>(where, function, radius, edge, detail::viewOf(result), input);
-  return result;
+  using Result = detail::Overlapped<F, detail::ReadView<A>>;
+  return detail::madeInPlace<Result, detail::ReadView<A>>(
+      input.shape, [&](detail::ShapedLike<Result, A>& result) {
+        detail::overlapInto<Site>(where, function, radius, edge, detail::viewOf(result), input);
+      });
 }
 
 template <class Site = detail::Unmarked, class F, class Rule, class A, class Out>

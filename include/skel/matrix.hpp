@@ -26,7 +26,7 @@ inline std::string shapeText(std::size_t rows, std::size_t cols) {
 inline std::size_t area(std::size_t rows, std::size_t cols) {
   std::size_t count = 0;
   if (__builtin_mul_overflow(rows, cols, &count))
-    throw Error(shapeText(rows, cols) + " elements are more than the address space holds");
+    fail({}, shapeText(rows, cols) + " elements are more than the address space holds");
   return count;
 }
 
@@ -56,6 +56,8 @@ template <class T> class Matrix {
     throw Error("a " + detail::shapeText(rows, cols) + " matrix cannot be made of " + std::to_string(size()) +
                 " elements");
   }
+
+  template <class Make> Matrix(detail::InPlace /*tag*/, const Make& make) { make(*this); }
 
   Matrix(const Matrix&) = default;
   Matrix& operator=(const Matrix&) = default;

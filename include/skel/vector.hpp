@@ -20,6 +20,8 @@ namespace detail {
 
 template <class T> Storage& storageOf(const Vector<T>& vector);
 
+struct InPlace {};
+
 template <class Range>
 using ContiguousElement = typename decltype(std::span(std::declval<Range&>()))::value_type;
 
@@ -67,6 +69,8 @@ template <class T> class Vector {
       assign(elements.data(), elements.data() + elements.size());
     }
   }
+
+  template <class Make> Vector(detail::InPlace /*tag*/, const Make& make) { make(*this); }
 
   Vector& operator=(std::initializer_list<T> values) {
     assign(values);

@@ -54,7 +54,7 @@ template <class Body> struct ReduceTuning {
   static constexpr unsigned rows = fitting(greater(elements * Sizes::total, termSize), 128, 4);
 
   static constexpr unsigned warps = plain ? 4 : 8;
-  using Wide = std::conditional_t<plain, NoWidePiece, Piece<elements, rows, true>>;
+  using Wide = std::conditional_t<plain || Body::traits.gathers, NoWidePiece, Piece<elements, rows, true>>;
   using Narrow =
       NarrowPiece<plain ? 1 : fitting(greater(Sizes::total, termSize), 64, lesser(8U, elements* rows))>;
 

@@ -90,7 +90,7 @@ struct Call {
   const Program* program = nullptr;
   std::size_t count = 0;
   /// The Body's operands in order. A scan's output follows them.
-  std::span<const Operand> operands;
+  std::span<const Operand> operands = {};
   /// The user's function objects, for Program::capture.
   const void* const* functions = nullptr;
   /// Host addresses of Accumulators: the start value if Traits::hasInit, and a reduction's result.

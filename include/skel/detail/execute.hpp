@@ -6,6 +6,7 @@
 
 #include <skel/detail/call.hpp>
 #include <skel/detail/entries.hpp>
+#include <skel/detail/fusion.hpp>
 #include <skel/error.hpp>
 #ifdef __SKELC__
 #include <skel/detail/substitutes.hpp>
@@ -43,6 +44,11 @@ template <class Work> void runSequentially(Where where, Work work) {
   }
 }
 
+/// In place of `execute`, for a call with no elements: it may be the last of a group.
+template <class Site> void executeNothing() {
+  if constexpr (!std::is_same_v<Site, Unmarked>) runRecorded();
+}
+
 /// `sequentially` is a generic lambda, so that only builds that may need it compile it.
 template <class Site, class Job, bool HasFunctionPointer, class Work>
 void execute([[maybe_unused]] Call call, [[maybe_unused]] std::span<Operand> operands,
@@ -66,6 +72,7 @@ void execute([[maybe_unused]] Call call, [[maybe_unused]] std::span<Operand> ope
               "on the host\n";
           std::fputs(located(call.where, warning).c_str(), stderr);
         }
+        runRecorded();
         return runSequentially(call.where, sequentially);
       }
     }
@@ -73,6 +80,8 @@ void execute([[maybe_unused]] Call call, [[maybe_unused]] std::span<Operand> ope
       if (operands[k].access == Access::update) operands[k].access = call.program->accesses[k];
     }
     call.operands = operands;
+    if (const Member* const member = Site::template member<Job>()) return runInGroup(call, *member);
+    runRecorded();
     run(call);
   }
 #else

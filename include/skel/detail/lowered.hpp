@@ -54,6 +54,41 @@ SKEL_INLINE Ptr givenOf(const Context& context) {
   return Ptr(context.given != nullptr ? context.given : context.image);
 }
 
+/// For one stage of a fused Body.
+SKEL_INLINE Context stageOf(const Context& context, u64 imageOffset) {
+  return {context.image + imageOffset, context.failure, nullptr, context.isCached};
+}
+
+/// Fills the window of a one-dimensional stencil with `produce(position, whether it is on the far side,
+/// result)`, and makes `stencil` say so.
+template <Edge How, class T, std::size_t Size, class Produce>
+SKEL_INLINE void gatherWindow(Stencil<T>& stencil, u64 index, T (&window)[Size], Produce produce) {
+  constexpr i64 radius = Size / 2;
+  const bool isInside = i64(index) >= radius && i64(index) + radius < stencil.cols;
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#endif
+  for (i64 k = 0; k < i64{Size}; ++k) {
+    const i64 wanted = i64(index) + k - radius;
+    const i64 position = isInside ? wanted : onGrid(wanted, stencil.cols, How);
+    if (How == Edge::pad && position < 0) {
+      window[k] = load<T, alignof(T)>(Ptr(stencil.padding));
+    } else {
+      produce(u64(position), How == Edge::wrap && position != wanted, window + k);
+    }
+  }
+  stencil.gathered = window + radius;
+  stencil.row = 0;
+  stencil.col = index;
+}
+
+/// An element of a container whose two pointers, as a Stencil has them, are at `pointers`.
+template <class T> SKEL_INLINE const T* gatheredAt(const std::byte* pointers, u64 position, bool isFar) {
+  return reinterpret_cast<const T*>(isFar ? load<Ptr>(Ptr(pointers) + sizeof(Ptr))
+                                          : load<Ptr>(Ptr(pointers))) +
+         position;
+}
+
 /// The state of one element's run.
 struct Frame {
   Ptr image;

@@ -88,7 +88,7 @@ template <class Out> Operand outputOperand(const Out& out) {
 template <class Site, Pattern How, class Element, class F, class G, class OnHost, class Out, class... Views>
 void produceInto(Where where, F& f, Given<G> given, std::span<const Binding> bindings, OnHost onHost,
                  const Out& out, const Views&... inputs) {
-  if (out.shape.count == 0) return;
+  if (out.shape.count == 0) return executeNothing<Site>();
   const void* const functions[] = {detail::addressOf(f)};
   Operand operands[] = {inputs.operand()..., detail::outputOperand(out)};
   execute<Site, Job<How, false, Element, void>, hasFunctionPointer<F>>(
@@ -118,9 +118,19 @@ void mapInto(Where where, F& f, const Out& out, const Views&... inputs) {
 }
 
 template <class Site, class F, class... Views> auto mapToNew(Where where, F& f, const Views&... inputs) {
-  auto result = uninitializedFor<TermOf<F, Views...>, Views...>(detail::commonShape(where, inputs...));
-  detail::mapInto<Site>(where, f, detail::viewOf(result), inputs...);
-  return result;
+  return detail::madeInPlace<TermOf<F, Views...>, Views...>(
+      detail::commonShape(where, inputs...), [&](ContainerFor<TermOf<F, Views...>, Views...>& result) {
+        detail::mapInto<Site>(where, f, detail::viewOf(result), inputs...);
+      });
+}
+
+/// skelc writes this for `target = call` where the call may only have been recorded.
+template <class Container> void assignResult(Container& target, Container&& result) {
+  if (detail::readView(target).shape == detail::readView(result).shape &&
+      redirectResult(detail::storageOf(result), detail::storageOf(target)))
+    return;
+  runRecorded();
+  target = std::forward<Container>(result);
 }
 
 template <class Site, class F, class... Views> void visitAll(Where where, F& f, const Views&... inputs) {
@@ -129,7 +139,7 @@ template <class Site, class F, class... Views> void visitAll(Where where, F& f, 
       "the function cannot be called with one element of each input");
   using Element = Visit<F, typename Views::Parameter...>;
   const Shape shape = detail::commonShape(where, inputs...);
-  if (shape.count == 0) return;
+  if (shape.count == 0) return executeNothing<Site>();
 
   const void* const functions[] = {detail::addressOf(f)};
   const Given<Grid> grid{{shape.cols}};
@@ -147,7 +157,10 @@ template <class Site, class F, class View> auto keepPassing(Where where, F& pass
   using T = typename View::Value;
   static_assert(checkElementFunction<F, View>());
   Vector<T> kept;
-  if (input.shape.count == 0) return kept;
+  if (input.shape.count == 0) {
+    executeNothing<Site>();
+    return kept;
+  }
 
   const Given<Grid> grid{{input.shape.cols}};
   const void* const functions[] = {detail::addressOf(passes)};
@@ -193,11 +206,12 @@ auto reduceAll(Where where, F& f, Op& op, const Init& init, const Views&... inpu
   const Shape shape = detail::commonShape(where, inputs...);
   const std::optional<A> start = detail::startValue<A>(init);
   if (shape.count == 0) {
+    executeNothing<Site>();
     if (!start) fail(where, "the input is empty and there is no start value to return");
     return A(*start);
   }
 
-  Fresh<A> result;
+  Fresh<A> result{};
   const Given<Grid> grid{{shape.cols}};
   const void* const functions[] = {detail::addressOf(f), detail::addressOf(op)};
   Operand operands[] = {inputs.operand()...};
@@ -253,7 +267,7 @@ void scanInto(Where where, Op& op, const Init& init, const Out& out, const View&
   using A = AccumulatorOf<Op, typename View::Value, Init>;
   static_assert(checkOperator<Op, typename View::Value, Init>());
   requireOutputShape(where, out.shape, input.shape);
-  if (input.shape.count == 0) return;
+  if (input.shape.count == 0) return executeNothing<Site>();
 
   if constexpr (!std::is_same_v<A, typename Out::Value>) {
     const auto prefixes = detail::scanToNew<Site>(where, op, init, input);

@@ -6,6 +6,7 @@
 #include <skel/detail/bindings.hpp>
 #include <skel/detail/call.hpp>
 #include <skel/detail/entries.hpp>
+#include <skel/detail/fusion.hpp>
 #include <skel/detail/sites.hpp>
 
 #include <initializer_list>
@@ -101,6 +102,10 @@ template <int Number> struct Choice;
 template <int Number> template <class Job> const Program* Site<Number>::program(
     const void* const* functions) {
   return Choice<Number>::template of<Job>(functions);
+}
+
+template <int Number> template <class Job> const Member* Site<Number>::member() {
+  return Choice<Number>::member;
 }
 
 template <class Entry> inline constexpr std::size_t callableSize = 0;

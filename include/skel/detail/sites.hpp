@@ -17,6 +17,7 @@
 
 namespace skel::detail {
 
+struct Member;
 struct Program;
 
 // These spell any type with its parts inside angle brackets.
@@ -41,6 +42,8 @@ namespace {  // NOLINT(cert-dcl59-cpp, misc-anonymous-namespace-in-header)
 /// A skeleton call. The end of the file defines `program`, which is null if no device can run the functions.
 template <int Number> struct Site {
   template <class Job> static const Program* program(const void* const* functions);
+  /// Null unless the call may be fused.
+  template <class Job> static const Member* member();
 };
 
 /// A lambda, class or variable, and the arguments of the templates around it.

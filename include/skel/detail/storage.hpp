@@ -260,8 +260,8 @@ class Storage {
 
   void checkSize(std::size_t size) const {
     if (size <= maxSize()) return;
-    throw Error("a container of " + std::to_string(size) + " elements of " + std::to_string(elementSize_) +
-                " bytes is larger than the address space");
+    fail({}, "a container of " + std::to_string(size) + " elements of " + std::to_string(elementSize_) +
+                 " bytes is larger than the address space");
   }
 
   [[nodiscard]] HostBytes copyOf(const void* value) const {

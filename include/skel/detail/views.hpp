@@ -100,6 +100,14 @@ template <class T, class... Views> ContainerFor<T, Views...> uninitializedFor(Sh
   }
 }
 
+/// Calls `fill` on a new container at the address that it will keep, which a recorded call relies on.
+template <class T, class... Views, class Fill> ContainerFor<T, Views...> madeInPlace(Shape shape, Fill fill) {
+  return ContainerFor<T, Views...>(InPlace{}, [&](ContainerFor<T, Views...>& self) {
+    self = uninitializedFor<T, Views...>(shape);
+    fill(self);
+  });
+}
+
 /// The view of anything that SPEC calls an input; it is writable if `input` is.
 template <class Input> auto viewOf(Input& input) {
   if constexpr (requires { input.readOnly().operand(); }) {
