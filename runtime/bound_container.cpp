@@ -14,8 +14,8 @@ BoundContainer::BoundContainer(const Binding& binding, const Call& call, const P
       machine_(machine),
       isReplicated_(writes(elements_.access) && binding.extent.kind == Extent::Kind::whole &&
                     partition.parts() > 1),
-      isOverwritten_(isOverwritten(binding, call)),
-      parts_(partition.parts()) {
+      isOverwritten_(isOverwritten(binding, call)) {
+  parts_.extendTo(partition.parts());
   for (std::size_t k = 0; k < parts_.size(); ++k) {
     parts_[k].holder = machine.holderFor(partition.device(k));
     parts_[k].needed = needed(binding.extent, partition.block(k), binding.count);

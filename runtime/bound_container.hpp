@@ -56,8 +56,8 @@ class BoundContainer {
   Machine& machine_;
   bool isReplicated_;
   bool isOverwritten_;
-  std::vector<Part> parts_;
-  std::vector<MergeRoom> mergeRooms_;
+  InlineVector<Part, 4> parts_;
+  InlineVector<MergeRoom, 4> mergeRooms_;
   Buffer shadow_;
 };
 

@@ -22,7 +22,7 @@ IntervalSet Coherence::outsideDevices(Range range) const {
 
 void Coherence::add(Holder holder, Range range) {
   const auto index = static_cast<std::size_t>(holder);
-  if (index >= held_.size()) held_.resize(index + 1);
+  held_.extendTo(index + 1);
   held_[index].add(range);
 }
 
@@ -35,9 +35,16 @@ void Coherence::discard(Range range) {
   for (IntervalSet& held : held_) held.remove(range);
 }
 
-std::vector<Transfer> planTransfers(const Coherence& coherence, Holder to, Range wanted,
+bool Coherence::isOnlyHolder(Holder holder, Range range) const {
+  const IntervalSet& own = heldBy(holder);
+  return own.contains(range) && std::ranges::all_of(held_, [&](const IntervalSet& held) {
+    return &held == &own || held.empty() || held.overlapping(range).empty();
+  });
+}
+
+TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted,
                                     const DirectLink& linked) {
-  std::vector<Transfer> transfers;
+  TransferList transfers;
   IntervalSet missing(wanted);
   const auto takeFrom = [&](Holder from) {
     const std::size_t earlier = transfers.size();

@@ -33,9 +33,12 @@ class Coherence {
   void remove(Holder holder, Range range);
   /// For elements that are about to be replaced: nothing holds them any more.
   void discard(Range range);
+  /// Whether `holder` holds all of `range`, and nothing else holds any of it.
+  [[nodiscard]] bool isOnlyHolder(Holder holder, Range range) const;
 
  private:
-  std::vector<IntervalSet> held_;
+  /// In place for one device.
+  InlineVector<IntervalSet, static_cast<std::size_t>(Holder::firstDevice) + 1> held_;
 };
 
 struct Transfer {
@@ -46,12 +49,14 @@ struct Transfer {
   friend bool operator==(const Transfer&, const Transfer&) = default;
 };
 
+using TransferList = InlineVector<Transfer, 4>;
+
 /// Whether two devices can copy to each other without passing through host memory.
 using DirectLink = std::function<bool(std::size_t, std::size_t)>;
 
 /// Where each held element of `wanted` best comes from: `to` itself, the fill value, a device with a direct
 /// link, the host, or any other device, in that order.
-std::vector<Transfer> planTransfers(const Coherence& coherence, Holder to, Range wanted,
+TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted,
                                     const DirectLink& linked);
 
 }  // namespace skel::detail

@@ -2,7 +2,6 @@
 // containers' hook.
 #include "execution.hpp"
 #include "extents.hpp"
-#include "image.hpp"
 #include "placement.hpp"
 
 namespace skel {
@@ -47,9 +46,11 @@ class ContainerLocks {
 void run(const Call& given) {
   Call call = given;
   try {
-    std::vector<Binding> bindings;
+    InlineVector<Binding, 16> bindings;
     if (call.program->bindingCount != 0 && call.image == nullptr) {
-      listBindings(call, bindings);
+      bindings.extendTo(call.program->bindingCount);
+      call.program->bind(call.functions, call.given, bindings.data());
+      for (const Binding& own : call.bindings) bindings.push_back(own);
       call.bindings = bindings;
     }
     const ContainerLocks containers(call);

@@ -145,7 +145,7 @@ class Execution {
 
   void placeHostRange(const Operand& operand, std::size_t index) {
     const bool overwritten = isOverwritten(operand, call_);
-    std::vector<Move> moves;
+    Moves moves;
     for (std::size_t device = 0; device < devices_; ++device) {
       const Range block = partition_.block(device);
       const Holder holder = holderOf(device);
@@ -199,12 +199,17 @@ class Execution {
         const std::size_t totals = device == 0 ? plan_.chunkCount() : plan_.chunks(device).size();
         own.totals = temporary(device, totals * program_.accumulatorSize, program_.accumulatorAlign);
       }
-      if (traits_.mayFail) {
-        constexpr std::byte zero{0};
-        own.failure = temporary(device, sizeof own.failureCode, alignof(std::uint32_t));
-        backendOf(device).fill(own.failure, sizeof own.failureCode, &zero, 1);
-      }
+      if (traits_.mayFail) own.failure = zeroedFailureWord(device);
     }
+  }
+
+  std::byte* zeroedFailureWord(std::size_t device) {
+    constexpr std::byte zero{0};
+    workspace_.failureWords.resize(machine_.deviceCount());
+    auto& [buffer, isZero] = workspace_.failureWords[partition_.device(device)];
+    if (buffer.data() == nullptr) buffer = Buffer(backendOf(device), sizeof(std::uint32_t));
+    if (!std::exchange(isZero, false)) backendOf(device).fill(buffer.data(), sizeof(std::uint32_t), &zero, 1);
+    return buffer.data();
   }
 
   /// Gives a planned step its addresses.
@@ -306,6 +311,7 @@ class Execution {
     if (traits_.mayFail) {
       backendOf(device).download(reinterpret_cast<std::byte*>(&own.failureCode), own.failure,
                                  sizeof own.failureCode);
+      workspace_.failureWords[partition_.device(device)].isZero = own.failureCode == 0;
     }
     if (traits_.prints) backendOf(device).wait();
   }
@@ -350,7 +356,7 @@ class Execution {
   const Partition& partition_;
   /// Those that have a block.
   std::size_t devices_;
-  std::vector<BoundContainer> bound_;
+  InlineVector<BoundContainer, 8> bound_;
 };
 
 }  // namespace

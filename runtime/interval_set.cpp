@@ -4,6 +4,7 @@ namespace skel::detail {
 
 void IntervalSet::add(Range range) {
   if (range.empty()) return;
+  if (empty()) return ranges_.push_back(range);
   const auto first = std::partition_point(ranges_.begin(), ranges_.end(),
                                           [&](Range held) { return held.end < range.begin; });
   const auto last =
@@ -17,6 +18,7 @@ void IntervalSet::add(Range range) {
 }
 
 void IntervalSet::remove(Range range) {
+  if (empty()) return;
   const std::span<const Range> hit = overlapping(range);
   if (hit.empty()) return;
   const Range before{hit.front().begin, std::max(hit.front().begin, range.begin)};
@@ -37,6 +39,7 @@ void IntervalSet::remove(const IntervalSet& other) {
 }
 
 bool IntervalSet::contains(Range range) const {
+  if (ranges_.size() == 1) return ranges_[0].contains(range);
   const std::span<const Range> hit = overlapping(range);
   return range.empty() || (hit.size() == 1 && hit.front().contains(range));
 }

@@ -1,10 +1,10 @@
 // A set of indices, kept as sorted ranges that neither overlap nor touch.
 #pragma once
 
+#include "inline_vector.hpp"
 #include "range.hpp"
 
 #include <span>
-#include <vector>
 
 namespace skel::detail {
 
@@ -24,7 +24,7 @@ class IntervalSet {
   [[nodiscard]] std::span<const Range> overlapping(Range range) const;
 
  private:
-  std::vector<Range> ranges_;
+  InlineVector<Range, 2> ranges_;
 };
 
 }  // namespace skel::detail

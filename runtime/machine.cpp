@@ -170,6 +170,7 @@ void Machine::leaveGpus() noexcept {
   // Most of this is never read again, so saving it must not push the machine into swapping.
   std::size_t budget =
       static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) / 4 * static_cast<std::size_t>(getpagesize());
+  workspace_.failureWords.clear();
   const std::lock_guard guard(placementsMutex_);
   for (std::size_t index = 0; index < deviceCount(); ++index) {
     if (device(index).properties().onHost) continue;

@@ -23,6 +23,8 @@ struct Move {
   std::size_t elementSize = 0;
 };
 
+using Moves = InlineVector<Move, 8>;
+
 class Machine {
  public:
   /// The process's machine. It is never destroyed, as containers are used during exit.
@@ -63,7 +65,7 @@ class Machine {
   void execute(std::span<const Move> moves);
   /// Carries out and counts one move on the calling thread.
   void execute(const Move& move);
-  void countPass() { passes_.fetch_add(1, std::memory_order_relaxed); }
+  void countPass() { passes_.store(passes_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
   void wait();
 
   /// Moves the GPUs' data to the host and replaces them by host devices. The CUDA driver shuts down before

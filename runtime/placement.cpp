@@ -2,6 +2,8 @@
 
 #include "backends/host.hpp"
 
+#include <array>
+
 namespace skel::detail {
 namespace {
 
@@ -10,7 +12,26 @@ constexpr Range everything{0, SIZE_MAX};
 /// Beyond this, tracking scattered `set`s costs more than filling the rest on the host.
 constexpr std::size_t mostFragments = 256;
 
+/// Lock-free, and never destroyed: containers come and go on any thread, during exit and after a fork.
+constinit std::array<std::atomic<void*>, 16> spareBlocks{};
+
 }  // namespace
+
+void* Placement::operator new(std::size_t bytes) {
+  for (std::atomic<void*>& spare : spareBlocks) {
+    if (spare.load(std::memory_order_relaxed) == nullptr) continue;
+    if (void* const memory = spare.exchange(nullptr)) return memory;
+  }
+  return ::operator new(bytes);
+}
+
+void Placement::operator delete(void* memory) noexcept {
+  for (std::atomic<void*>& spare : spareBlocks) {
+    void* vacant = nullptr;
+    if (spare.load(std::memory_order_relaxed) == nullptr && spare.compare_exchange_strong(vacant, memory)) return;
+  }
+  ::operator delete(memory);
+}
 
 Placement& Placement::of(Storage& storage, Machine& machine) {
   if (storage.residence() == nullptr) storage.attach(new Placement(storage, machine));
@@ -43,7 +64,7 @@ void Placement::write(Storage& storage, std::size_t first, std::size_t count, co
   std::byte* const host = toHost ? storage.hostMemory() : nullptr;
 
   // Every copy is updated, so none of them becomes stale or fragmented.
-  std::vector<Move> moves;
+  Moves moves;
   for (std::size_t device = 0; device < coherence_.devices(); ++device) {
     const Holder holder = deviceHolder(device);
     for (const Range held : coherence_.heldBy(holder).overlapping(range)) {
@@ -83,7 +104,7 @@ void Placement::cloneInto(const Storage& storage, Storage& copy) {
     wantedOnHost.remove(range);
   }
 
-  std::vector<Move> moves;
+  Moves moves;
   const auto cloneHeld = [&](Holder holder, const IntervalSet& held) {
     if (held.empty()) return;
     clone.makeRoom(copy, holder, hull(held.ranges().front(), held.ranges().back()));
@@ -130,7 +151,7 @@ void Placement::makeRoom(Storage& storage, Holder holder, Range range) {
     return;
   }
   const std::size_t device = deviceOf(holder);
-  if (windows_.size() <= device) windows_.resize(machine_.deviceCount());
+  if (windows_.size() <= device) windows_.extendTo(machine_.deviceCount());
   Window& window = windows_[device];
   if (window.range.contains(range)) return;
 
@@ -145,7 +166,7 @@ void Placement::makeRoom(Storage& storage, Holder holder, Range range) {
 }
 
 void Placement::fetch(Storage& storage, const Partition& partition, std::size_t first) {
-  std::vector<Move> moves;
+  Moves moves;
   bool allHeld = true;
   for (std::size_t device = 0; device < partition.parts(); ++device) {
     const Holder holder = machine_.holderFor(partition.device(device));
@@ -170,21 +191,20 @@ void Placement::fetch(Storage& storage, Holder holder, Range range) {
 
 void Placement::noteWritten(Storage& storage, Holder holder, Range range) {
   storage.setLease(Lease::none);
+  if (coherence_.isOnlyHolder(holder, range)) return;
   coherence_.discard(range);
   coherence_.add(holder, range);
 }
 
 void Placement::noteWritten(Storage& storage, const Partition& partition, std::size_t first) {
-  storage.setLease(Lease::none);
-  coherence_.discard({first, first + partition.count()});
   for (std::size_t device = 0; device < partition.parts(); ++device) {
-    coherence_.add(machine_.holderFor(partition.device(device)), partition.block(device).shifted(first));
+    noteWritten(storage, machine_.holderFor(partition.device(device)), partition.block(device).shifted(first));
   }
 }
 
 void Placement::take(Storage& storage, Holder holder, Range range, Buffer& source) {
   constexpr std::size_t mostWaste = 4;
-  windows_.resize(machine_.deviceCount());
+  windows_.extendTo(machine_.deviceCount());
   if (isDevice(holder) && windows_[deviceOf(holder)].range.empty() && grownWindow({}, range) == range &&
       range.size() * elementSize_ * mostWaste >= source.size()) {
     windows_[deviceOf(holder)] = {std::move(source), range};
@@ -202,13 +222,13 @@ void Placement::noteWrittenOnHost(Range range) {
 }
 
 void Placement::copyOut(const Storage& storage, Range range, Holder holder, std::byte* target) {
-  std::vector<Move> moves;
+  Moves moves;
   planMoves(storage, range, holder, target, moves);
   machine_.execute(moves);
 }
 
 void Placement::planMoves(const Storage& storage, Range range, Holder holder, std::byte* target,
-                          std::vector<Move>& moves) const {
+                          Moves& moves) const {
   if (lost_) throw Error("the container's elements were on a GPU and could not be saved when exit began");
   for (const Transfer& transfer : planTransfers(coherence_, holder, range, machine_.links())) {
     const std::byte* const source = transfer.from == Holder::fill

@@ -19,6 +19,10 @@ class Placement final : public Residence {
   Placement& operator=(const Placement&) = delete;
   ~Placement() override { machine_.withdraw(*this); }
 
+  /// A few freed blocks are kept, as every new result and every `fill` replaces a Placement.
+  static void* operator new(std::size_t bytes);
+  static void operator delete(void* memory) noexcept;
+
   void bringToHost(Storage& storage) override;
   void read(Storage& storage, std::size_t first, std::size_t count, void* target) override;
   void write(Storage& storage, std::size_t first, std::size_t count, const void* source) override;
@@ -61,7 +65,7 @@ class Placement final : public Residence {
 
   /// Adds the moves that bring `range` to `target`, less those whose elements are already there.
   void planMoves(const Storage& storage, Range range, Holder holder, std::byte* target,
-                 std::vector<Move>& moves) const;
+                 Moves& moves) const;
 
   void cloneInto(const Storage& storage, Storage& copy);
   /// Stops using the fill value, writing to host memory the elements that nothing else holds.
@@ -70,7 +74,7 @@ class Placement final : public Residence {
   Machine& machine_;
   std::size_t elementSize_;
   Coherence coherence_;
-  std::vector<Window> windows_;
+  InlineVector<Window, 1> windows_;
   bool lost_ = false;
   /// The machine's, to find this among its placements.
   std::size_t enrolment_ = 0;

@@ -20,7 +20,16 @@ struct Workspace {
     std::uint64_t kept = 0;
   };
 
+  /// Where a device's user functions report a failed check.
+  struct FailureWord {
+    Buffer buffer;
+    /// The last call that used it found it zero, so it needs no clearing.
+    bool isZero = false;
+  };
+
   std::vector<Frame> frames;
+  /// For each of the machine's devices.
+  std::vector<FailureWord> failureWords;
   /// Released when the call returns.
   std::vector<Buffer> temporaries;
   std::vector<std::byte> image;

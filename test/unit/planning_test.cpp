@@ -61,6 +61,11 @@ TEST(Partition, WindowsStartOnSixteenElementsAndOnlyGrow) {
 }
 
 using Transfers = std::vector<Transfer>;
+
+Transfers transfersFor(const Coherence& coherence, Holder to, Range wanted, const DirectLink& link) {
+  const TransferList transfers = planTransfers(coherence, to, wanted, link);
+  return {transfers.begin(), transfers.end()};
+}
 constexpr Holder first = deviceHolder(0);
 constexpr Holder second = deviceHolder(1);
 bool linked(std::size_t /*from*/, std::size_t /*to*/) { return true; }
@@ -73,12 +78,12 @@ TEST(Coherence, TakesEachElementFromItsBestHolder) {
   coherence.add(Holder::host, {0, 40});
   coherence.add(second, {0, 30});
   coherence.add(second, {40, 50});
-  EXPECT_EQ(planTransfers(coherence, first, {5, 60}, linked), (Transfers{{first, first, {5, 10}},
+  EXPECT_EQ(transfersFor(coherence, first, {5, 60}, linked), (Transfers{{first, first, {5, 10}},
                                                                          {Holder::fill, first, {10, 20}},
                                                                          {second, first, {20, 30}},
                                                                          {second, first, {40, 50}},
                                                                          {Holder::host, first, {30, 40}}}));
-  EXPECT_EQ(planTransfers(coherence, first, {20, 50}, apart),
+  EXPECT_EQ(transfersFor(coherence, first, {20, 50}, apart),
             (Transfers{{Holder::host, first, {20, 40}}, {second, first, {40, 50}}}));
 }
 
@@ -88,7 +93,7 @@ TEST(Coherence, AWriteMakesOnlyItsRangeStale) {
   coherence.add(first, {0, 30});
   coherence.discard({10, 20});
   coherence.add(second, {10, 20});
-  EXPECT_EQ(planTransfers(coherence, Holder::host, {5, 30}, linked),
+  EXPECT_EQ(transfersFor(coherence, Holder::host, {5, 30}, linked),
             (Transfers{{Holder::host, Holder::host, {5, 10}},
                        {Holder::host, Holder::host, {20, 30}},
                        {second, Holder::host, {10, 20}}}));

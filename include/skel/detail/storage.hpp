@@ -167,7 +167,8 @@ class Storage {
 
   /// Makes this `size` copies of `value`, to be written where they are first used.
   void assign(std::size_t size, const void* value) {
-    HostBytes copy = copyOf(value);
+    checkSize(size);
+    HostBytes copy = takeFillFor(value);
     reset(size);
     fill_ = std::move(copy);
   }
@@ -175,7 +176,7 @@ class Storage {
   /// As `assign`, but pointers stay good.
   void fill(const void* value) {
     if (lease() == Lease::none) return assign(size_, value);
-    HostBytes copy = copyOf(value);
+    HostBytes copy = takeFillFor(value);
     fillBytes(data_, size_, copy.get(), elementSize_);
     if (lease() == Lease::write) return;
     detach();
@@ -268,6 +269,13 @@ class Storage {
     HostBytes copy(elementSize_, 1);
     std::memcpy(copy.get(), value, elementSize_);
     return copy;
+  }
+
+  /// A copy of `value`, in the old fill value's memory if there is one, so that refilling allocates nothing.
+  [[nodiscard]] HostBytes takeFillFor(const void* value) {
+    if (fillValue() == nullptr) return copyOf(value);
+    std::memmove(fill_.get(), value, elementSize_);
+    return std::move(fill_);
   }
 
   void detach() {

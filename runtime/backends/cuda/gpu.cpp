@@ -117,9 +117,9 @@ class Gpu final : public Backend {
     const std::size_t total = count * size;
     if (isOneByteRepeated(value, size)) return stream_.setBytes(target, *value, total);
     const std::size_t seeds = std::clamp<std::size_t>(Staging::smallBytes / size, 1, count);
-    const HostBytes seed(seeds * size, 1);
-    fillBytes(seed.get(), seeds, value, size);
-    staging_.upload(target, seed.get(), seeds * size);
+    if (fillSeed_.size() < seeds * size) fillSeed_.resize(seeds * size);
+    fillBytes(fillSeed_.data(), seeds, value, size);
+    staging_.upload(target, fillSeed_.data(), seeds * size);
     for (std::size_t done = seeds * size; done < total; done *= 2) {
       stream_.copy(target + done, target, std::min(done, total - done), cudaMemcpyDeviceToDevice);
     }
@@ -151,6 +151,7 @@ class Gpu final : public Backend {
   CardMemory memory_{stream_};
   MemoryPool pool_{memory_};
   Staging staging_;
+  std::vector<std::byte> fillSeed_;
   CudaQueue queue_{stream_, *this};
 };
 

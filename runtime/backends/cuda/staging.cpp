@@ -7,7 +7,7 @@
 namespace skel::detail {
 namespace {
 
-constexpr std::size_t ringBytes = std::size_t{1} << 20;
+constexpr std::size_t ringSlotBytes = std::size_t{512} << 10;
 constexpr std::size_t slotBytes = std::size_t{2} << 20;
 constexpr std::size_t leastPieceBytes = std::size_t{256} << 10;
 constexpr std::size_t leastBytesPerLane = std::size_t{1} << 20;
@@ -107,12 +107,16 @@ void Staging::await(const Slot& slot) const {
 
 std::byte* Staging::takeFromRing(std::size_t bytes) {
   constexpr std::size_t alignment = 64;
-  if (!ring_) ring_ = stream_.pin(ringBytes);
-  if (ringUsed_ + bytes > ringBytes) {
-    stream_.synchronize();
+  auto& [filling, emptying] = ring_;
+  if (!filling.memory) filling = {stream_.pin(ringSlotBytes), stream_.makeEvent()};
+  if (ringUsed_ + bytes > ringSlotBytes) {
+    if (!emptying.memory) emptying = {stream_.pin(ringSlotBytes), stream_.makeEvent()};
+    stream_.record(filling.used);
+    await(emptying);
+    std::swap(filling, emptying);
     ringUsed_ = 0;
   }
-  std::byte* const memory = ring_.get() + ringUsed_;
+  std::byte* const memory = filling.memory.get() + ringUsed_;
   ringUsed_ += roundUp(bytes, alignment);
   return memory;
 }

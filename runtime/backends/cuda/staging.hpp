@@ -12,7 +12,7 @@ namespace skel::detail {
 
 class Staging {
  public:
-  /// Copies up to this size take no thread, event or wait.
+  /// Copies up to this size take no thread, and an upload waits only for a GPU that is far behind.
   static constexpr std::size_t smallBytes = std::size_t{64} << 10;
 
   Staging(const Stream& stream, std::size_t threads) : stream_(stream), threads_(threads) {}
@@ -39,7 +39,8 @@ class Staging {
 
   const Stream& stream_;
   std::size_t threads_;
-  PinnedBytes ring_;
+  /// Small copies fill one slot while the GPU empties the other.
+  Lane ring_;
   std::size_t ringUsed_ = 0;
   std::vector<Lane> lanes_;
   Team team_{Team::Caller::takesFirstPart};
