@@ -29,7 +29,12 @@ skel_runtime_objects(skel_core_objects
   partition.cpp
   placement.cpp
   plan.cpp
+  profiling/bounces.cpp
+  profiling/profile.cpp
+  profiling/recorder.cpp
+  profiling/trace_file.cpp
   settings.cpp
+  stopwatch.cpp
   team.cpp)
 
 skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)
@@ -37,11 +42,14 @@ skel_runtime_library(cpu skel_no_gpu_objects)
 
 if(CUDAToolkit_FOUND)
   skel_runtime_objects(skel_cuda_objects
+    backends/cuda/event_stopwatch.cpp
     backends/cuda/gpu.cpp
+    backends/cuda/nvtx.cpp
     backends/cuda/queue.cpp
     backends/cuda/staging.cpp
     backends/cuda/stream.cpp)
   target_include_directories(skel_cuda_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(skel_cuda_objects PUBLIC ${CMAKE_DL_LIBS})
   skel_runtime_library(cuda skel_cuda_objects)
   target_link_libraries(skel_cuda PUBLIC CUDA::cudart_static)
 endif()

@@ -3,6 +3,8 @@
 // source.
 #pragma once
 
+#include "stopwatch.hpp"
+
 #include <skel/detail/call.hpp>
 #include <skel/error.hpp>
 
@@ -22,6 +24,12 @@ struct Block {
   static constexpr std::size_t alignment = 256;
   std::byte* address = nullptr;
   std::size_t bytes = 0;
+};
+
+/// A tool outside the program that shows named ranges of a thread's time.
+struct ExternalProfiler {
+  void (*pushRange)(const char* name);
+  void (*popRange)();
 };
 
 class Backend {
@@ -66,6 +74,11 @@ class Backend {
   /// written.
   virtual void reduce(const Call& call, Step step, void* result) = 0;
   virtual void wait() = 0;
+
+  /// It must not outlive the device.
+  [[nodiscard]] virtual std::unique_ptr<Stopwatch> makeStopwatch() { return makeHostStopwatch(); }
+  /// Null unless one is attached to the process.
+  [[nodiscard]] virtual const ExternalProfiler* externalProfiler() const { return nullptr; }
 
  private:
   Properties properties_;

@@ -113,7 +113,7 @@ void BoundContainer::runMerge(std::size_t device, MergeStep what, std::size_t co
   const Operand described[] = {element, element, element};
   const Step step{
       .count = count, .operands = operands.data(), .image = reinterpret_cast<const std::byte*>(&what)};
-  machine_.device(device).run({call_.where, binding_.merge, count, described}, step);
+  machine_.run(device, {call_.where, binding_.merge, count, described}, step);
 }
 
 void BoundContainer::makeRoomToMerge() {

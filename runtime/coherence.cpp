@@ -38,12 +38,11 @@ void Coherence::discard(Range range) {
 bool Coherence::isOnlyHolder(Holder holder, Range range) const {
   const IntervalSet& own = heldBy(holder);
   return own.contains(range) && std::ranges::all_of(held_, [&](const IntervalSet& held) {
-    return &held == &own || held.empty() || held.overlapping(range).empty();
-  });
+           return &held == &own || held.empty() || held.overlapping(range).empty();
+         });
 }
 
-TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted,
-                                    const DirectLink& linked) {
+TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, const DirectLink& linked) {
   TransferList transfers;
   IntervalSet missing(wanted);
   const auto takeFrom = [&](Holder from) {

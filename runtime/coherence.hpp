@@ -56,7 +56,6 @@ using DirectLink = std::function<bool(std::size_t, std::size_t)>;
 
 /// Where each held element of `wanted` best comes from: `to` itself, the fill value, a device with a direct
 /// link, the host, or any other device, in that order.
-TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted,
-                                    const DirectLink& linked);
+TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, const DirectLink& linked);
 
 }  // namespace skel::detail

@@ -227,7 +227,7 @@ class Execution {
   /// Leaves every chunk's total on the first device, or for a scan each chunk's prefix on its own device.
   void combineTotals() {
     machine_.onDevices(devices_, [&](std::size_t device) {
-      backendOf(device).run(call_, bound(plan_.totalsStep(device), device));
+      machine_.run(partition_.device(device), call_, bound(plan_.totalsStep(device), device));
     });
     Backend& first = backendOf(0);
     const auto gathered = [&](std::size_t device) {
@@ -240,15 +240,15 @@ class Execution {
       copyBetween(first, gathered(device), backendOf(device), frame(device).totals, bytes(device));
     }
     if (!isScan(traits_.pattern)) return;
-    first.run(call_, bound(plan_.combineStep(), 0));
+    machine_.run(partition_.device(0), call_, bound(plan_.combineStep(), 0));
     for (std::size_t device = 1; device < devices_; ++device) {
       copyBetween(backendOf(device), frame(device).totals, first, gathered(device), bytes(device));
     }
   }
 
   void reduce() {
-    backendOf(0).reduce(call_, bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0),
-                        call_.result);
+    machine_.reduce(partition_.device(0), call_,
+                    bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0), call_.result);
     for (std::size_t device = 0; device < devices_; ++device) finish(device);
   }
 
@@ -263,7 +263,7 @@ class Execution {
     machine_.onDevices(devices_, [&](std::size_t device) {
       Step step = bound(plan_.mainStep(device), device);
       step.kept = room(device).data();
-      backendOf(device).reduce(call_, step, &frame(device).kept);
+      machine_.reduce(partition_.device(device), call_, step, &frame(device).kept);
       finish(device);
     });
 
@@ -284,7 +284,7 @@ class Execution {
     std::atomic<bool> wrote{false};
     try {
       machine_.onDevices(devices_, [&](std::size_t device) {
-        backendOf(device).run(call_, bound(plan_.mainStep(device), device));
+        machine_.run(partition_.device(device), call_, bound(plan_.mainStep(device), device));
         wrote.store(true, std::memory_order_relaxed);
         finish(device);
       });
@@ -361,6 +361,10 @@ class Execution {
 
 }  // namespace
 
-void execute(const Call& call, Machine& machine) { Execution(call, machine).run(); }
+void execute(const Call& call, Machine& machine) {
+  const auto run = [&] { Execution(call, machine).run(); };
+  if (machine.recorder() == nullptr) return run();
+  machine.recorder()->recordCall(call, run);
+}
 
 }  // namespace skel::detail

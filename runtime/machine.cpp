@@ -41,6 +41,16 @@ std::vector<std::unique_ptr<Backend>> openDevices(std::span<const DeviceChoice> 
   return devices;
 }
 
+constinit std::atomic<bool> hasRecorded{false};
+
+/// Runs after the destructors of statics, whose calls belong in the profile too. 101 is the latest allowed.
+[[gnu::destructor(101)]] void stopRecordingAtExit() {
+  if (!hasRecorded) return;
+  Machine& machine = Machine::current();
+  const std::lock_guard guard(machine);
+  machine.stopRecording();
+}
+
 }  // namespace
 
 Machine& Machine::current() { return *currentMachine().load(std::memory_order_acquire); }
@@ -66,7 +76,11 @@ void Machine::open() {
   refuseIfForked();
   if (!devices_.empty()) return;
   cpuThreads_ = parseThreads(setting("SKEL_THREADS"), availableCores());
-  devices_ = openDevices(parseDevices(setting("SKEL_DEVICES"), findGpus), cpuThreads_);
+  const Recorder::Wishes wishes{parseProfile(setting("SKEL_PROFILE")), parseTracePath(setting("SKEL_TRACE"))};
+  auto devices = openDevices(parseDevices(setting("SKEL_DEVICES"), findGpus), cpuThreads_);
+  recorder_ = Recorder::open(wishes, devices);
+  if (recorder_) hasRecorded = true;
+  devices_ = std::move(devices);
   for (const auto& device : devices_) mostThreads_ = std::max(mostThreads_, device->properties().threads);
   watchProcess();
 }
@@ -92,6 +106,8 @@ void Machine::watchProcess() {
         unlockBoth,
         [] {
           current().forked_ = current().deviceCount() != 0;
+          // Destroying it would report the parent's calls a second time.
+          [[maybe_unused]] const Recorder* const abandoned = current().recorder_.release();
           unlockBoth();
         });
   });
@@ -144,17 +160,23 @@ void Machine::execute(const Move& move) {
   if (isDevice(move.from) || isDevice(move.to)) refuseIfForked();
 
   if (isDevice(move.from) && isDevice(move.to)) {
+    const Activity activity = move.from == move.to ? Activity::copy : Activity::betweenDevices;
+    const Recorder::DeviceWork work(recorder(), deviceOf(move.to), activity, bytes);
     copyBetween(device(deviceOf(move.to)), move.target, device(deviceOf(move.from)), move.source, bytes);
     if (move.from != move.to) bytesBetweenDevices_ += bytes;
   } else if (isDevice(move.from)) {
+    const Recorder::DeviceWork work(recorder(), carrier, Activity::toHost, bytes);
     device(carrier).download(move.target, move.source, bytes);
     bytesToHost_ += bytes;
   } else if (carrier == deviceCount()) {
     if (move.from == Holder::fill) return fillBytes(move.target, move.count, move.source, move.elementSize);
     std::memcpy(move.target, move.source, bytes);
   } else if (move.from == Holder::fill) {
+    const Recorder::DeviceWork work(recorder(), carrier, Activity::fill, bytes);
     device(carrier).fill(move.target, move.count, move.source, move.elementSize);
   } else {
+    const Activity activity = isDevice(move.to) ? Activity::toDevice : Activity::copy;
+    const Recorder::DeviceWork work(recorder(), carrier, activity, bytes);
     device(carrier).upload(move.target, move.source, bytes);
     if (isDevice(move.to)) bytesToDevice_ += bytes;
   }
@@ -162,6 +184,7 @@ void Machine::execute(const Move& move) {
 
 void Machine::wait() {
   refuseIfForked();
+  const Recorder::HostWork work(recorder(), Profile::unknownLine, "skel::wait");
   for (const auto& device : devices_) device->wait();
 }
 
@@ -177,6 +200,7 @@ void Machine::leaveGpus() noexcept {
     try {
       retired_.reserve(retired_.size() + 1);
       std::unique_ptr<Backend> standIn = openStandIn(device(index).properties().name, cpuThreads_);
+      if (recorder_) recorder_->replaceDevice(index, *standIn);
       for (Placement* const placement : placements_) placement->evacuate(index, *standIn, budget);
       retired_.push_back(std::exchange(devices_[index], std::move(standIn)));
       mostThreads_ = std::max(mostThreads_, cpuThreads_);

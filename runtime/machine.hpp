@@ -4,6 +4,7 @@
 
 #include "backend.hpp"
 #include "coherence.hpp"
+#include "profiling/recorder.hpp"
 #include "team.hpp"
 #include "workspace.hpp"
 
@@ -57,9 +58,21 @@ class Machine {
   [[nodiscard]] std::size_t mostThreads() const { return mostThreads_; }
   [[nodiscard]] DirectLink links() const;
   [[nodiscard]] Workspace& workspace() { return workspace_; }
+  /// Null unless calls are being profiled or traced.
+  [[nodiscard]] Recorder* recorder() const { return recorder_.get(); }
 
   /// Calls `task(device)` for the first `devices` devices, each on its own thread.
   template <class Task> void onDevices(std::size_t devices, const Task& task) { team_.run(devices, task); }
+
+  /// Backend::run and Backend::reduce, timed if there is a recorder.
+  void run(std::size_t index, const Call& call, const Step& step) const {
+    const Recorder::DeviceWork work(recorder(), index, Activity::compute);
+    device(index).run(call, step);
+  }
+  void reduce(std::size_t index, const Call& call, const Step& step, void* result) const {
+    const Recorder::DeviceWork work(recorder(), index, Activity::compute);
+    device(index).reduce(call, step, result);
+  }
 
   /// Carries out and counts moves, none of which reads what another writes.
   void execute(std::span<const Move> moves);
@@ -71,6 +84,8 @@ class Machine {
   /// Moves the GPUs' data to the host and replaces them by host devices. The CUDA driver shuts down before
   /// the destructors of statics that are older than the first call, and those may still use containers.
   void leaveGpus() noexcept;
+  /// Prints the profile and ends the trace. Later calls are not recorded.
+  void stopRecording() { recorder_.reset(); }
 
  private:
   static void watchProcess();
@@ -87,6 +102,7 @@ class Machine {
   bool forked_ = false;
   Team team_{Team::Caller::waits};
   Workspace workspace_;
+  std::unique_ptr<Recorder> recorder_;
 
   std::mutex placementsMutex_;
   /// Each knows its index here.

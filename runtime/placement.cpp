@@ -15,6 +15,17 @@ constexpr std::size_t mostFragments = 256;
 /// Lock-free, and never destroyed: containers come and go on any thread, during exit and after a fork.
 constinit std::array<std::atomic<void*>, 16> spareBlocks{};
 
+/// Locks the machine for a container's own use, and charges what moves to the call that last used it.
+class HostAccess {
+ public:
+  HostAccess(Machine& machine, const Storage& storage)
+      : guard_(machine), work_(machine.recorder(), storage.profileMark().line, "host access") {}
+
+ private:
+  std::lock_guard<Machine> guard_;
+  Recorder::HostWork work_;
+};
+
 }  // namespace
 
 void* Placement::operator new(std::size_t bytes) {
@@ -28,7 +39,8 @@ void* Placement::operator new(std::size_t bytes) {
 void Placement::operator delete(void* memory) noexcept {
   for (std::atomic<void*>& spare : spareBlocks) {
     void* vacant = nullptr;
-    if (spare.load(std::memory_order_relaxed) == nullptr && spare.compare_exchange_strong(vacant, memory)) return;
+    if (spare.load(std::memory_order_relaxed) == nullptr && spare.compare_exchange_strong(vacant, memory))
+      return;
   }
   ::operator delete(memory);
 }
@@ -46,17 +58,17 @@ Placement::Placement(const Storage& storage, Machine& machine)
 }
 
 void Placement::bringToHost(Storage& storage) {
-  const std::lock_guard guard(machine_);
+  const HostAccess access(machine_, storage);
   fetch(storage, Holder::host, {0, storage.size()});
 }
 
 void Placement::read(Storage& storage, std::size_t first, std::size_t count, void* target) {
-  const std::lock_guard guard(machine_);
+  const HostAccess access(machine_, storage);
   copyOut(storage, {first, first + count}, Holder::host, static_cast<std::byte*>(target));
 }
 
 void Placement::write(Storage& storage, std::size_t first, std::size_t count, const void* source) {
-  const std::lock_guard guard(machine_);
+  const HostAccess access(machine_, storage);
   const Range range{first, first + count};
   const auto* const bytes = static_cast<const std::byte*>(source);
   const bool toHost = !coherence_.heldBy(Holder::host).overlapping(range).empty() ||
@@ -86,7 +98,7 @@ void Placement::write(Storage& storage, std::size_t first, std::size_t count, co
 }
 
 void Placement::copyTo(Storage& storage, Storage& copy) {
-  const std::lock_guard guard(machine_);
+  const HostAccess access(machine_, storage);
   try {
     cloneInto(storage, copy);
   } catch (const OutOfMemory&) {
@@ -123,7 +135,7 @@ void Placement::cloneInto(const Storage& storage, Storage& copy) {
 }
 
 void Placement::resize(Storage& storage, std::size_t size, const void* value) {
-  const std::lock_guard guard(machine_);
+  const HostAccess access(machine_, storage);
   if (value == nullptr) return coherence_.discard({size, everything.end});
   if (storage.fillValue() == nullptr || std::memcmp(storage.fillValue(), value, elementSize_) != 0) {
     retireFill(storage);
@@ -198,7 +210,8 @@ void Placement::noteWritten(Storage& storage, Holder holder, Range range) {
 
 void Placement::noteWritten(Storage& storage, const Partition& partition, std::size_t first) {
   for (std::size_t device = 0; device < partition.parts(); ++device) {
-    noteWritten(storage, machine_.holderFor(partition.device(device)), partition.block(device).shifted(first));
+    noteWritten(storage, machine_.holderFor(partition.device(device)),
+                partition.block(device).shifted(first));
   }
 }
 

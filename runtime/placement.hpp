@@ -64,8 +64,7 @@ class Placement final : public Residence {
   Placement(const Storage& storage, Machine& machine);
 
   /// Adds the moves that bring `range` to `target`, less those whose elements are already there.
-  void planMoves(const Storage& storage, Range range, Holder holder, std::byte* target,
-                 Moves& moves) const;
+  void planMoves(const Storage& storage, Range range, Holder holder, std::byte* target, Moves& moves) const;
 
   void cloneInto(const Storage& storage, Storage& copy);
   /// Stops using the fill value, writing to host memory the elements that nothing else holds.

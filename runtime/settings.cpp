@@ -112,4 +112,12 @@ std::size_t parseThreads(std::string_view text, std::size_t cores) {
   return *threads;
 }
 
+bool parseProfile(std::string_view text) {
+  const std::string_view value = trimmed(text);
+  if (value.empty() || value == "0" || value == "1") return value == "1";
+  throw Error("SKEL_PROFILE=" + quoted(text) + ": allowed is 1 (print a profile at exit) or 0");
+}
+
+std::string parseTracePath(std::string_view text) { return std::string(trimmed(text).empty() ? "" : text); }
+
 }  // namespace skel::detail

@@ -1,4 +1,4 @@
-// Turns the text of SKEL_DEVICES and SKEL_THREADS into values. Blank text means the default. Bad text throws
+// Turns the text of the SKEL_ settings into values. Blank text means the default. Bad text throws
 // a skel::Error that names the setting, the value and what is allowed.
 #pragma once
 
@@ -32,5 +32,10 @@ struct GpuCensus {
 std::vector<DeviceChoice> parseDevices(std::string_view text, const std::function<GpuCensus()>& findGpus);
 
 std::size_t parseThreads(std::string_view text, std::size_t cores);
+
+bool parseProfile(std::string_view text);
+
+/// Empty for no trace.
+std::string parseTracePath(std::string_view text);
 
 }  // namespace skel::detail

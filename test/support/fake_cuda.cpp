@@ -93,6 +93,7 @@ cudaError_t launch(Stream& stream, const cudaLaunchConfig_t& config, const Kerne
     if (owner != stream.gpu && owner != Allocation::pinned) return model->violate("foreign pointer");
   }
   Gpu& gpu = model->gpus[stream.gpu];
+  ++stream.kernels;
   gpu.usage.earlyLaunches += early ? 1 : 0;
   const auto* const first = static_cast<const std::byte*>(parameter);
   model->enqueue(stream, touches, [&kernel, &gpu, copy = std::vector(first, first + kernel.parameterSize)] {
@@ -269,10 +270,11 @@ cudaError_t cudaStreamQuery(cudaStream_t handle) {
   });
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
   return call(__func__, [&] {
     ++model->liveHandles;
-    return answer(event, reinterpret_cast<cudaEvent_t>(new Event{current, {}}));
+    return answer(
+        event, reinterpret_cast<cudaEvent_t>(new Event{current, {}, (flags & cudaEventDisableTiming) == 0}));
   });
 }
 
@@ -286,6 +288,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
   return queueing(__func__, handle, [&](Stream& stream) {
     if (eventOf(event).gpu != stream.gpu) return model->violate("the event is another device's");
+    eventOf(event).kernels = stream.kernels;
     return answer(&eventOf(event).clock, stream.clock);
   });
 }
@@ -294,6 +297,19 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   return call(__func__, [&] {
     model->waitOnHost(eventOf(event).clock);
     return healthOf(eventOf(event).gpu);
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return call(__func__, [&] {
+    for (const Event* const event : {&eventOf(start), &eventOf(end)}) {
+      if (!event->keepsTime) return model->violate("the event keeps no time");
+      for (const auto& [stream, tick] : event->clock) {
+        if (model->streams[stream].finished < tick) return model->violate("missing wait: for a timed event");
+      }
+    }
+    const auto kernels = static_cast<float>(eventOf(end).kernels - eventOf(start).kernels);
+    return answer(milliseconds, kernels * kernelMilliseconds);
   });
 }
 

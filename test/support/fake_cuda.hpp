@@ -36,6 +36,9 @@ struct Kernel {
   void (*run)(const void* parameter) = nullptr;
 };
 
+/// How long every kernel takes, by the events around it. Nothing else takes any time.
+constexpr float kernelMilliseconds = 2;
+
 /// Returns the violations so far, and forgets them.
 std::vector<std::string> takeViolations();
 /// Returns the names of the functions called so far, and forgets them.

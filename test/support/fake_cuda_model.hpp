@@ -21,12 +21,16 @@ struct Stream {
   Clock clock;
   std::size_t finished = 0;
   std::deque<std::function<void()>> queue;
+  std::size_t kernels = 0;
 };
 
 struct Event {
   int gpu = 0;
   /// Empty until recorded.
   Clock clock;
+  bool keepsTime = false;
+  /// The kernels that the stream had been given when it was recorded.
+  std::size_t kernels = 0;
 };
 
 struct Allocation {

@@ -1,5 +1,6 @@
 add_executable(unit_tests
   calls_test.cpp containers_test.cpp fixture.cpp planning_test.cpp programs.cpp services_test.cpp vector_test.cpp)
+target_sources(unit_tests PRIVATE inline_vector_test.cpp profiling_test.cpp)
 target_link_libraries(unit_tests PRIVATE skel_core_objects GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
 
@@ -7,6 +8,7 @@ if(CUDAToolkit_FOUND)
   # The real CUDA back end, over a fake CUDA runtime.
   target_sources(unit_tests PRIVATE
     ../support/fake_cuda.cpp ../support/fake_cuda_model.cpp fake_cuda_test.cpp gpu_test.cpp)
+  target_sources(unit_tests PRIVATE nvtx_test.cpp small_calls_test.cpp)
   target_link_libraries(unit_tests PRIVATE skel_cuda_objects)
   target_compile_definitions(unit_tests PRIVATE SKEL_TEST_FAKE_CUDA)
 

@@ -11,6 +11,8 @@ namespace skel::test {
 
 MachineTest::MachineTest() {
   gpuDemands = {};
+  unsetenv("SKEL_PROFILE");
+  unsetenv("SKEL_TRACE");
 #ifdef SKEL_TEST_FAKE_CUDA
   fake_cuda::reset();
 #endif

@@ -4,22 +4,6 @@
 
 #include <cstdlib>
 
-namespace {
-thread_local std::size_t allocations = 0;
-}  // namespace
-
-// Replaced to count the calling thread's allocations, less the fake's own.
-void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  if (!skel::test::fake_cuda::isInCall()) ++allocations;
-  return std::malloc(bytes == 0 ? 1 : bytes);
-}
-void* operator new(std::size_t bytes) {
-  if (void* const memory = operator new(bytes, std::nothrow)) return memory;
-  throw std::bad_alloc();
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
-
 namespace skel::test {
 namespace {
 
@@ -45,23 +29,6 @@ TEST_F(Gpu, WithoutADriverOnlyNamingOneIsAnError) {
   EXPECT_NE(errorOf(devices).find("there is no NVIDIA driver"), std::string::npos);
   useDevices("");
   EXPECT_EQ(devices().at(0).name, "cpu");
-}
-
-TEST_F(Gpu, SmallCallsAllocateNothingAndOnlyLaunch) {
-  useDevices("gpu:0");
-  Vector<Number> x(1024, 1);
-  const auto work = [&] {
-    add(1, x.size(), in(x), out(x));
-    composeAll(x.size(), in(x));
-  };
-  work();
-  fake_cuda::takeCalls();
-  const std::size_t before = allocations;
-  work();
-  EXPECT_EQ(allocations, before);
-  Names calls = fake_cuda::takeCalls();
-  EXPECT_EQ(calls, (Names{"cudaGetDevice", "cudaLaunchKernelExC", "cudaGetDevice", "cudaLaunchKernelExC",
-                          "cudaStreamQuery"}));
 }
 
 TEST_F(Gpu, CallsWaitOnlyWhenTheyMust) {

@@ -79,10 +79,10 @@ TEST(Coherence, TakesEachElementFromItsBestHolder) {
   coherence.add(second, {0, 30});
   coherence.add(second, {40, 50});
   EXPECT_EQ(transfersFor(coherence, first, {5, 60}, linked), (Transfers{{first, first, {5, 10}},
-                                                                         {Holder::fill, first, {10, 20}},
-                                                                         {second, first, {20, 30}},
-                                                                         {second, first, {40, 50}},
-                                                                         {Holder::host, first, {30, 40}}}));
+                                                                        {Holder::fill, first, {10, 20}},
+                                                                        {second, first, {20, 30}},
+                                                                        {second, first, {40, 50}},
+                                                                        {Holder::host, first, {30, 40}}}));
   EXPECT_EQ(transfersFor(coherence, first, {20, 50}, apart),
             (Transfers{{Holder::host, first, {20, 40}}, {second, first, {40, 50}}}));
 }

@@ -41,6 +41,12 @@ inline constinit std::atomic<void (*)(Storage&)> attachResidence{nullptr};
 /// Which host pointers into a container may be in use. Any lease means that host memory is current.
 enum class Lease : std::uint8_t { none, read, write };
 
+/// The profiler's note of the call that last wrote a container, or else first read it.
+struct ProfileMark {
+  std::uint32_t line : 31 = 0;
+  std::uint32_t wrote : 1 = 0;
+};
+
 class Storage {
  public:
   // Public, and first, because they are all that user functions see of a container on a device.
@@ -84,6 +90,7 @@ class Storage {
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
     std::swap(onHost_, other.onHost_);
+    std::swap(profileMark_, other.profileMark_);
     std::swap(host_, other.host_);
     std::swap(fill_, other.fill_);
     std::swap(residence_, other.residence_);
@@ -147,6 +154,7 @@ class Storage {
     detach();
     setLease(Lease::none);
     onHost_ = false;
+    profileMark_ = {};
     size_ = 0;
   }
 
@@ -249,6 +257,10 @@ class Storage {
   [[nodiscard]] const std::byte* fillValue() const { return fill_.get(); }
   void setFillValue(const void* value) { fill_ = copyOf(value); }
 
+  /// Kept here because it must outlast the Residence.
+  [[nodiscard]] ProfileMark profileMark() const { return profileMark_; }
+  void setProfileMark(ProfileMark mark) { profileMark_ = mark; }
+
   /// Host memory for every element, current or not.
   [[nodiscard]] std::byte* hostMemory() {
     reserve(size_);
@@ -303,6 +315,7 @@ class Storage {
 
   std::atomic<Lease> lease_{Lease::none};
   bool onHost_ = false;
+  ProfileMark profileMark_;
   std::size_t capacity_ = 0;
   std::size_t elementSize_;
   std::size_t elementAlign_;

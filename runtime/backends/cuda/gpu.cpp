@@ -2,6 +2,8 @@
 // other devices' reads included, so the pool can hand a released block straight out again.
 #include "backends/gpu.hpp"
 
+#include "backends/cuda/event_stopwatch.hpp"
+#include "backends/cuda/nvtx.hpp"
 #include "backends/cuda/queue.hpp"
 #include "backends/cuda/staging.hpp"
 #include "memory_pool.hpp"
@@ -144,6 +146,9 @@ class Gpu final : public Backend {
     const CurrentGpu current(stream_.gpu());
     stream_.synchronize();
   }
+
+  [[nodiscard]] std::unique_ptr<Stopwatch> makeStopwatch() override { return makeEventStopwatch(stream_); }
+  [[nodiscard]] const ExternalProfiler* externalProfiler() const override { return findNvtxTool(); }
 
  private:
   std::shared_ptr<Card> card_;

@@ -30,9 +30,9 @@ Stream::Stream(int gpu) : gpu_(gpu) {
   progress_ = makeEvent();
 }
 
-Event Stream::makeEvent() const {
+Event Stream::makeEvent(unsigned flags) const {
   cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  check(cudaEventCreateWithFlags(&event, flags), "creating an event");
   return Event(event);
 }
 

@@ -45,7 +45,7 @@ class Stream {
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
   void check(cudaError_t status, const char* doing) const { checkCuda(status, gpu_, doing); }
 
-  [[nodiscard]] Event makeEvent() const;
+  [[nodiscard]] Event makeEvent(unsigned flags = cudaEventDisableTiming) const;
   /// Throws OutOfMemory.
   [[nodiscard]] PinnedBytes pin(std::size_t bytes) const;
 

@@ -1,0 +1,31 @@
+#include "backends/cuda/nvtx.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+namespace skel::detail {
+namespace {
+
+/// Null without a tool.
+nvtxDomainHandle_t domain() {
+  static auto* const handle = nvtxDomainCreateA("skel");
+  return handle;
+}
+
+void pushRange(const char* name) {
+  nvtxEventAttributes_t attributes{};
+  attributes.version = NVTX_VERSION;
+  attributes.size = sizeof attributes;
+  attributes.messageType = NVTX_MESSAGE_TYPE_ASCII;
+  attributes.message.ascii = name;
+  nvtxDomainRangePushEx(domain(), &attributes);
+}
+
+void popRange() { nvtxDomainRangePop(domain()); }
+
+constexpr ExternalProfiler nvtx{pushRange, popRange};
+
+}  // namespace
+
+const ExternalProfiler* findNvtxTool() { return domain() == nullptr ? nullptr : &nvtx; }
+
+}  // namespace skel::detail
