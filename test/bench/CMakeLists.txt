@@ -20,5 +20,6 @@ add_skel_executable(skel_bench TARGET cuda
   language.cpp language_peers.cu
   grids.cpp grids_peers.cu
   applications.cpp applications_peers.cu
+  small_calls.cpp small_calls_peers.cu
   sweep.cpp sweep_peers.cu)
 target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas)
