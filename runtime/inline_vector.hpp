@@ -59,8 +59,9 @@ template <class T, std::size_t InlineCount> class InlineVector {
 
   void erase(T* first, T* last) {
     if (first == last) return;
-    std::destroy(std::move(last, end(), first), end());
-    size_ -= last - first;
+    T* const newEnd = std::ranges::move(last, end(), first).out;
+    std::destroy(newEnd, end());
+    size_ = newEnd - data_;
   }
 
  private:
