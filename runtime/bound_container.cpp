@@ -14,8 +14,8 @@ BoundContainer::BoundContainer(const Binding& binding, const Call& call, const P
       machine_(machine),
       isReplicated_(writes(elements_.access) && binding.extent.kind == Extent::Kind::whole &&
                     partition.parts() > 1),
-      isOverwritten_(isOverwritten(binding, call)),
-      parts_(partition.parts()) {
+      isOverwritten_(isOverwritten(binding, call)) {
+  parts_.extendTo(partition.parts());
   for (std::size_t k = 0; k < parts_.size(); ++k) {
     parts_[k].holder = machine.holderFor(partition.device(k));
     parts_[k].needed = needed(binding.extent, partition.block(k), binding.count);
@@ -113,7 +113,7 @@ void BoundContainer::runMerge(std::size_t device, MergeStep what, std::size_t co
   const Operand described[] = {element, element, element};
   const Step step{
       .count = count, .operands = operands.data(), .image = reinterpret_cast<const std::byte*>(&what)};
-  machine_.device(device).run({call_.where, binding_.merge, count, described}, step);
+  machine_.run(device, {call_.where, binding_.merge, count, described}, step);
 }
 
 void BoundContainer::makeRoomToMerge() {

@@ -47,7 +47,7 @@ class ContainerLocks {
 void run(const Call& given) {
   Call call = given;
   try {
-    std::vector<Binding> bindings;
+    Bindings bindings;
     if (call.program->bindingCount != 0 && call.image == nullptr) {
       listBindings(call, bindings);
       call.bindings = bindings;

@@ -145,7 +145,7 @@ class Execution {
 
   void placeHostRange(const Operand& operand, std::size_t index) {
     const bool overwritten = isOverwritten(operand, call_);
-    std::vector<Move> moves;
+    Moves moves;
     for (std::size_t device = 0; device < devices_; ++device) {
       const Range block = partition_.block(device);
       const Holder holder = holderOf(device);
@@ -199,12 +199,17 @@ class Execution {
         const std::size_t totals = device == 0 ? plan_.chunkCount() : plan_.chunks(device).size();
         own.totals = temporary(device, totals * program_.accumulatorSize, program_.accumulatorAlign);
       }
-      if (traits_.mayFail) {
-        constexpr std::byte zero{0};
-        own.failure = temporary(device, sizeof own.failureCode, alignof(std::uint32_t));
-        backendOf(device).fill(own.failure, sizeof own.failureCode, &zero, 1);
-      }
+      if (traits_.mayFail) own.failure = zeroedFailureWord(device);
     }
+  }
+
+  std::byte* zeroedFailureWord(std::size_t device) {
+    constexpr std::byte zero{0};
+    workspace_.failureWords.resize(machine_.deviceCount());
+    auto& [buffer, isZero] = workspace_.failureWords[partition_.device(device)];
+    if (buffer.data() == nullptr) buffer = Buffer(backendOf(device), sizeof(std::uint32_t));
+    if (!std::exchange(isZero, false)) backendOf(device).fill(buffer.data(), sizeof(std::uint32_t), &zero, 1);
+    return buffer.data();
   }
 
   /// Gives a planned step its addresses.
@@ -222,7 +227,7 @@ class Execution {
   /// Leaves every chunk's total on the first device, or for a scan each chunk's prefix on its own device.
   void combineTotals() {
     machine_.onDevices(devices_, [&](std::size_t device) {
-      backendOf(device).run(call_, bound(plan_.totalsStep(device), device));
+      machine_.run(partition_.device(device), call_, bound(plan_.totalsStep(device), device));
     });
     Backend& first = backendOf(0);
     const auto gathered = [&](std::size_t device) {
@@ -235,15 +240,15 @@ class Execution {
       copyBetween(first, gathered(device), backendOf(device), frame(device).totals, bytes(device));
     }
     if (!isScan(traits_.pattern)) return;
-    first.run(call_, bound(plan_.combineStep(), 0));
+    machine_.run(partition_.device(0), call_, bound(plan_.combineStep(), 0));
     for (std::size_t device = 1; device < devices_; ++device) {
       copyBetween(backendOf(device), frame(device).totals, first, gathered(device), bytes(device));
     }
   }
 
   void reduce() {
-    backendOf(0).reduce(call_, bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0),
-                        call_.result);
+    machine_.reduce(partition_.device(0), call_,
+                    bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0), call_.result);
     // A fused reduction may also write operands.
     for (std::size_t device = 0; device < devices_; ++device) finish(device);
     noteOutputs();
@@ -260,7 +265,7 @@ class Execution {
     machine_.onDevices(devices_, [&](std::size_t device) {
       Step step = bound(plan_.mainStep(device), device);
       step.kept = room(device).data();
-      backendOf(device).reduce(call_, step, &frame(device).kept);
+      machine_.reduce(partition_.device(device), call_, step, &frame(device).kept);
       finish(device);
     });
 
@@ -281,7 +286,7 @@ class Execution {
     std::atomic<bool> wrote{false};
     try {
       machine_.onDevices(devices_, [&](std::size_t device) {
-        backendOf(device).run(call_, bound(plan_.mainStep(device), device));
+        machine_.run(partition_.device(device), call_, bound(plan_.mainStep(device), device));
         wrote.store(true, std::memory_order_relaxed);
         finish(device);
       });
@@ -308,6 +313,7 @@ class Execution {
     if (traits_.mayFail) {
       backendOf(device).download(reinterpret_cast<std::byte*>(&own.failureCode), own.failure,
                                  sizeof own.failureCode);
+      workspace_.failureWords[partition_.device(device)].isZero = own.failureCode == 0;
     }
     if (traits_.prints) backendOf(device).wait();
   }
@@ -352,11 +358,15 @@ class Execution {
   const Partition& partition_;
   /// Those that have a block.
   std::size_t devices_;
-  std::vector<BoundContainer> bound_;
+  InlineVector<BoundContainer, 8> bound_;
 };
 
 }  // namespace
 
-void execute(const Call& call, Machine& machine) { Execution(call, machine).run(); }
+void execute(const Call& call, Machine& machine) {
+  const auto run = [&] { Execution(call, machine).run(); };
+  if (machine.recorder() == nullptr) return run();
+  machine.recorder()->recordCall(call, run);
+}
 
 }  // namespace skel::detail

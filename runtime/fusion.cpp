@@ -1,6 +1,5 @@
 // Records the calls of a group (skel/detail/fusion.hpp) on each thread, and runs them.
 #include "fusion_match.hpp"
-#include "image.hpp"
 #include "plan.hpp"
 
 #include <array>
@@ -30,6 +29,7 @@ class Batch {
   bool record(const Call& call, const Member& member) {
     RecordedCall& recorded = calls_[member.position];
     recorded.operands.assign(call.operands.begin(), call.operands.end());
+    recorded.bindings.clear();
     listBindings(call, recorded.bindings);
     recorded.image.reserve(1);
     recorded.image.assign(call.program->traits.imageSize, std::byte{0});

@@ -2,6 +2,8 @@
 // them.
 #pragma once
 
+#include "image.hpp"
+
 #include <skel/detail/fusion.hpp>
 
 #include <optional>
@@ -13,7 +15,7 @@ namespace skel::detail {
 struct RecordedCall {
   Call call;
   std::vector<Operand> operands;
-  std::vector<Binding> bindings;
+  Bindings bindings;
   std::vector<std::byte> image;
 
   /// After the vectors have been filled.

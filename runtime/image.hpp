@@ -1,10 +1,11 @@
 // Reads what a call needs from the caller's objects.
 #pragma once
 
+#include "inline_vector.hpp"
+
 #include <skel/detail/call.hpp>
 
 #include <cstring>
-#include <vector>
 
 namespace skel::detail {
 
@@ -21,11 +22,13 @@ inline void writeImage(const Call& call, std::byte* image) {
   if (traits.hasInit) std::memcpy(image + traits.initOffset, call.init, program.accumulatorSize);
 }
 
-/// The containers that the user's functions reach, and then the library's own.
-inline void listBindings(const Call& call, std::vector<Binding>& bindings) {
-  bindings.resize(call.program->bindingCount);
+using Bindings = InlineVector<Binding, 16>;
+
+/// Fills an empty list with the containers that the user's functions reach, and then the library's own.
+inline void listBindings(const Call& call, Bindings& bindings) {
+  bindings.extendTo(call.program->bindingCount);
   if (!bindings.empty()) call.program->bind(call.functions, call.given, bindings.data());
-  bindings.insert(bindings.end(), call.bindings.begin(), call.bindings.end());
+  for (const Binding& own : call.bindings) bindings.push_back(own);
 }
 
 }  // namespace skel::detail

@@ -1,9 +1,9 @@
-option(SKEL_BENCHMARKS "Build the GPU benchmark (needs a CUDA toolkit with cuBLAS, and Google Benchmark)" OFF)
+option(SKEL_BENCHMARKS "Build the GPU benchmark (needs a CUDA toolkit with cuBLAS and cuSPARSE, and Google Benchmark)" OFF)
 if(NOT SKEL_BENCHMARKS)
   return()
 endif()
-if(NOT SKEL_BUILD_COMPILER OR NOT TARGET CUDA::cublas)
-  message(FATAL_ERROR "SKEL_BENCHMARKS needs SKEL_BUILD_COMPILER and a CUDA toolkit with cuBLAS")
+if(NOT SKEL_BUILD_COMPILER OR NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cusparse)
+  message(FATAL_ERROR "SKEL_BENCHMARKS needs SKEL_BUILD_COMPILER and a CUDA toolkit with cuBLAS and cuSPARSE")
 endif()
 find_package(benchmark REQUIRED)
 
@@ -20,5 +20,7 @@ add_skel_executable(skel_bench TARGET cuda
   language.cpp language_peers.cu
   grids.cpp grids_peers.cu
   applications.cpp applications_peers.cu
+  fusion.cpp fusion_peers.cu
+  small_calls.cpp small_calls_peers.cu
   sweep.cpp sweep_peers.cu)
-target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas)
+target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas CUDA::cusparse)

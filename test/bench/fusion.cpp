@@ -1,0 +1,142 @@
+// Work written the natural way, as several calls.
+#include "fusion.hpp"
+#include "grids.hpp"
+#include "ours.hpp"
+
+namespace bench {
+namespace {
+
+constexpr std::size_t large = std::size_t{1} << 28U;
+constexpr std::plus<> plus;
+
+float square(float x) { return x * x; }
+
+Digest pearson(Timer& timer, std::size_t count) {
+  const auto x = randomVector<float>(count);
+  const auto y = randomVector<float>(count, 1);
+  Digest sums;
+  timer.measure([&] {
+    const float sumX = skel::reduce(plus, x);
+    const float sumY = skel::reduce(plus, y);
+    const float sumXY = skel::zipWithReduce(std::multiplies<>{}, plus, x, y);
+    const float sumXX = skel::mapReduce(square, plus, x);
+    const float sumYY = skel::mapReduce(square, plus, y);
+    sums = {sumX, sumY, sumXY, sumXX, sumYY};
+  });
+  return sums;
+}
+
+Digest nestedDot(Timer& timer, std::size_t count) {
+  const auto x = randomVector<float>(count);
+  const auto y = randomVector<float>(count, 1);
+  float sum = 0;
+  timer.measure([&] { sum = skel::reduce(plus, skel::zipWith(std::multiplies<>{}, x, y)); });
+  return {sum};
+}
+
+Digest blackScholes(Timer& timer, std::size_t count) {
+  const auto spot = randomVector<float>(count);
+  const auto strike = randomVector<float>(count, 1);
+  const auto years = randomVector<float>(count, 2);
+  skel::Vector<float> prices(count);
+  measureAndWait(timer, [&] {
+    const auto d1 = skel::zipWith(firstDistance, spot, strike, years);
+    const auto d2 = skel::zipWith(secondDistance, d1, years);
+    const auto n1 = skel::map(normalBelow, d1);
+    const auto n2 = skel::map(normalBelow, d2);
+    skel::zipWith(callPrice, spot, strike, years, n1, n2, skel::into(prices));
+  });
+  return digestOf(prices);
+}
+
+Digest conjugateGradients(Timer& timer, std::size_t count) {
+  const Poisson matrix(count);
+  const skel::Vector<int> starts(matrix.starts);
+  const skel::Vector<int> cols(matrix.cols);
+  const skel::Vector<double> values(matrix.values);
+  const auto b = randomVector<double>(count);
+  skel::Vector<double> x(count);
+  skel::Vector<double> r(count);
+  skel::Vector<double> p(count);
+  skel::Vector<double> q(count);
+  const auto timesRow = [&](std::size_t row) {
+    double sum = 0;
+    for (int k = starts[row]; k < starts[row + 1]; ++k) sum += values[k] * p[cols[k]];
+    return sum;
+  };
+  measureAndWait(timer, [&] {
+    x.fill(0);
+    p = r = b;
+    double error = skel::zipWithReduce(std::multiplies<>{}, plus, r, r);
+    for (int step = 0; step < solverSteps; ++step) {
+      skel::map(timesRow, skel::indices(count), skel::into(q));
+      const double alpha = error / skel::zipWithReduce(std::multiplies<>{}, plus, p, q);
+      skel::zipWith([alpha](double x, double p) { return x + alpha * p; }, x, p, skel::into(x));
+      skel::zipWith([alpha](double r, double q) { return r - alpha * q; }, r, q, skel::into(r));
+      const double next = skel::zipWithReduce(std::multiplies<>{}, plus, r, r);
+      skel::zipWith([beta = next / error](double r, double p) { return r + beta * p; }, r, p, skel::into(p));
+      error = next;
+    }
+  });
+  return digestOf(x);
+}
+
+/// skelc cannot see through this, so it keeps two calls apart.
+void keepApart() { asm(""); }
+
+template <bool IsFused> Digest jacobiWithChange(Timer& timer, std::size_t /*count*/) {
+  const auto old = skel::map([](skel::Index2 p) { return Random<float>{0}(p.row * imageSide + p.col); },
+                             skel::indices(imageSide, imageSide));
+  skel::Matrix<float> next(imageSide, imageSide);
+  const auto gap = [](float a, float b) { return std::abs(a - b); };
+  float change = 0;
+  if constexpr (IsFused) {
+    timer.measure([&] {
+      skel::mapOverlap(jacobi<skel::Window2<float>>, 1, skel::pad(0.F), old, skel::into(next));
+      change = skel::zipWithReduce(gap, plus, next, old);
+    });
+  } else {
+    timer.measure([&] {
+      skel::mapOverlap(jacobi<skel::Window2<float>>, 1, skel::pad(0.F), old, skel::into(next));
+      keepApart();
+      change = skel::zipWithReduce(gap, plus, next, old);
+    });
+  }
+  return {change};
+}
+
+template <bool IsFused> Digest smoothedSquares(Timer& timer, std::size_t count) {
+  const auto x = randomVector<float>(count);
+  skel::Vector<float> out(count);
+  const auto smooth = [](skel::Window<float> w) { return (w(-1) + w(0) + w(1)) * 0.25F; };
+  if constexpr (IsFused) {
+    measureAndWait(timer, [&] { skel::mapOverlap(smooth, 1, skel::nearest, skel::map(square, x), skel::into(out)); });
+  } else {
+    measureAndWait(timer, [&] {
+      const auto squares = skel::map(square, x);
+      keepApart();
+      skel::mapOverlap(smooth, 1, skel::nearest, squares, skel::into(out));
+    });
+  }
+  return digestOf(out);
+}
+
+const Row rows[] = {
+    {"Pearson as five reductions", large, 3.2, pearson},
+    {"Pearson, against one pass", large, 1.0, pearson},
+    {"reduce of a zipWith", large, 2.0, nestedDot},
+    {"Black-Scholes as five maps", large, 2.5, blackScholes},
+    {"Black-Scholes, against one pass", large, 0.98, blackScholes},
+    {"conjugate gradients, large", std::size_t{1} << 24U, 1.1, conjugateGradients},
+    {"conjugate gradients, small", std::size_t{1} << 12U, 2.0, conjugateGradients},
+    {"Jacobi step and its change", large, 1.0, jacobiWithChange<true>},
+    {"stencil of a map", large, 1.0, smoothedSquares<true>},
+};
+
+const Peer peers[] = {
+    {"Jacobi step and its change", "the same, not fused", jacobiWithChange<false>},
+    {"stencil of a map", "the same, not fused", smoothedSquares<false>},
+};
+
+}  // namespace
+}  // namespace bench
