@@ -29,7 +29,7 @@ class Batch {
   bool record(const Call& call, const Member& member) {
     RecordedCall& recorded = calls_[member.position];
     recorded.operands.assign(call.operands.begin(), call.operands.end());
-    recorded.bindings.clear();
+    recorded.bindings = {};
     listBindings(call, recorded.bindings);
     recorded.image.reserve(1);
     recorded.image.assign(call.program->traits.imageSize, std::byte{0});

@@ -60,7 +60,7 @@ class Match {
   void list(RecordedCall& fused) const {
     const Program& program = *program_.program;
     fused.operands.assign(program.accesses.size(), Operand{});
-    fused.bindings.clear();
+    fused.bindings = {};
     fused.image.assign(program.traits.imageSize, std::byte{0});
     for (std::size_t k = 0; k < calls_.size(); ++k) {
       const std::size_t offset = program_.stages[k].imageOffset;

@@ -110,7 +110,8 @@ template <bool IsFused> Digest smoothedSquares(Timer& timer, std::size_t count) 
   skel::Vector<float> out(count);
   const auto smooth = [](skel::Window<float> w) { return (w(-1) + w(0) + w(1)) * 0.25F; };
   if constexpr (IsFused) {
-    measureAndWait(timer, [&] { skel::mapOverlap(smooth, 1, skel::nearest, skel::map(square, x), skel::into(out)); });
+    measureAndWait(
+        timer, [&] { skel::mapOverlap(smooth, 1, skel::nearest, skel::map(square, x), skel::into(out)); });
   } else {
     measureAndWait(timer, [&] {
       const auto squares = skel::map(square, x);

@@ -17,7 +17,9 @@ BENCH_ANYWHERE inline float firstDistance(float spot, float strike, float years)
   return (std::log((spot + 1) / (strike + 1)) + (interest + volatility * volatility / 2) * (years + 1)) /
          (volatility * std::sqrt(years + 1));
 }
-BENCH_ANYWHERE inline float secondDistance(float first, float years) { return first - volatility * std::sqrt(years + 1); }
+BENCH_ANYWHERE inline float secondDistance(float first, float years) {
+  return first - volatility * std::sqrt(years + 1);
+}
 BENCH_ANYWHERE inline float normalBelow(float x) { return std::erfc(x * -0.70710678F) / 2; }
 BENCH_ANYWHERE inline float callPrice(float spot, float strike, float years, float first, float second) {
   return (spot + 1) * first - (strike + 1) * std::exp(-interest * (years + 1)) * second;

@@ -45,8 +45,10 @@ Digest pearsonInThrust(Timer& timer, std::size_t count) {
     return thrust::transform_reduce(thrust.policy(), v.begin(), v.end(), Square{}, 0.F, cuda::std::plus<>{});
   };
   timer.measure([&] {
-    sums = {thrust::reduce(thrust.policy(), x.begin(), x.end()), thrust::reduce(thrust.policy(), y.begin(), y.end()),
-            thrust::inner_product(thrust.policy(), x.begin(), x.end(), y.begin(), 0.F), squares(x), squares(y)};
+    sums = {thrust::reduce(thrust.policy(), x.begin(), x.end()),
+            thrust::reduce(thrust.policy(), y.begin(), y.end()),
+            thrust::inner_product(thrust.policy(), x.begin(), x.end(), y.begin(), 0.F), squares(x),
+            squares(y)};
   });
   return sums;
 }
@@ -88,8 +90,8 @@ Digest pearsonByHand(Timer& timer, std::size_t count) {
   Sums sums{};
   const auto pairs = thrust::make_zip_iterator(x.begin(), y.begin());
   timer.measure([&] {
-    sums = thrust::transform_reduce(thrust.policy(), pairs, pairs + count, thrust::make_zip_function(SumsOf{}), Sums{},
-                                    cuda::std::plus<>{});
+    sums = thrust::transform_reduce(thrust.policy(), pairs, pairs + count,
+                                    thrust::make_zip_function(SumsOf{}), Sums{}, cuda::std::plus<>{});
   });
   return {sums.x, sums.y, sums.xy, sums.xx, sums.yy};
 }
@@ -101,7 +103,8 @@ Digest dotInTwoSteps(Timer& timer, std::size_t count) {
   PooledThrust thrust;
   float sum = 0;
   timer.measure([&] {
-    thrust::transform(thrust.policy(), x.begin(), x.end(), y.begin(), products.begin(), cuda::std::multiplies<>{});
+    thrust::transform(thrust.policy(), x.begin(), x.end(), y.begin(), products.begin(),
+                      cuda::std::multiplies<>{});
     sum = thrust::reduce(thrust.policy(), products.begin(), products.end());
   });
   return {sum};
@@ -152,8 +155,9 @@ class SparseProduct {
       : starts_(matrix.starts), cols_(matrix.cols), values_(matrix.values) {
     const auto n = static_cast<std::int64_t>(p.size());
     check(cusparseCreate(&handle_));
-    check(cusparseCreateCsr(&matrix_, n, n, static_cast<std::int64_t>(cols_.size()), raw(starts_), raw(cols_), raw(values_),
-                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
+    check(cusparseCreateCsr(&matrix_, n, n, static_cast<std::int64_t>(cols_.size()), raw(starts_), raw(cols_),
+                            raw(values_), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                            CUDA_R_64F));
     check(cusparseCreateDnVec(&p_, n, raw(p), CUDA_R_64F));
     check(cusparseCreateDnVec(&q_, n, raw(q), CUDA_R_64F));
     std::size_t bytes = 0;
@@ -209,7 +213,8 @@ Digest conjugateGradients(Timer& timer, std::size_t count) {
   };
   timer.measure([&] {
     check(cudaMemsetAsync(raw(x), 0, count * sizeof(double)));
-    for (Doubles* const copy : {&r, &p}) check(cudaMemcpyAsync(raw(*copy), raw(b), count * sizeof(double), cudaMemcpyDeviceToDevice));
+    for (Doubles* const copy : {&r, &p})
+      check(cudaMemcpyAsync(raw(*copy), raw(b), count * sizeof(double), cudaMemcpyDeviceToDevice));
     double error = dot(r, r);
     for (int step = 0; step < solverSteps; ++step) {
       multiply();
@@ -220,7 +225,8 @@ Digest conjugateGradients(Timer& timer, std::size_t count) {
       const double one = 1;
       const double beta = next / error;
       // One pass, where scaling and adding would take two.
-      check(cublasDgeam(blas.handle, CUBLAS_OP_N, CUBLAS_OP_N, n, 1, &one, raw(r), n, &beta, raw(p), n, raw(p), n));
+      check(cublasDgeam(blas.handle, CUBLAS_OP_N, CUBLAS_OP_N, n, 1, &one, raw(r), n, &beta, raw(p), n,
+                        raw(p), n));
       error = next;
     }
     finish();
