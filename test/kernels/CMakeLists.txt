@@ -1,6 +1,7 @@
 add_executable(kernel_tests
   cases.cpp host_devices.cpp trial.cpp
   fiber_gpu_test.cpp kernels_test.cpp long_steps_test.cpp tree_test.cpp)
+target_sources(kernel_tests PRIVATE host_stencil_test.cpp)
 target_link_libraries(kernel_tests PRIVATE fiber_gpu GTest::gtest_main)
 target_compile_options(kernel_tests PRIVATE -O1)
 # A misaligned access is fatal on a GPU, so it must be on fibers too.

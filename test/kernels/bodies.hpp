@@ -50,6 +50,8 @@ struct Options {
   Pattern pattern = Pattern::map;
   bool hasInit = false;
   bool heavy = false;
+  /// The host kernels then compute terms where they need them, and not into a buffer.
+  bool unrolls = false;
   bool imageInMemory = false;
   /// Filler, whose last word every element reads.
   std::size_t captureBytes = 8;
@@ -71,6 +73,7 @@ template <Options How, class T, class... Operand> struct Hashing {
                                  .initOffset = initOffset,
                                  .heavyElement = How.heavy,
                                  .heavyCombine = How.heavy,
+                                 .unrolls = How.unrolls,
                                  .mayFail = true};
 
   SKEL_INLINE static void element(const Context& context, typename Operand::Type*... operands,
@@ -126,7 +129,7 @@ inline constexpr Pattern exclusive = Pattern::exclusiveScan;
 /// covers several things at once.
 template <class Visit> void forEachBody(Visit visit) {
   visit("MapWords", Hashing<Options{.captureBytes = 3000}, void, Read<U32>, Read<U32>, Write<U32>>{});
-  visit("MapBytes", Hashing<Options{}, void, Read<U8>, Write<U8>>{});
+  visit("MapBytes", Hashing<Options{.unrolls = true}, void, Read<U8>, Write<U8>>{});
   visit("MapMixed", Hashing<Options{}, void, Read<Bytes<3, 1>>, Index, Update<Bytes<12, 4>>, Write<U16>>{});
   visit("MapOdd", Hashing<Options{.imageInMemory = true}, void, Read<Bytes<18, 2>>, Write<Bytes<6, 2>>>{});
   visit("MapHeavy", Hashing<Options{.heavy = true}, void, Index, Write<Bytes<64, 64>>>{});
@@ -134,14 +137,16 @@ template <class Visit> void forEachBody(Visit visit) {
 
   visit("ReduceWords", Hashing<Options{.pattern = reduce}, U32, Read<U32>>{});
   visit("ReduceBytes", Hashing<Options{.pattern = reduce, .hasInit = true}, U8, Read<U8>>{});
-  visit("ReduceTagged", Hashing<Options{.pattern = reduce, .hasInit = true}, Tagged, Index, Read<U32>>{});
-  visit("ReduceWrites", Hashing<Options{.pattern = reduce}, Bytes<6, 2>, Update<U64>, Write<Bytes<3, 1>>>{});
+  visit("ReduceTagged",
+        Hashing<Options{.pattern = reduce, .hasInit = true, .unrolls = true}, Tagged, Index, Read<U32>>{});
+  visit("ReduceWrites",
+        Hashing<Options{.pattern = reduce, .unrolls = true}, Bytes<6, 2>, Update<U64>, Write<Bytes<3, 1>>>{});
   visit("ReduceOdd", Hashing<Options{.pattern = reduce}, Bytes<18, 2>, Read<Bytes<18, 2>>>{});
   visit("ReduceHeavy", Hashing<Options{.pattern = reduce, .heavy = true}, Tagged, Index>{});
   visit("ReduceHuge",
         Hashing<Options{.pattern = reduce, .hasInit = true, .imageInMemory = true}, Huge, Read<Huge>>{});
 
-  visit("ScanWords", Hashing<Options{.pattern = inclusive}, U32, Read<U32>>{});
+  visit("ScanWords", Hashing<Options{.pattern = inclusive, .unrolls = true}, U32, Read<U32>>{});
   visit("ScanBytes", Hashing<Options{.pattern = exclusive, .hasInit = true}, U8, Read<U8>>{});
   visit("ScanTagged", Hashing<Options{.pattern = inclusive}, Tagged, Index, Update<U16>>{});
   visit("ScanOdd",

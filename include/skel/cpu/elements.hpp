@@ -19,6 +19,21 @@ template <class T> [[gnu::always_inline]] inline void store(void* array, std::si
   std::memcpy(static_cast<std::byte*>(array) + i * sizeof(T), &value, sizeof(T));
 }
 
+/// Asks for `Bytes` bytes some way ahead of `offset`, further than a core looks by itself. They need not
+/// exist.
+template <std::size_t Bytes> [[gnu::always_inline]] inline void prefetchAhead(const void* array,
+                                                                              std::size_t offset) {
+  constexpr std::size_t distance = 2048;
+  constexpr std::size_t line = 64;
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(array) + offset + distance;
+  for (std::size_t k = 0; k != (Bytes + line - 1) / line; ++k)
+    __builtin_prefetch(reinterpret_cast<const void*>(first + k * line));
+}
+
+/// Whether a kernel may hold several copies of the element function, and gains by it.
+template <class Body> inline constexpr bool hasShortElement =
+    Body::traits.unrolls && !Body::traits.heavyElement && !Body::traits.busyElement;
+
 /// One operand of one call of `element`: loaded when constructed, and stored when destroyed.
 template <class Operand, bool Stores> class Argument {
   using T = typename Operand::Type;
@@ -70,20 +85,50 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
 
   /// Runs element `i` of the step. `term` is the pointer that a reduction or scan adds.
   template <class... Term> [[gnu::always_inline]] void run(std::size_t i, Term*... term) const {
-    runWith(std::index_sequence_for<Operands...>{}, i, term...);
+    runWith(std::index_sequence_for<Operands...>{}, context(), i, term...);
+  }
+
+  /// The same for a map whose kernel has added to the context.
+  [[gnu::always_inline]] void runIn(const Context& context, std::size_t i) const {
+    runWith(std::index_sequence_for<Operands...>{}, context, i);
+  }
+
+  template <class T> [[nodiscard, gnu::always_inline]] T term(std::size_t i) const {
+    T value{};
+    run(i, &value);
+    return value;
+  }
+
+  template <class T> [[nodiscard]] auto op() const {
+    return [this](const T& left, const T& right) {
+      T result{};
+      Body::combine(context(), &left, &right, &result);
+      return result;
+    };
+  }
+
+  /// Asks for the memory that lies some way ahead of `Count` elements from `i` on.
+  template <std::size_t Count> [[gnu::always_inline]] void prefetch([[maybe_unused]] std::size_t i) const {
+    [[maybe_unused]] void* const* array = arrays_;
+    (prefetchAhead<Count * streamedSize<Operands>>(*array++, i * streamedSize<Operands>), ...);
   }
 
  private:
   /// A scan may run an element twice, so it stores no operand.
   static constexpr bool stores = isMap(Body::traits.pattern) || Body::traits.pattern == Pattern::reduce;
+  /// A function may read little of a large element.
+  template <class Operand> static constexpr std::size_t streamedSize =
+      Operand::access == Access::index || sizeof(typename Operand::Type) > 16
+          ? 0
+          : sizeof(typename Operand::Type);
   /// No store can alias a local copy, so captures stay in registers.
   static constexpr bool copiesImage =
       !Body::traits.imageInMemory && Body::traits.imageSize > 0 && Body::traits.imageSize <= 256;
 
   template <std::size_t... K, class... Term>
-  [[gnu::always_inline]] void runWith(std::index_sequence<K...> /*positions*/, [[maybe_unused]] std::size_t i,
-                                      Term*... term) const {
-    Body::element(context(), Argument<Operands, stores>(arrays_[K], first_, i).get()..., term...);
+  [[gnu::always_inline]] void runWith(std::index_sequence<K...> /*positions*/, const Context& context,
+                                      [[maybe_unused]] std::size_t i, Term*... term) const {
+    Body::element(context, Argument<Operands, stores>(arrays_[K], first_, i).get()..., term...);
   }
 
   alignas(Body::traits.imageAlign) std::byte copy_[copiesImage ? Body::traits.imageSize : 1]{};

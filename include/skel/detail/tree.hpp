@@ -91,13 +91,14 @@ inline T scanLeaf(std::size_t first, const T& prefix, Term& term, Op& op, Store&
 }  // namespace tree
 
 /// Tree(0, count) for count > 0. Calls `term(i)` once for each i, in increasing order.
-template <class T, class Term, class Op> T treeReduce(std::size_t count, Term&& term, Op&& op) {
-  constexpr std::size_t leaf = tree::leafSize<T>;
+template <class T, std::size_t Leaf = tree::leafSize<T>, class Term, class Op> T treeReduce(std::size_t count,
+                                                                                            Term&& term,
+                                                                                            Op&& op) {
   tree::Levels<T> trees(count);
   std::size_t i = 0;
-  for (; count - i >= leaf; i += leaf)
-    tree::append<T>(trees, i, leaf, tree::reduceLeaf<leaf, T>(i, term, op), op);
-  if constexpr (leaf > 1) {
+  for (; count - i >= Leaf; i += Leaf)
+    tree::append<T>(trees, i, Leaf, tree::reduceLeaf<Leaf, T>(i, term, op), op);
+  if constexpr (Leaf > 1) {
     for (; i < count; ++i) tree::append<T>(trees, i, 1, term(i), op);
   }
 
@@ -111,9 +112,8 @@ template <class T, class Term, class Op> T treeReduce(std::size_t count, Term&& 
 
 /// Calls `store(i, prefix)` after `term(i)` for each i in increasing order, so it works in place.
 /// `carry` is S(0), or null for nothing; an exclusive scan then has no first prefix to store.
-template <bool Inclusive, class T, class Term, class Op, class Store>
+template <bool Inclusive, class T, std::size_t Leaf = tree::leafSize<T>, class Term, class Op, class Store>
 void treeScan(std::size_t count, const T* carry, Term&& term, Op&& op, Store&& store) {
-  constexpr std::size_t leaf = tree::leafSize<T>;
   tree::Levels<T> trees(count);
   tree::Levels<T> prefixes(count);  // S at the end of each subtree in `trees`
   const T* prefix = carry;
@@ -123,10 +123,10 @@ void treeScan(std::size_t count, const T* carry, Term&& term, Op&& op, Store&& s
       const T* value = trees.set(0, term(i));
       if constexpr (Inclusive) store(i, *value);
       ++i;
-    } else if (leaf > 1 && i % leaf == 0 && count - i > leaf) {
+    } else if (Leaf > 1 && i % Leaf == 0 && count - i > Leaf) {
       const T start(*prefix);  // A local copy stays in registers across the stores.
-      tree::append<T>(trees, i, leaf, tree::scanLeaf<leaf, Inclusive, T>(i, start, term, op, store), op);
-      i += leaf;
+      tree::append<T>(trees, i, Leaf, tree::scanLeaf<Leaf, Inclusive, T>(i, start, term, op, store), op);
+      i += Leaf;
     } else {
       const T value = tree::scanLeaf<1, Inclusive, T>(i, *prefix, term, op, store);
       if (i + 1 == count) return;

@@ -1,0 +1,39 @@
+// Arrays of accumulators with a plane for each of their words, so that a struct's fields fill vectors.
+#pragma once
+
+#include <skel/cpu/elements.hpp>
+
+namespace skel::detail::cpu {
+
+template <std::size_t Align> using UnsignedOf =
+    std::conditional_t<(Align >= 8), std::uint64_t, typename Bytes<Align, Align>::Word>;
+template <class T> using WordOf = std::conditional_t<std::is_class_v<T>, UnsignedOf<alignof(T)>, T>;
+
+template <class T, std::size_t Size> class Planes {
+  using Word = WordOf<T>;
+  static constexpr std::size_t count = sizeof(T) / sizeof(Word);
+
+ public:
+  [[nodiscard, gnu::always_inline]] T get(std::size_t i) const {
+    return gather(i, std::make_index_sequence<count>{});
+  }
+  [[gnu::always_inline]] void set(std::size_t i, const T& value) {
+    scatter(i, value, std::make_index_sequence<count>{});
+  }
+
+ private:
+  template <std::size_t... K>
+  [[nodiscard, gnu::always_inline]] T gather(std::size_t i, std::index_sequence<K...> /*planes*/) const {
+    T value;
+    (store(&value, K, Word{words_[K][i]}), ...);
+    return value;
+  }
+  template <std::size_t... K>
+  [[gnu::always_inline]] void scatter(std::size_t i, const T& value, std::index_sequence<K...> /*planes*/) {
+    ((words_[K][i] = load<Word>(&value, K)), ...);
+  }
+
+  alignas(16) Word words_[count][Size];
+};
+
+}  // namespace skel::detail::cpu
