@@ -20,6 +20,7 @@ skel_runtime_objects(skel_core_objects
   backends/host.cpp
   bound_container.cpp
   coherence.cpp
+  cores.cpp
   entry_points.cpp
   execution.cpp
   extents.cpp
@@ -29,7 +30,9 @@ skel_runtime_objects(skel_core_objects
   partition.cpp
   placement.cpp
   plan.cpp
+  scan_relay.cpp
   settings.cpp
+  streaming.cpp
   team.cpp)
 
 skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)

@@ -12,8 +12,15 @@ std::uint8_t stepChunkShift(const Partition& partition, bool chunked, std::size_
     return static_cast<std::uint8_t>(std::min<std::size_t>(std::bit_width(partition.count() - 1), 63));
   // Threads need finer chunks than devices do. Any smaller power of two keeps the blocks' boundaries.
   const std::uint8_t least = partition.parts() > 1 ? leastChunkShift : 0;
-  return std::clamp(chunkShiftFor(partition.count(), partition.parts() * threads), least,
-                    partition.chunkShift());
+  std::uint8_t shift = chunkShiftFor(partition.count(), partition.parts() * threads);
+  // A chunk costs as much to start as a few hundred light elements do, which outweighs a perfect balance.
+  if (threads > 1 && shift >= 8 && shift < 12) shift = std::min(shift + 2, 12);
+  return std::clamp(shift, least, partition.chunkShift());
+}
+
+bool needsChunks(Pattern pattern, std::size_t devices, std::size_t threads) {
+  if (isMap(pattern) || pattern == Pattern::filter) return false;
+  return devices > 1 || (threads > 1 && !isScan(pattern));
 }
 
 bool overlapUnevenly(Range a, Range b) { return a != b && !intersection(a, b).empty(); }
@@ -22,16 +29,21 @@ bool overlapUnevenly(Range a, Range b) { return a != b && !intersection(a, b).em
 
 Workload workloadOf(const Call& call) {
   const Traits& traits = call.program->traits;
-  Workload workload{traits.heavyElement || traits.heavyCombine || traits.pattern == Pattern::pairs ||
-                        traits.pattern == Pattern::rows,
-                    0};
+  // A function with no loop takes a short time that is known roughly, even where it is too long for a GPU to
+  // unroll around. Most of a stencil's length is its way along the edges.
+  const bool loops = traits.heavyElement && !traits.unrolls;
+  Workload workload{
+      loops || traits.heavyCombine || traits.pattern == Pattern::pairs || traits.pattern == Pattern::rows, 0};
+  constexpr std::size_t bytesWorthOfArithmetic = 64;
+  if (traits.pattern != Pattern::stencil && (traits.heavyElement || traits.busyElement))
+    workload.bytesPerElement = bytesWorthOfArithmetic;
   for (const Operand& operand : call.operands) workload.bytesPerElement += operand.elementSize;
   return workload;
 }
 
 std::size_t threadsWorthUsing(Workload workload, std::size_t count, std::size_t available) {
   // Waking a thread takes about as long as streaming this much through the cache.
-  constexpr std::size_t lightBytesPerThread = std::size_t{256} << 10;
+  constexpr std::size_t lightBytesPerThread = std::size_t{128} << 10;
   constexpr std::size_t heavyElementsPerThread = 8;
   constexpr std::size_t leastBytesPerElement = 4;
   if (available == 1) return 1;
@@ -41,11 +53,20 @@ std::size_t threadsWorthUsing(Workload workload, std::size_t count, std::size_t 
   return std::clamp<std::size_t>(count / perThread, 1, available);
 }
 
+std::uint8_t relayChunkShift(Workload workload, std::size_t count, std::size_t threads) {
+  // A chunk's inputs and results must stay in a core's second-level cache.
+  constexpr std::size_t cachedBytes = std::size_t{128} << 10;
+  constexpr std::size_t chunksPerThread = 4;
+  const std::size_t cached = cachedBytes / std::max<std::size_t>(workload.bytesPerElement, 1);
+  return static_cast<std::uint8_t>(std::bit_width(std::min(cached, count / (threads * chunksPerThread)) | 1) -
+                                   1);
+}
+
 Plan::Plan(Pattern pattern, std::size_t count, std::size_t devices, std::size_t threads,
            std::size_t firstDevice)
     : pattern_(pattern),
       partition_(count, devices, firstDevice),
-      chunked_(!isMap(pattern) && pattern != Pattern::filter && (partition_.parts() > 1 || threads > 1)),
+      chunked_(needsChunks(pattern, partition_.parts(), threads)),
       chunkShift_(stepChunkShift(partition_, chunked_, threads)) {}
 
 Range Plan::chunks(std::size_t device) const {

@@ -9,8 +9,9 @@ namespace skel::detail {
 
 /// How much work a call is for each element.
 struct Workload {
-  /// A user function loops or is long.
+  /// A user function loops or is very long.
   bool heavy = false;
+  /// Those of its operands, and as many as could be moved while it computes.
   std::size_t bytesPerElement = 0;
 };
 
@@ -19,9 +20,12 @@ Workload workloadOf(const Call& call);
 /// How many of `available` host threads are worth waking for `count` elements. At least one.
 std::size_t threadsWorthUsing(Workload workload, std::size_t count, std::size_t available);
 
-/// A map or filter is one step on each device. So is a reduction or scan that one GPU or one thread runs. Any
-/// other is `chunked()`: `totalsStep` on each device, the totals gathered on the first, `combineStep` there,
-/// and for a scan the totals handed back and `mainStep` on each device.
+/// The chunks in which host threads share a scan that is one step (scan_relay.hpp).
+std::uint8_t relayChunkShift(Workload workload, std::size_t count, std::size_t threads);
+
+/// A map or filter is one step on each device. So is a scan on one device, and a reduction that one GPU or
+/// one thread runs. Any other is `chunked()`: `totalsStep` on each device, the totals gathered on the first,
+/// `combineStep` there, and for a scan the totals handed back and `mainStep` on each device.
 class Plan {
  public:
   /// `threads` is the most host threads that one device would use for the call.

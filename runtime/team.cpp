@@ -2,9 +2,6 @@
 
 #include <skel/error.hpp>
 
-#include <sched.h>
-
-#include <algorithm>
 #include <chrono>
 #include <system_error>
 #include <thread>
@@ -20,18 +17,15 @@ thread_local bool startedByTeam = false;
 
 }  // namespace
 
-std::size_t availableCores() {
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof mask, &mask) == 0) return static_cast<std::size_t>(CPU_COUNT(&mask));
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
 bool onTeamThread() { return startedByTeam; }
 
 void Team::Signal::advance() {
+  // Both sides write before they read, sequentially consistently, so at least one sees the other.
+  value_.fetch_add(1);
+  if (!sleeps_.load()) return;
+  // Once the lock is free, the waiter is either in its wait or past it.
   {
     const std::lock_guard guard(mutex_);
-    value_.fetch_add(1, std::memory_order_release);
   }
   changed_.notify_one();
 }
@@ -45,7 +39,9 @@ void Team::Signal::awaitChangeFrom(std::uint64_t seen, bool spinFirst) {
     }
   }
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return value() != seen; });
+  sleeps_.store(true);
+  changed_.wait(lock, [&] { return value_.load() != seen; });
+  sleeps_.store(false);
 }
 
 struct Team::Worker {
@@ -80,6 +76,7 @@ void Team::forkAndJoin(std::size_t parts, const void* task, Invoke invoke) {
   std::exception_ptr error = callerParts_ != 0 ? attempt(0) : nullptr;
   finished_.awaitChangeFrom(joins, spins_);
   for (std::size_t helper = 0; helper < helpers; ++helper) {
+    if (!workers_[helper]->error) continue;
     const std::exception_ptr theirs = std::exchange(workers_[helper]->error, nullptr);
     if (!error) error = theirs;
   }
@@ -106,7 +103,7 @@ void Team::serve(Worker& worker, std::size_t part) {
     worker.start.awaitChangeFrom(served, spins);
     if (invoke_ == nullptr) return;
     spins = spins_;
-    worker.error = attempt(part);
+    if (std::exception_ptr error = attempt(part)) worker.error = std::move(error);
     if (running_.fetch_sub(1, std::memory_order_acq_rel) == 1) finished_.advance();
   }
 }

@@ -1,6 +1,8 @@
 // Fork-join over persistent threads. They start when first needed and sleep when idle.
 #pragma once
 
+#include "cores.hpp"
+
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -10,9 +12,6 @@
 #include <vector>
 
 namespace skel::detail {
-
-/// The cores in the calling thread's affinity mask.
-std::size_t availableCores();
 
 /// Whether a Team started the calling thread.
 bool onTeamThread();
@@ -49,7 +48,7 @@ class Team {
   struct Worker;
 
   /// A counter that one thread advances and another waits for.
-  class Signal {
+  class alignas(64) Signal {
    public:
     void advance();
     void awaitChangeFrom(std::uint64_t seen, bool spinFirst);
@@ -57,6 +56,8 @@ class Team {
 
    private:
     std::atomic<std::uint64_t> value_{0};
+    /// A waiter that is still spinning needs no lock and no system call.
+    std::atomic<bool> sleeps_{false};
     std::mutex mutex_;
     std::condition_variable changed_;
   };
@@ -74,7 +75,7 @@ class Team {
   /// Null tells the workers to end.
   Invoke invoke_ = nullptr;
   bool spins_ = false;
-  std::atomic<std::size_t> running_{0};
+  alignas(64) std::atomic<std::size_t> running_{0};
   Signal finished_;
 };
 

@@ -1,16 +1,23 @@
 #include "backends/host.hpp"
 
 #include "plan.hpp"
+#include "scan_relay.hpp"
+#include "streaming.hpp"
 #include "team.hpp"
 
 #include <skel/detail/storage.hpp>
 
 #include <sys/mman.h>
 
+#include <bit>
+#include <utility>
+
 namespace skel::detail {
 namespace {
 
 constexpr std::align_val_t blockAlignment{Block::alignment};
+
+constexpr std::size_t cacheLine = 64;
 
 std::byte* advanced(void* address, std::size_t bytes) {
   return address == nullptr ? nullptr : static_cast<std::byte*>(address) + bytes;
@@ -36,8 +43,36 @@ Step partOfStep(const Call& call, Step step, Range elements, std::span<void*> op
 }
 
 bool canSplit(const Step& step) {
-  return step.kind == StepKind::map || step.kind == StepKind::chunkTotals ||
-         (step.kind == StepKind::scan && step.totals != nullptr);
+  return step.kind == StepKind::map || step.kind == StepKind::chunkTotals || step.kind == StepKind::scan;
+}
+
+/// Whether the step is a light map, with more results than the caches hold in memory that it does not read.
+bool streamsResults(const Call& call, const Step& step, Workload workload) {
+  if (step.kind != StepKind::map || workload.heavy || call.operands.empty()) return false;
+  const Operand& results = call.operands.back();
+  const std::span others(step.operands, call.operands.size() - 1);
+  return results.access == Access::write && results.elementSize <= cacheLine &&
+         step.count * results.elementSize >= leastStreamedBytes() &&
+         std::ranges::find(others, step.operands[others.size()]) == others.end();
+}
+
+/// Runs `elements` of a map a few at a time into a buffer in the nearest cache, and streams them from there.
+void runStreamed(const Call& call, const Step& step, Range elements, std::span<void*> operands) {
+  alignas(cacheLine) std::byte buffer[4096];
+  const std::size_t size = call.operands.back().elementSize;
+  const std::size_t batch = std::bit_floor(sizeof buffer / size);
+  // Where it can, the first batch ends on a line, so that later ones write whole lines.
+  const auto address =
+      reinterpret_cast<std::uintptr_t>(step.operands[operands.size() - 1]) + elements.begin * size;
+  for (std::size_t count = batch - address % cacheLine / size; !elements.empty(); count = batch) {
+    count = std::min(count, elements.size());
+    const Step part = partOfStep(call, step, {elements.begin, elements.begin + count}, operands);
+    void* const target = std::exchange(operands.back(), buffer);
+    call.program->host(part);
+    streamBytes(static_cast<std::byte*>(target), buffer, count * size);
+    elements.begin += count;
+  }
+  finishStreaming();
 }
 
 class HostBackend final : public Backend {
@@ -80,7 +115,10 @@ class HostBackend final : public Backend {
     const Workload workload = workloadOf(call);
     const std::size_t threads =
         canSplit(step) ? threadsWorthUsing(workload, step.count, properties().threads) : 1;
+    if (streamsResults(call, step, workload)) return mapStreamed(call, step, threads);
     if (threads == 1) return call.program->host(step);
+    if (step.kind == StepKind::scan && step.totals == nullptr)
+      return scanInRelay(call, step, threads, relayChunkShift(workload, step.count, threads));
     runOnThreads(call, step, threads, workload.heavy);
   }
 
@@ -114,24 +152,65 @@ class HostBackend final : public Backend {
     const std::size_t pieces = std::min(units, threads * (heavy ? heavyPiecesPerThread : 1));
     threads = std::min(threads, pieces);
 
-    const std::size_t operandCount = call.operands.size();
-    operands_.resize(threads * operandCount);
-    failures_.assign(threads, 0);
     keptRuns_.resize(filters ? pieces : 0);
     std::atomic<std::size_t> nextPiece{threads};
-    team_.run(threads, [&](std::size_t thread) {
-      const std::span operands = std::span(operands_).subspan(thread * operandCount, operandCount);
+    forEachThread(call, step, threads, [&](std::size_t thread, const Step& own, std::span<void*> operands) {
       for (std::size_t piece = thread; piece < pieces;
-           piece = nextPiece.fetch_add(1, std::memory_order_relaxed)) {
+           piece = heavy ? nextPiece.fetch_add(1, std::memory_order_relaxed) : pieces) {
         const Range elements = elementsOfChunks(evenShare(units, pieces, piece), shift, step.count);
-        Step part = partOfStep(call, step, elements, operands);
-        if (part.failure != nullptr) part.failure = &failures_[thread];
+        Step part = partOfStep(call, own, elements, operands);
         if (filters) {
           keptRuns_[piece].first = elements.begin;
           part.out = &keptRuns_[piece].count;
         }
         call.program->host(part);
       }
+    });
+  }
+
+  void mapStreamed(const Call& call, const Step& step, std::size_t threads) {
+    forEachThread(call, step, threads, [&](std::size_t thread, const Step& own, std::span<void*> operands) {
+      runStreamed(call, own, evenShare(step.count, threads, thread), operands);
+    });
+  }
+
+  void scanInRelay(const Call& call, Step step, std::size_t threads, std::uint8_t shift) {
+    step.chunkShift = shift;
+    const std::size_t chunks = chunksOfElements({0, step.count}, shift).size();
+    relay_.reset(*call.program, chunks, threads);
+    forEachThread(call, step, threads, [&](std::size_t thread, const Step& own, std::span<void*> operands) {
+      try {
+        for (std::size_t chunk = relay_.claim(); chunk < chunks; chunk = relay_.claim()) {
+          Step part =
+              partOfStep(call, own, elementsOfChunks({chunk, chunk + 1}, shift, step.count), operands);
+          Step totalling = part;
+          totalling.kind = StepKind::chunkTotals;
+          totalling.out = relay_.total(chunk);
+          call.program->host(totalling);
+          relay_.publish(chunk);
+          part.totals = relay_.carry(thread, chunk, own);
+          if (part.totals == nullptr) return;
+          call.program->host(part);
+        }
+      } catch (...) {
+        relay_.abandon();
+        throw;
+      }
+    });
+  }
+
+  /// Gives each thread the step with a failure word of its own, and room for the operands of a part.
+  template <class Task> void forEachThread(const Call& call, const Step& step, std::size_t threads,
+                                           const Task& task) {
+    // The gap keeps threads off each other's cache lines.
+    constexpr std::size_t gap = 128 / sizeof(void*);
+    const std::size_t pitch = call.operands.size() + gap;
+    if (operands_.size() < threads * pitch) operands_.resize(threads * pitch);
+    failures_.assign(step.failure == nullptr ? 0 : threads, 0);
+    team_.run(threads, [&](std::size_t thread) {
+      Step own = step;
+      if (own.failure != nullptr) own.failure = &failures_[thread];
+      task(thread, own, std::span(operands_).subspan(thread * pitch, call.operands.size()));
     });
     for (const std::uint32_t failure : failures_) {
       if (failure != 0 && *step.failure == 0) *step.failure = failure;
@@ -156,6 +235,7 @@ class HostBackend final : public Backend {
 
   bool poisons_;
   Team team_{Team::Caller::takesFirstPart};
+  ScanRelay relay_;
   std::vector<void*> operands_;
   std::vector<std::uint32_t> failures_;
   std::vector<KeptRun> keptRuns_;

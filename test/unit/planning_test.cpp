@@ -125,6 +125,23 @@ TEST(Plan, ThreadsGetFinerChunksWithinTheSameBlocks) {
   EXPECT_EQ(Plan(Pattern::reduce, 100003, 3, 64).partition().block(1), Partition(100003, 3).block(1));
 }
 
+TEST(Plan, ThreadsOfOneDeviceScanInOneStep) {
+  EXPECT_FALSE(Plan(Pattern::inclusiveScan, 1 << 24, 1, 16).chunked());
+  EXPECT_EQ(relayChunkShift({false, 8}, 1 << 24, 16), 14);
+  EXPECT_EQ(relayChunkShift({true, 8}, 20, 16), 0);
+}
+
+TEST(Plan, ATinyStencilWakesNoThreadUnlessItLoops) {
+  const auto threads = [](bool unrolls) {
+    const Program program{.traits = {.pattern = Pattern::stencil, .heavyElement = true, .unrolls = unrolls}};
+    Call call{};
+    call.program = &program;
+    return threadsWorthUsing(workloadOf(call), 1024, 16);
+  };
+  EXPECT_EQ(threads(true), 1U);
+  EXPECT_EQ(threads(false), 16U);
+}
+
 TEST(Plan, TinyInputsWakeNoThread) {
   EXPECT_EQ(threadsWorthUsing({false, 8}, 10000, 16), 1U);
   EXPECT_EQ(threadsWorthUsing({false, 8}, 1 << 20, 16), 16U);
