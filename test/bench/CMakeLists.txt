@@ -22,3 +22,15 @@ add_skel_executable(skel_bench TARGET cuda
   applications.cpp applications_peers.cu
   sweep.cpp sweep_peers.cu)
 target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas)
+
+find_package(OpenMP COMPONENTS CXX)
+find_package(TBB QUIET)
+if(TARGET OpenMP::OpenMP_CXX AND TARGET TBB::tbb)
+  # The peers have no skeleton to translate. They get the product's flags, and OpenMP's.
+  add_library(bench_cpu_peers OBJECT cpu_peers.cpp)
+  target_link_libraries(bench_cpu_peers PRIVATE OpenMP::OpenMP_CXX TBB::tbb)
+  add_skel_executable(skel_cpu_bench TARGET cpu cpu.cpp)
+  target_link_libraries(skel_cpu_bench PRIVATE bench_cpu_peers bench_harness)
+else()
+  message(STATUS "skel_cpu_bench is left out: it needs OpenMP and oneTBB (libtbb-dev)")
+endif()

@@ -1,0 +1,37 @@
+// What the cpu device's rows share with their peers.
+#pragma once
+
+#include "data.hpp"
+#include "harness.hpp"
+
+#include <bit>
+#include <string>
+
+namespace bench {
+
+/// One length that the caches hold, and one that they do not. Both are squares, for the Jacobi step.
+inline constexpr std::size_t cachedCount = std::size_t{1} << 18;
+inline constexpr std::size_t largeCount = std::size_t{1} << 26;
+
+inline std::string cpuRowName(const std::string& work, std::size_t count) {
+  return work + ", 2^" + std::to_string(std::countr_zero(count));
+}
+
+inline std::size_t sideOf(std::size_t count) { return std::size_t{1} << std::countr_zero(count) / 2; }
+
+/// Element i of random sequence `seed`: one in 64 is 1 to 3, and the rest are 0. Sums of these are exact in a
+/// float, so results must agree however a peer groups them.
+struct Sparse {
+  std::uint64_t seed = 0;
+  float operator()(std::size_t i) const {
+    const std::uint32_t bits = Random<std::uint32_t>{seed}(i);
+    return bits % 64 == 0 ? static_cast<float>(bits / 64 % 3 + 1) : 0;
+  }
+};
+
+inline float affine(float x) { return 3 * x + 1; }
+inline float average(float up, float down, float left, float right) {
+  return 0.25F * (up + down + left + right);
+}
+
+}  // namespace bench

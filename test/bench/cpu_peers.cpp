@@ -1,0 +1,224 @@
+// OpenMP and oneTBB, around the same `omp simd` loops. Like the product, they get large pages for large
+// arrays, which their own threads touch first, and the same split of the work at every call.
+#include "cpu.hpp"
+
+#include "../../runtime/cores.hpp"
+
+#include <omp.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_reduce.h>
+#include <oneapi/tbb/parallel_scan.h>
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace bench {
+namespace {
+
+/// Sums in several vectors, since one alone would wait for each addition.
+float dotOf(const float* x, const float* y, std::size_t count) {
+  const std::size_t quarter = count / 4;
+  float a = 0;
+  float b = 0;
+  float c = 0;
+  float d = 0;
+#pragma omp simd reduction(+ : a, b, c, d)
+  for (std::size_t i = 0; i < quarter; ++i) {
+    a += x[i] * y[i];
+    b += x[quarter + i] * y[quarter + i];
+    c += x[2 * quarter + i] * y[2 * quarter + i];
+    d += x[3 * quarter + i] * y[3 * quarter + i];
+  }
+  for (std::size_t i = 4 * quarter; i < count; ++i) a += x[i] * y[i];
+  return a + b + c + d;
+}
+
+float sumOf(const float* x, std::size_t count) {
+  float sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (std::size_t i = 0; i < count; ++i) sum += x[i];
+  return sum;
+}
+
+float scanFrom(float sum, const float* x, float* out, std::size_t count) {
+#pragma omp simd reduction(inscan, + : sum)
+  for (std::size_t i = 0; i < count; ++i) {
+    sum += x[i];
+#pragma omp scan inclusive(sum)
+    out[i] = sum;
+  }
+  return sum;
+}
+
+void jacobiRow(const float* grid, float* out, std::size_t side, std::size_t row) {
+  const float* const here = grid + row * side;
+  const float* const up = row == 0 ? here : here - side;
+  const float* const down = row + 1 == side ? here : here + side;
+  float* const results = out + row * side;
+  const std::size_t last = side - 1;
+  results[0] = average(up[0], down[0], here[0], here[1]);
+#pragma omp simd
+  for (std::size_t col = 1; col < last; ++col)
+    results[col] = average(up[col], down[col], here[col - 1], here[col + 1]);
+  results[last] = average(up[last], down[last], here[last - 1], here[last]);
+}
+
+struct OpenMp {
+  static constexpr const char* name = "OpenMP";
+
+  /// Calls `visit(first, count)` on every thread.
+  template <class Visit> static void share(std::size_t count, Visit visit) {
+#pragma omp parallel
+    {
+      const std::size_t threads = omp_get_num_threads();
+      const std::size_t thread = omp_get_thread_num();
+      const std::size_t first = count * thread / threads;
+      visit(first, count * (thread + 1) / threads - first);
+    }
+  }
+
+  template <class Part> static float sum(std::size_t count, Part part) {
+    std::vector<float> parts(omp_get_max_threads());
+    share(count,
+          [&](std::size_t first, std::size_t size) { parts[omp_get_thread_num()] = part(first, size); });
+    return sumOf(parts.data(), parts.size());
+  }
+
+  /// By hand, since GCC's `parallel for` with `inscan` allocates a copy of the results at each call.
+  static void scan(const float* x, float* out, std::size_t count) {
+    std::vector<float> totals(omp_get_max_threads());
+    share(count, [&](std::size_t first, std::size_t size) {
+      const int thread = omp_get_thread_num();
+      if (first + size != count) totals[thread] = sumOf(x + first, size);
+#pragma omp barrier
+      scanFrom(sumOf(totals.data(), thread), x + first, out + first, size);
+    });
+  }
+};
+
+struct OneTbb {
+  static constexpr const char* name = "oneTBB";
+  using Range = tbb::blocked_range<std::size_t>;
+
+  template <class Visit> static void share(std::size_t count, Visit visit) {
+    tbb::parallel_for(
+        Range(0, count), [&](const Range& range) { visit(range.begin(), range.size()); },
+        tbb::static_partitioner{});
+  }
+
+  template <class Part> static float sum(std::size_t count, Part part) {
+    return tbb::parallel_reduce(
+        Range(0, count), 0.F,
+        [&](const Range& range, float sum) { return sum + part(range.begin(), range.size()); }, std::plus<>{},
+        tbb::static_partitioner{});
+  }
+
+  static void scan(const float* x, float* out, std::size_t count) {
+    constexpr std::size_t grain = 8192;
+    tbb::parallel_scan(
+        Range(0, count, grain), 0.F,
+        [&](const Range& range, float sum, bool isFinal) {
+          const std::size_t first = range.begin();
+          return isFinal ? scanFrom(sum, x + first, out + first, range.size())
+                         : sum + sumOf(x + first, range.size());
+        },
+        std::plus<>{});
+  }
+};
+
+template <class Library> class Contenders {
+ public:
+  Contenders() {
+    for (const std::size_t count : {cachedCount, largeCount}) {
+      const auto add = [count](const char* work, Contender contender) {
+        const Peer peer(cpuRowName(work, count), Library::name, contender);
+      };
+      add("map", map);
+      add("dot", dot);
+      add("scan", scan);
+      add("Jacobi", jacobi);
+    }
+  }
+
+ private:
+  using Array = std::unique_ptr<float[], decltype([](float* memory) { std::free(memory); })>;
+
+  template <class Element> static Array arrayOf(std::size_t count, Element element) {
+    constexpr std::size_t largePage = std::size_t{2} << 20;
+    const std::size_t bytes = (count * sizeof(float) + largePage - 1) / largePage * largePage;
+    Array array(static_cast<float*>(std::aligned_alloc(largePage, bytes)));
+    if (!array) throw std::bad_alloc();
+    if (bytes >= 2 * largePage) madvise(array.get(), bytes, MADV_HUGEPAGE);
+    Library::share(count, [&](std::size_t first, std::size_t size) {
+      for (std::size_t i = first; i < first + size; ++i) array[i] = element(i);
+    });
+    return array;
+  }
+
+  static Array zeros(std::size_t count) {
+    return arrayOf(count, [](std::size_t /*i*/) { return 0.F; });
+  }
+
+  static Digest digestOf(const Array& array, std::size_t count) {
+    return sample(count, [&](std::size_t i) { return array[i]; });
+  }
+
+  static Digest map(Timer& timer, std::size_t count) {
+    const Array x = arrayOf(count, Random<float>{});
+    const Array out = zeros(count);
+    timer.measure([&] {
+      Library::share(count, [&](std::size_t first, std::size_t size) {
+        const float* const from = x.get() + first;
+        float* const to = out.get() + first;
+#pragma omp simd
+        for (std::size_t i = 0; i < size; ++i) to[i] = affine(from[i]);
+      });
+    });
+    return digestOf(out, count);
+  }
+
+  static Digest dot(Timer& timer, std::size_t count) {
+    const Array x = arrayOf(count, Sparse{0});
+    const Array y = arrayOf(count, Sparse{1});
+    float sum = 0;
+    timer.measure([&] {
+      sum = Library::sum(
+          count, [&](std::size_t first, std::size_t size) { return dotOf(&x[first], &y[first], size); });
+    });
+    return {sum};
+  }
+
+  static Digest scan(Timer& timer, std::size_t count) {
+    const Array x = arrayOf(count, Sparse{0});
+    const Array out = zeros(count);
+    timer.measure([&] { Library::scan(x.get(), out.get(), count); });
+    return digestOf(out, count);
+  }
+
+  static Digest jacobi(Timer& timer, std::size_t count) {
+    const std::size_t side = sideOf(count);
+    const Array grid = arrayOf(count, Random<float>{});
+    const Array out = zeros(count);
+    timer.measure([&] {
+      Library::share(side, [&](std::size_t first, std::size_t rows) {
+        for (std::size_t row = first; row < first + rows; ++row) jacobiRow(grid.get(), out.get(), side, row);
+      });
+    });
+    return digestOf(out, count);
+  }
+};
+
+/// Neither library heeds a container's CPU quota by itself.
+struct ThreadLimit {
+  ThreadLimit() { omp_set_num_threads(static_cast<int>(skel::detail::availableCores())); }
+  tbb::global_control limit{tbb::global_control::max_allowed_parallelism, skel::detail::availableCores()};
+};
+
+const ThreadLimit threadLimit;
+const Contenders<OpenMp> openMp;
+const Contenders<OneTbb> oneTbb;
+
+}  // namespace
+}  // namespace bench
