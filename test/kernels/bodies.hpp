@@ -137,10 +137,9 @@ template <class Visit> void forEachBody(Visit visit) {
 
   visit("ReduceWords", Hashing<Options{.pattern = reduce}, U32, Read<U32>>{});
   visit("ReduceBytes", Hashing<Options{.pattern = reduce, .hasInit = true}, U8, Read<U8>>{});
-  visit("ReduceTagged",
-        Hashing<Options{.pattern = reduce, .hasInit = true, .unrolls = true}, Tagged, Index, Read<U32>>{});
-  visit("ReduceWrites",
-        Hashing<Options{.pattern = reduce, .unrolls = true}, Bytes<6, 2>, Update<U64>, Write<Bytes<3, 1>>>{});
+  visit("ReduceTagged", Hashing<Options{.pattern = reduce, .hasInit = true, .unrolls = true}, Tagged, Index,
+                                Read<U32>, Update<U16>>{});
+  visit("ReduceWrites", Hashing<Options{.pattern = reduce}, Bytes<6, 2>, Update<U64>, Write<Bytes<3, 1>>>{});
   visit("ReduceOdd", Hashing<Options{.pattern = reduce}, Bytes<18, 2>, Read<Bytes<18, 2>>>{});
   visit("ReduceHeavy", Hashing<Options{.pattern = reduce, .heavy = true}, Tagged, Index>{});
   visit("ReduceHuge",

@@ -22,7 +22,7 @@ template <class Body> class Folds {
 
   /// For a scan this leaves out the start value, so that the runtime can join any two subtrees.
   void reduceTotals() const {
-    const T sum = treeReduce<T>(step_.count, totals(), op());
+    const T sum = treeReduce<T, 1>(step_.count, totals(), op());
     if constexpr (Body::traits.pattern == Pattern::reduce) {
       finish(sum);
     } else {
@@ -55,7 +55,7 @@ template <class Body> class Folds {
     return [this](std::size_t i) { return load<T>(step_.totals, i); };
   }
 
-  [[nodiscard]] T total(std::size_t first, std::size_t count) const {
+  [[nodiscard, gnu::noinline]] T total(std::size_t first, std::size_t count) const {
     if constexpr (usesTiles<Body>) {
       Tile<Body> tile(step_);
       return treeReduce<T, 1>(tilesIn(count), tileTotals(tile, first, count), op());

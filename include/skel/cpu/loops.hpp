@@ -43,6 +43,16 @@ template <std::size_t Lanes, class Visit> [[gnu::always_inline]] inline void for
   for (std::size_t i = 0; i < Lanes; ++i) visit(i);
 }
 
+/// Like forEachIndependent, but compiles to much less code.
+template <std::size_t Lanes, class Visit>
+[[gnu::always_inline]] inline void forEachInVectors(std::size_t begin, std::size_t end, Visit visit) {
+  for (; begin + Lanes <= end; begin += Lanes) forEachLane<Lanes>([&](std::size_t i) { visit(begin + i); });
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC unroll 1
+#endif
+  for (; begin < end; ++begin) visit(begin);
+}
+
 #if defined(__NVCC__)
 #pragma nv_diagnostic pop
 #endif

@@ -2,12 +2,23 @@
 #pragma once
 
 #include <skel/cpu/elements.hpp>
+#include <skel/cpu/loops.hpp>
 
 namespace skel::detail::cpu {
 
 template <std::size_t Align> using UnsignedOf =
     std::conditional_t<(Align >= 8), std::uint64_t, typename Bytes<Align, Align>::Word>;
 template <class T> using WordOf = std::conditional_t<std::is_class_v<T>, UnsignedOf<alignof(T)>, T>;
+
+template <class T> inline constexpr std::size_t lanesOf = vectorBytes / sizeof(WordOf<T>);
+
+/// Stores word by word, as the planes hold it. One wider store would first have to gather the words.
+template <class T> [[gnu::always_inline]] inline void storeWords(void* array, std::size_t i, const T& value) {
+  constexpr std::size_t count = sizeof(T) / sizeof(WordOf<T>);
+  [&]<std::size_t... K>(std::index_sequence<K...>) {
+    (store(array, i * count + K, load<WordOf<T>>(&value, K)), ...);
+  }(std::make_index_sequence<count>{});
+}
 
 template <class T, std::size_t Size> class Planes {
   using Word = WordOf<T>;

@@ -21,7 +21,7 @@ template <class T, std::size_t Size> class Pyramid {
     for (; count > 1; count -= count / 2, ++level) {
       const std::size_t at = start(level);
       const std::size_t above = start(level + 1);
-      forEachIndependent(0, count / 2, [&](std::size_t i) {
+      forEachInVectors<lanesOf<T>>(0, count / 2, [&](std::size_t i) {
         trees_.set(above + i, op(trees_.get(at + 2 * i), trees_.get(at + 2 * i + 1)));
       });
       if (count % 2 != 0) trees_.set(above + count / 2, trees_.get(at + count - 1));
@@ -39,7 +39,7 @@ template <class T, std::size_t Size> class Pyramid {
       const std::size_t at = start(level);
       const std::size_t above = start(level + 1);
       if (carry == nullptr) trees_.set(at + 1, trees_.get(at));
-      forEachIndependent(carry == nullptr ? 1 : 0, count / 2, [&](std::size_t i) {
+      forEachInVectors<lanesOf<T>>(carry == nullptr ? 1 : 0, count / 2, [&](std::size_t i) {
         const T prefix = trees_.get(above + i);
         const T middle = op(prefix, trees_.get(at + 2 * i));
         trees_.set(at + 2 * i, prefix);

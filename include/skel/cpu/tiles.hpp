@@ -11,9 +11,23 @@
 
 namespace skel::detail::cpu {
 
+/// Clang leaves most loops over lanes scalar, and then the sequential tree is faster.
+#ifdef __clang__
+inline constexpr bool vectorisesLanes = false;
+#else
+inline constexpr bool vectorisesLanes = true;
+#endif
+
+/// Lowered code moves the fields of a user's small struct together, as the calling convention does, so planes
+/// would only make it pack and unpack them.
+template <class T> inline constexpr bool hasPackedFields = false;
+template <std::size_t Size, std::size_t Align>
+inline constexpr bool hasPackedFields<Bytes<Size, Align>> = Size <= 16 && Align < 8 && Size != Align;
+
 /// Whether a Body's accumulator is small, and its operator short, enough for tiles to pay.
 template <class Body, class T = typename Body::Accumulator> inline constexpr bool usesTiles =
-    !Body::traits.heavyCombine && sizeof(T) <= 64 && sizeof(T) <= 8 * sizeof(WordOf<T>);
+    vectorisesLanes && !Body::traits.heavyCombine && !hasPackedFields<T> &&
+    sizeof(T) <= 8 * sizeof(WordOf<T>) && sizeof(T) <= 64;
 
 template <class Body> class Tile {
   using T = typename Body::Accumulator;
@@ -77,14 +91,14 @@ template <class Body> class Tile {
         treeScan<inclusive, T, 1>(
             lesser(count - at, twig), at != 0 || carry != nullptr ? &prefix : nullptr,
             [&](std::size_t i) { return halves_.get(placeOfTerm(at + i)); }, op,
-            [&](std::size_t i, const T& result) { store(out, at + i, result); });
+            [&](std::size_t i, const T& result) { storeWords(out, at + i, result); });
         at += twig;
       }
     }
   }
 
  private:
-  static constexpr std::size_t lanes = vectorBytes / sizeof(WordOf<T>);
+  static constexpr std::size_t lanes = lanesOf<T>;
   static constexpr std::size_t twig = 8;
   static constexpr std::size_t run = lanes * twig;
 
@@ -122,8 +136,8 @@ template <class Body> class Tile {
       const T prefix = before(i);
       const T middle = op(prefix, halves_.get(leftHalves(Size) + first + i));
       if constexpr (Size == 2) {
-        store(out, 2 * (first + i), inclusive ? middle : prefix);
-        store(out, 2 * (first + i) + 1, inclusive ? op(middle, halves_.get(first + i)) : middle);
+        storeWords(out, 2 * (first + i), inclusive ? middle : prefix);
+        storeWords(out, 2 * (first + i) + 1, inclusive ? op(middle, halves_.get(first + i)) : middle);
       } else {
         below.set(2 * i, prefix);
         below.set(2 * i + 1, middle);
