@@ -4,7 +4,6 @@
 
 #include "../../runtime/cores.hpp"
 
-#include <omp.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_reduce.h>
@@ -65,36 +64,45 @@ void jacobiRow(const float* grid, float* out, std::size_t side, std::size_t row)
   results[last] = average(up[last], down[last], here[last - 1], here[last]);
 }
 
+/// Neither library heeds a container's CPU quota by itself.
+const std::size_t threads = skel::detail::availableCores();
+const tbb::global_control threadLimit(tbb::global_control::max_allowed_parallelism, threads);
+
 struct OpenMp {
   static constexpr const char* name = "OpenMP";
 
   /// Calls `visit(first, count)` on every thread.
   template <class Visit> static void share(std::size_t count, Visit visit) {
-#pragma omp parallel
-    {
-      const std::size_t threads = omp_get_num_threads();
-      const std::size_t thread = omp_get_thread_num();
-      const std::size_t first = count * thread / threads;
-      visit(first, count * (thread + 1) / threads - first);
-    }
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (std::size_t k = 0; k < threads; ++k) visit(start(count, k), length(count, k));
   }
 
   template <class Part> static float sum(std::size_t count, Part part) {
-    std::vector<float> parts(omp_get_max_threads());
-    share(count,
-          [&](std::size_t first, std::size_t size) { parts[omp_get_thread_num()] = part(first, size); });
-    return sumOf(parts.data(), parts.size());
+    float sum = 0;
+#pragma omp parallel for schedule(static) num_threads(threads) reduction(+ : sum)
+    for (std::size_t k = 0; k < threads; ++k) sum += part(start(count, k), length(count, k));
+    return sum;
   }
 
   /// By hand, since GCC's `parallel for` with `inscan` allocates a copy of the results at each call.
   static void scan(const float* x, float* out, std::size_t count) {
-    std::vector<float> totals(omp_get_max_threads());
-    share(count, [&](std::size_t first, std::size_t size) {
-      const int thread = omp_get_thread_num();
-      if (first + size != count) totals[thread] = sumOf(x + first, size);
-#pragma omp barrier
-      scanFrom(sumOf(totals.data(), thread), x + first, out + first, size);
-    });
+    static std::vector<float> totals(threads);
+#pragma omp parallel num_threads(threads)
+    {
+#pragma omp for schedule(static)
+      for (std::size_t k = 0; k < threads; ++k) {
+        if (k + 1 != threads) totals[k] = sumOf(x + start(count, k), length(count, k));
+      }
+#pragma omp for schedule(static) nowait
+      for (std::size_t k = 0; k < threads; ++k)
+        scanFrom(sumOf(totals.data(), k), x + start(count, k), out + start(count, k), length(count, k));
+    }
+  }
+
+ private:
+  static std::size_t start(std::size_t count, std::size_t part) { return count * part / threads; }
+  static std::size_t length(std::size_t count, std::size_t part) {
+    return start(count, part + 1) - start(count, part);
   }
 };
 
@@ -210,13 +218,6 @@ template <class Library> class Contenders {
   }
 };
 
-/// Neither library heeds a container's CPU quota by itself.
-struct ThreadLimit {
-  ThreadLimit() { omp_set_num_threads(static_cast<int>(skel::detail::availableCores())); }
-  tbb::global_control limit{tbb::global_control::max_allowed_parallelism, skel::detail::availableCores()};
-};
-
-const ThreadLimit threadLimit;
 const Contenders<OpenMp> openMp;
 const Contenders<OneTbb> oneTbb;
 
