@@ -2,6 +2,8 @@
 
 #include <skel/error.hpp>
 
+#include <sched.h>
+
 #include <chrono>
 #include <system_error>
 #include <thread>
@@ -20,6 +22,7 @@ thread_local bool startedByTeam = false;
 bool onTeamThread() { return startedByTeam; }
 
 void Team::Signal::advance() {
+  core_.store(sched_getcpu(), std::memory_order_relaxed);
   // Both sides write before they read, sequentially consistently, so at least one sees the other.
   value_.fetch_add(1);
   if (!sleeps_.load()) return;
@@ -32,10 +35,12 @@ void Team::Signal::advance() {
 
 void Team::Signal::awaitChangeFrom(std::uint64_t seen, bool spinFirst) {
   if (spinFirst) {
+    // On a busy machine the other thread may be waiting for this very core.
+    const bool sharesCore = core_.load(std::memory_order_relaxed) == sched_getcpu();
     const auto limit = std::chrono::steady_clock::now() + spinTime;
     while (std::chrono::steady_clock::now() < limit) {
       if (value() != seen) return;
-      relaxCore();
+      sharesCore ? std::this_thread::yield() : relaxCore();
     }
   }
   std::unique_lock lock(mutex_);

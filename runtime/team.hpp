@@ -58,6 +58,8 @@ class Team {
     std::atomic<std::uint64_t> value_{0};
     /// A waiter that is still spinning needs no lock and no system call.
     std::atomic<bool> sleeps_{false};
+    /// Where the last thread to advance it ran.
+    std::atomic<int> core_{-1};
     std::mutex mutex_;
     std::condition_variable changed_;
   };
