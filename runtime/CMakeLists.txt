@@ -20,6 +20,7 @@ skel_runtime_objects(skel_core_objects
   backends/host.cpp
   bound_container.cpp
   coherence.cpp
+  cores.cpp
   entry_points.cpp
   execution.cpp
   extents.cpp
@@ -35,8 +36,10 @@ skel_runtime_objects(skel_core_objects
   profiling/profile.cpp
   profiling/recorder.cpp
   profiling/trace_file.cpp
+  scan_relay.cpp
   settings.cpp
   stopwatch.cpp
+  streaming.cpp
   team.cpp)
 
 skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)
