@@ -18,6 +18,11 @@ std::string argumentsOf(const llvm::CallBase& call, Values& values, unsigned cou
 }
 
 std::string mathCall(const llvm::CallBase& call, const llvm::Twine& name, Values& values) {
+  if (name.str() == "sqrtf") {
+    const auto* const whole = llvm::dyn_cast<llvm::UIToFPInst>(call.getArgOperand(0));
+    if (whole != nullptr && whole->getSrcTy()->getScalarSizeInBits() <= 64)
+      return format("rootOfWhole({0})", values.of(*whole));
+  }
   std::vector<std::string> arguments;
   for (const llvm::Use& argument : call.args()) {
     const llvm::Type& type = *argument->getType();

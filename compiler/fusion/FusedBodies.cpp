@@ -26,7 +26,12 @@ class FusedWriter {
     const auto takesIndex = [](const FusedPass::Stage& stage) {
       return llvm::any_of(stage.uses, [](const FusedPass::Use& use) { return !use.slot; });
     };
-    if (llvm::any_of(pass.stages, takesIndex)) {
+    if (isWindowed()) {
+      const std::string type = spell(termOf(*pass.stages.front().body));
+      operands_.push_back(format("Windowed<{0}>", type));
+      parameters_.push_back(format("const {0}* windowed", type));
+    }
+    if (llvm::any_of(llvm::drop_begin(pass.stages, isWindowed() ? 1 : 0), takesIndex)) {
       operands_.emplace_back("Index");
       parameters_.emplace_back("const u64* index");
     }
@@ -56,6 +61,8 @@ class FusedWriter {
   static const ValueType& termOf(const Body& body) {
     return body.job->entries.front().parameters.back().type;
   }
+  /// Kernels run a stencil that comes first by themselves, with its neighbours in registers.
+  [[nodiscard]] bool isWindowed() const { return pass_.stages.front().body->job->stencil.has_value(); }
   [[nodiscard]] bool scans() const { return llvm::StringRef(traits_.pattern).ends_with("Scan"); }
   [[nodiscard]] bool filters() const { return traits_.pattern == "filter"; }
   [[nodiscard]] StencilShape stencil() const {
@@ -64,9 +71,11 @@ class FusedWriter {
   [[nodiscard]] unsigned windowSize() const { return 2 * stencil().colRadius + 1; }
 
   void layOutImage() {
-    // The last stage comes first, as its Caches count from the start of the image.
-    for (std::size_t k = pass_.stages.size(); k-- > 0;)
+    // Kernels look for a stencil's Given, and for the last stage's Caches, at the start of the image.
+    for (std::size_t next = 0; next < pass_.stages.size(); ++next) {
+      const std::size_t k = isWindowed() ? next : pass_.stages.size() - 1 - next;
       imageOffsets_[k] = traits_.image.add(pass_.stages[k].body->traits.image);
+    }
     for (const auto [k, slot] : llvm::enumerate(pass_.slots)) {
       if (slot.isGathered) gatherOffsets_[k] = traits_.image.add({2 * sizeof(void*), alignof(void*)});
     }
@@ -82,7 +91,7 @@ class FusedWriter {
     traits_.element.loops |= own.element.loops;
     traits_.combine.cost += own.combine.cost;
     traits_.combine.loops |= own.combine.loops;
-    traits_.gathers |= own.gathers || stage.job->stencil;
+    traits_.gathers |= own.gathers || (stage.job->stencil && !isWindowed());
     traits_.isIndexed |= own.isIndexed;
     traits_.mayFail |= own.mayFail;
     traits_.recursive |= own.recursive;
@@ -102,7 +111,8 @@ class FusedWriter {
     std::string members;
     for (const std::size_t k : reductions_)
       members += format(" {0} of{1};", spell(termOf(*pass_.stages[k].body)), k);
-    return format("  struct Accumulator {{{0} };\n", members);
+    return format("  struct Accumulator {{{0} };\n", members) +
+           (isWindowed() ? format("  using Window = {0};\n", pass_.stages.front().body->name) : "");
   }
 
   /// Runs a stage. `values` says where each slot's value is, and follows what the stage writes.
@@ -158,7 +168,11 @@ class FusedWriter {
     std::vector<std::string> values;
     for (std::size_t k = 0; k < pass_.slots.size(); ++k) values.push_back(format("slot{0}", k));
     if (pass_.gatheringStage) text += gather(*pass_.gatheringStage);
-    for (std::size_t k = pass_.gatheringStage.value_or(0); k < pass_.stages.size(); ++k)
+    if (isWindowed()) {
+      values[pass_.stages.front().uses.back().slot.value_or(0)] = "windowed";
+      if (pass_.stages.front().body->traits.mayFail) text += "    if (hasFailed(context)) return;\n";
+    }
+    for (std::size_t k = pass_.gatheringStage.value_or(isWindowed() ? 1 : 0); k < pass_.stages.size(); ++k)
       text += run(k, pass_.gatheringStage == k ? "windowed" : contextOf(k), "index", values);
     for (const auto [k, slot] : llvm::enumerate(pass_.slots)) {
       if (slot.isStored) text += format("    *slot{0} = *{1};\n", k, values[k]);

@@ -92,14 +92,20 @@ void updates(Longs& r, const Longs& q, Longs& sum, Index count) {
   expect(left == r.get(0) * n);
 }
 
-void stencilAndReduction() {
-  const skel::Matrix<float> old(90, 70, 1);
-  skel::Matrix<float> next(90, 70);
-  const Passes passes(1);
-  skel::mapOverlap([](skel::Window2<float> w) { return w(-1, 0) + w(0, 1); }, 1, skel::pad(0), old,
-                   skel::into(next));
-  const float change = skel::zipWithReduce(std::minus<>{}, add, next, old);
-  expect(change == 90 * 70 - 90 - 70 && next(0, 69) == 0);
+void stencilAndReduction(Index rows, Index cols) {
+  const auto old =
+      skel::map([](skel::Index2 p) { return long(p.row * p.row + 3 * p.col); }, skel::indices(rows, cols));
+  const auto step = [](skel::Window2<long> w) { return w(-1, 0) + 2 * w(1, 1) - w(0, -1) + long(w.col()); };
+  const auto want = skel::mapOverlap(step, 1, skel::wrap, old);
+  long wantedChange = 0;
+  for (Index i = 0; i < want.size(); ++i) wantedChange += want.data()[i] - old.data()[i];
+  skel::Matrix<long> next(rows, cols);
+  const Passes passes(2);
+  skel::mapOverlap(step, 1, skel::wrap, old, skel::into(next));
+  const long change = skel::zipWithReduce(std::minus<>{}, add, next, old);
+  expect(change == wantedChange && next == want);
+  expect(skel::reduce(add, skel::mapOverlap([](auto w) { return w(0, 5) - w(0, 0); }, 5, skel::wrap, old)) ==
+         0);
 }
 
 void chosenAtRunTime(const Longs& x, long (*f)(long), long want) {
@@ -157,7 +163,8 @@ int main() {
   updates(r, sum, sum, 3);
   expect(r == Longs(n, -6) && sum == Longs(n, 9));
 
-  stencilAndReduction();
+  stencilAndReduction(90, 70);
+  stencilAndReduction(33, 131);
   chosenAtRunTime(x, twice, 2 * triangle);
   chosenAtRunTime(Longs(n, 3), square, 9 * n);
   failures(x);

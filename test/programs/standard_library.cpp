@@ -201,7 +201,18 @@ void vocabulary() {
 
 }  // namespace
 
+/// A GPU takes these by a shorter way, which must round alike.
+void rootsOfWholeNumbers() {
+  const auto numberAt = [](std::size_t i) { return i < 1'000'000 ? unsigned(i) : unsigned(i) * 2654435761U; };
+  const auto roots =
+      skel::map([=](std::size_t i) { return std::sqrt(float(numberAt(i))); }, skel::indices(4'000'000));
+  bool right = true;
+  for (std::size_t i = 0; i < roots.size(); ++i) right = right && roots[i] == std::sqrt(float(numberAt(i)));
+  expect(right);
+}
+
 int main() {
+  rootsOfWholeNumbers();
   algorithms();
   integers();
   reals<float>();

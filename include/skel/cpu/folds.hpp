@@ -1,6 +1,7 @@
 // The host kernels of reductions and scans.
 #pragma once
 
+#include <skel/cpu/stencil.hpp>
 #include <skel/cpu/tiles.hpp>
 #include <skel/detail/tree.hpp>
 
@@ -55,7 +56,40 @@ template <class Body> class Folds {
     return [this](std::size_t i) { return load<T>(step_.totals, i); };
   }
 
-  [[nodiscard, gnu::noinline]] T total(std::size_t first, std::size_t count) const {
+  [[nodiscard]] T total(std::size_t first, std::size_t count) const {
+    if constexpr (requires { typename Body::Window; }) {
+      return totalOfWindows(first, count, typename Body::Operands{});
+    } else {
+      return totalOfTerms(first, count);
+    }
+  }
+
+  /// Runs the stencil by its own kernel, a stretch at a time that stays in the cache.
+  template <class Result, class... Rest>
+  [[nodiscard]] T totalOfWindows(std::size_t first, std::size_t count,
+                                 TypeList<Windowed<Result>, Rest...> /*operands*/) const {
+    constexpr std::size_t stretch = std::bit_floor(8192 / sizeof(Result) | 1U);
+    const auto totalOfStretch = [&](std::size_t k) {
+      const std::size_t at = first + k * stretch;
+      Result results[stretch];
+      void* const ofStencil[] = {nullptr, results};
+      Step part = step_;
+      part.first += at;
+      part.count = lesser(count - k * stretch, stretch);
+      part.operands = ofStencil;
+      stencil<typename Body::Window>(part);
+
+      [[maybe_unused]] void* const* array = step_.operands;
+      void* const operands[] = {
+          results, static_cast<std::byte*>(*++array) +
+                       (Rest::access == Access::index ? 0 : at * sizeof(typename Rest::Type))...};
+      part.operands = operands;
+      return Folds(part).totalOfTerms(0, part.count);
+    };
+    return treeReduce<T, 1>((count - 1) / stretch + 1, totalOfStretch, op());
+  }
+
+  [[nodiscard, gnu::noinline]] T totalOfTerms(std::size_t first, std::size_t count) const {
     if constexpr (usesTiles<Body>) {
       Tile<Body> tile(step_);
       return treeReduce<T, 1>(tilesIn(count), tileTotals(tile, first, count), op());

@@ -1,7 +1,7 @@
 // Runs a Body's `element` over packets of its operands, with several loads in flight for each thread.
 #pragma once
 
-#include <skel/cuda/memory.cuh>
+#include <skel/cuda/neighbourhood.cuh>
 #include <skel/detail/step.hpp>
 
 #include <utility>
@@ -43,7 +43,7 @@ template <std::size_t Position, class Operand, class Shape> class OperandPacket 
       for (unsigned e = 0; e < Shape::elements; ++e) held_.values[e] = first + i + e;
     } else if constexpr (inPlace) {
       held_ = static_cast<T*>(arrays[Position]) + i;
-    } else if constexpr (access != Access::write) {
+    } else if constexpr (access != Access::write && access != Access::windowed) {
       held_.load(static_cast<const T*>(arrays[Position]) + i);
     }
   }
@@ -94,6 +94,9 @@ struct OperandPackets<Body, Shape, TypeList<Operands...>, std::index_sequence<K.
   SKEL_DEVICE void load(void* const* arrays, std::uint64_t first, std::uint64_t i) {
     (OperandPacket<K, Operands, Shape>::load(arrays, first, i), ...);
   }
+  SKEL_DEVICE void computeWindowed(const Context& context, std::uint64_t index) {
+    computeRun<typename Body::Window, Shape::elements>(context, index, firstOf(*this).get(0));
+  }
   template <class... Term> SKEL_DEVICE void run(const Context& context, unsigned e, Term*... term) {
     Body::element(context, OperandPacket<K, Operands, Shape>::get(e)..., term...);
   }
@@ -103,6 +106,12 @@ struct OperandPackets<Body, Shape, TypeList<Operands...>, std::index_sequence<K.
   SKEL_DEVICE void storeRow(void* const* arrays, std::uint64_t i, unsigned lanes) const {
     std::byte* staging = sharedMemory() + std::size_t{warpIndex()} * stagingBytes;
     (OperandPacket<K, Operands, Shape>::storeRow(arrays, i, lanes, staging), ...);
+  }
+
+ private:
+  template <class First> SKEL_DEVICE static OperandPacket<0, First, Shape>& firstOf(
+      OperandPacket<0, First, Shape>& all) {
+    return all;
   }
 };
 
@@ -160,6 +169,13 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
     for (unsigned row = 0; row < Shape::rows; ++row) {
       if (offset + row * rowSize < count)
         packets[row].load(arrays_, first_, own + std::uint64_t{row} * rowSize);
+    }
+    if constexpr (requires { typename Body::Window; }) {
+      SKEL_UNROLL(Shape::rows)
+      for (unsigned row = 0; row < Shape::rows; ++row) {
+        if (offset + row * rowSize < count)
+          packets[row].computeWindowed(context(), first_ + own + std::uint64_t{row} * rowSize);
+      }
     }
     SKEL_UNROLL(Shape::rows)
     for (unsigned row = 0; row < Shape::rows; ++row) {

@@ -23,7 +23,7 @@ struct PatchTuning {
   static constexpr unsigned cols = 8;
   static constexpr unsigned rows = warpLanes / cols;
   static constexpr unsigned warps = 4;
-  static constexpr unsigned rounds = 4;
+  static constexpr unsigned rounds = 2;
   static constexpr unsigned blockCols = warps * cols;
   static constexpr unsigned blockRows = rounds * rows;
 };

@@ -1,27 +1,17 @@
 // Pattern::stencil for radii of up to two. Each thread gathers the neighbourhood of a few rows of a packet of
 // results in registers, and the window points there. Other stencils run as a map.
-//
-// The Body also has `Neighbour`, the input's type; `isGrid` and `edge`; and `rowRadius` and `colRadius`,
-// which skelc expects the call to have.
 #pragma once
 
 #include <skel/cuda/elements.cuh>
 #include <skel/cuda/launch.cuh>
+#include <skel/cuda/neighbourhood.cuh>
 #include <skel/cuda/tuning.cuh>
-#include <skel/detail/givens.hpp>
 
 namespace skel::detail::gpu {
 
-template <class Body, class Operands = typename Body::Operands> struct StencilTypes;
-template <class Body, class Result> struct StencilTypes<Body, TypeList<Index, Write<Result>>> {
-  using In = typename Body::Neighbour;
-  using Out = Result;
-  static constexpr std::size_t largest = greater(sizeof(In), sizeof(Out));
-  static constexpr bool fits = Body::traits.unrolls && largest <= 8 &&
-                               accessWidth(sizeof(In)) == sizeof(In) &&
-                               accessWidth(sizeof(Out)) == sizeof(Out);
-  static constexpr unsigned cols = fitting(largest, widestAccess, 8);
-  static constexpr unsigned rows = !Body::isGrid ? 1 : largest >= 4 ? 2 : 4;
+template <class Body> struct StencilTuning : StencilTypes<Body> {
+  static constexpr unsigned cols = fitting(StencilTypes<Body>::largest, widestAccess, 8);
+  static constexpr unsigned rows = !Body::isGrid ? 1 : StencilTypes<Body>::largest >= 4 ? 2 : 4;
 };
 
 template <class Body> struct StencilParameter {
@@ -42,14 +32,12 @@ template <class Body> struct StencilParameter {
 };
 
 template <class Body> class Patch {
-  using Types = StencilTypes<Body>;
+  using Types = StencilTuning<Body>;
   using In = typename Types::In;
   using Out = typename Types::Out;
   static constexpr int rowRadius = Body::rowRadius;
-  static constexpr int colRadius = Body::colRadius;
   static constexpr int rows = Types::rows;
   static constexpr int cols = Types::cols;
-  static constexpr int pitch = cols + 2 * colRadius;
 
  public:
   SKEL_DEVICE Patch(const StencilParameter<Body>& p, std::int64_t row, std::int64_t col)
@@ -64,12 +52,12 @@ template <class Body> class Patch {
     const bool isWhole = col_ + cols <= stencil_.cols && begin < p_.count && last < p_.count;
     if (!isWhole || row_ < rowRadius || row_ + rows + rowRadius > stencil_.rows) return runEach(begin);
 
-    gather();
+    const Neighbourhood<Body, rows, cols> around(p_.elements.context(), row_, col_, p_.aligned);
     SKEL_UNROLL(rows)
     for (int r = 0; r < rows; ++r) {
       Packet<Out, cols, true> results;
       SKEL_UNROLL(cols)
-      for (int c = 0; c < cols; ++c) compute(r, c, results.values + c);
+      for (int c = 0; c < cols; ++c) around.compute(r, c, results.values + c);
       Out* const target = p_.out + begin + r * stencil_.cols;
       if (p_.aligned) {
         storeWide(target, results);
@@ -104,54 +92,10 @@ template <class Body> class Patch {
     }
   }
 
-  SKEL_DEVICE void gather() {
-    constexpr int height = rows + 2 * rowRadius;
-    const In* const top = stencil_.elements + (row_ - rowRadius) * stencil_.cols;
-    if (p_.aligned) {
-      SKEL_UNROLL(height)
-      for (int r = 0; r < height; ++r) {
-        Packet<In, cols, true> packet;
-        packet.load(top + r * stencil_.cols + col_);
-        SKEL_UNROLL(cols)
-        for (int c = 0; c < cols; ++c) values_[r * pitch + colRadius + c] = packet.values[c];
-      }
-    } else {
-      SKEL_UNROLL(height * cols)
-      for (int k = 0; k < height * cols; ++k)
-        values_[k / cols * pitch + colRadius + k % cols] = top[k / cols * stencil_.cols + col_ + k % cols];
-    }
-
-    SKEL_UNROLL(2 * colRadius + 1)
-    for (int side = 0; side < 2 * colRadius; ++side) {
-      const int c = side < colRadius ? side : cols + side;
-      const std::int64_t col = onGrid(col_ + c - colRadius, stencil_.cols, Body::edge);
-      const bool isPadding = Body::edge == Edge::pad && col < 0;
-      const bool passesEnd = !Body::isGrid && Body::edge == Edge::wrap && col != col_ + c - colRadius;
-      SKEL_UNROLL(height)
-      for (int r = 0; r < height; ++r) {
-        values_[r * pitch + c] = isPadding ? *reinterpret_cast<const In*>(stencil_.padding)
-                                           : (passesEnd ? stencil_.farSide : top)[r * stencil_.cols + col];
-      }
-    }
-  }
-
-  SKEL_DEVICE void compute(int r, int c, Out* result) const {
-    Stencil<In> gathered = stencil_;
-    gathered.gathered = values_ + (r + rowRadius) * pitch + c + colRadius;
-    gathered.gatheredStride = pitch;
-    gathered.row = row_ + r;
-    gathered.col = col_ + c;
-    Context context = p_.elements.context();
-    context.given = &gathered;
-    const std::uint64_t unused = 0;
-    Body::element(context, &unused, result);
-  }
-
   const StencilParameter<Body>& p_;
   const Stencil<In>& stencil_;
   std::int64_t row_;
   std::int64_t col_;
-  In values_[(rows + 2 * rowRadius) * pitch];
 };
 
 inline constexpr unsigned stencilThreads = 256;
@@ -159,7 +103,7 @@ inline constexpr unsigned stencilThreads = 256;
 template <class Body>
 SKEL_KERNEL(stencilThreads / warpLanes)
 void stencilKernel(SKEL_PARAMETER(StencilParameter<Body>) p) {
-  using Types = StencilTypes<Body>;
+  using Types = StencilTuning<Body>;
   const std::int64_t down =
       std::int64_t{p.blocksAcross.quotient(blockIndex())} * (stencilThreads >> p.acrossShift) +
       (threadIndex() >> p.acrossShift);
@@ -172,8 +116,8 @@ void stencilKernel(SKEL_PARAMETER(StencilParameter<Body>) p) {
 
 /// False, with nothing queued, for a stencil that is better run as a map.
 template <class Body> bool launchStencil(const Step& step, GpuQueue& queue) {
-  using Types = StencilTypes<Body>;
-  if constexpr (!Types::fits || greater(Body::rowRadius, Body::colRadius) > 2) {
+  using Types = StencilTuning<Body>;
+  if constexpr (!Types::fitsRegisters) {
     return false;
   } else {
     const auto& stencil = *static_cast<const Stencil<typename Types::In>*>(step.given);

@@ -39,11 +39,20 @@ template <class Body, bool Gathers = Body::traits.gathers> struct MapTuning {
   static constexpr bool plain = Body::traits.heavyElement || Gathers || Sizes::largest > registerBytes;
   static constexpr unsigned elements = packetElements(Sizes::largest);
 
-  static constexpr unsigned warps = Body::traits.heavyElement || Sizes::largest > registerBytes ? 4 : 8;
+  static constexpr unsigned warps = plain ? 4 : 8;
   using Wide =
       std::conditional_t<plain, NoWidePiece, Piece<elements, fitting(elements* Sizes::total, 40, 2), true>>;
   using Narrow = NarrowPiece<plain ? 1 : fitting(Sizes::total, 48, lesser(4U, Wide::elements* Wide::rows))>;
 };
+
+/// Whether neighbouring threads should have neighbouring elements.
+template <class Body> constexpr bool gathers() {
+  if constexpr (requires { typename Body::Window; }) {
+    return Body::traits.gathers || !StencilTypes<typename Body::Window>::fitsRegisters;
+  } else {
+    return Body::traits.gathers;
+  }
+}
 
 template <class Body> struct ReduceTuning {
   using Sizes = Footprint<typename Body::Operands>;
@@ -54,7 +63,7 @@ template <class Body> struct ReduceTuning {
   static constexpr unsigned rows = fitting(greater(elements * Sizes::total, termSize), 128, 4);
 
   static constexpr unsigned warps = plain ? 4 : 8;
-  using Wide = std::conditional_t<plain || Body::traits.gathers, NoWidePiece, Piece<elements, rows, true>>;
+  using Wide = std::conditional_t<plain || gathers<Body>(), NoWidePiece, Piece<elements, rows, true>>;
   using Narrow =
       NarrowPiece<plain ? 1 : fitting(greater(Sizes::total, termSize), 64, lesser(8U, elements* rows))>;
 

@@ -49,6 +49,9 @@ enum class Access : std::uint8_t {
   read,    ///< Loaded before `element` runs.
   write,   ///< Stored after it.
   update,  ///< Both.
+  /// The first operand of a fused reduction, which kernels compute with the Body's `Window`: the Body of a
+  /// stencil, whose image comes first.
+  windowed,
 };
 
 template <class T, Access How> struct OperandOf {
@@ -58,6 +61,7 @@ template <class T, Access How> struct OperandOf {
 using Index = OperandOf<std::uint64_t, Access::index>;
 template <class T> using Read = OperandOf<T, Access::read>;
 template <class T> using Write = OperandOf<T, Access::write>;
+template <class T> using Windowed = OperandOf<T, Access::windowed>;
 template <class T> using Update = OperandOf<T, Access::update>;
 
 enum class Pattern : std::uint8_t {

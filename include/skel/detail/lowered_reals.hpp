@@ -25,6 +25,19 @@ template <class T> SKEL_INLINE T mul(T a, T b) {
 #endif
 }
 
+/// The square root of a whole number that is not negative, rounded correctly. nvcc's takes a branch, for the
+/// values that cannot occur here.
+SKEL_INLINE float rootOfWhole(float x) {
+#ifdef __CUDA_ARCH__
+  float inverse;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(::fmaxf(x, 1)));
+  const float root = __fmul_rn(x, inverse);
+  return __fmaf_rn(__fmaf_rn(-root, root, x), __fmul_rn(inverse, 0.5F), root);
+#else
+  return __builtin_sqrtf(x);
+#endif
+}
+
 /// Rounded once or twice, as the compiler's flags say.
 template <class T> SKEL_INLINE T mulAdd(T a, T b, T c) { return a * b + c; }
 

@@ -16,7 +16,8 @@ enum class StepKind : std::uint8_t {
   chunkTotals,
   /// Reduces the whole call (`first` is 0) and its start value to one Accumulator at `out`.
   reduce,
-  /// Reduces the `count` chunk totals at `totals`, and the start value, to one Accumulator at `out`.
+  /// Reduces the `count` chunk totals at `totals`, and the start value, to one Accumulator at `out`. The host
+  /// also takes this for a scan, and then leaves out the start value.
   reduceTotals,
   /// Replaces the `count` chunk totals at `totals` by their exclusive prefixes, the start value included.
   /// Without a start value the first is left unspecified.
@@ -57,7 +58,7 @@ struct Step {
 };
 
 /// Runs a whole step on the calling thread. To use more threads, split a `map` anywhere, and `chunkTotals`
-/// or `scan` between chunks.
+/// or `scan` between chunks. A scan's `chunkTotals` and `scan` may alternate chunk by chunk.
 using HostKernel = void (*)(const Step&);
 
 /// What the kernels of a step need from a GPU. Everything is queued in order and returns at once.
