@@ -13,8 +13,12 @@ namespace bench {
 inline constexpr std::size_t cachedCount = std::size_t{1} << 18;
 inline constexpr std::size_t largeCount = std::size_t{1} << 26;
 
+/// How many the peers use.
+int cpuCores();
+
 inline std::string cpuRowName(const std::string& work, std::size_t count) {
-  return work + ", 2^" + std::to_string(std::countr_zero(count));
+  return work + ", 2^" + std::to_string(std::countr_zero(count)) + ", " + std::to_string(cpuCores()) +
+         " cores";
 }
 
 inline std::size_t sideOf(std::size_t count) { return std::size_t{1} << std::countr_zero(count) / 2; }

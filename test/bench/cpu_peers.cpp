@@ -4,6 +4,7 @@
 
 #include "../../runtime/cores.hpp"
 
+#include <omp.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_reduce.h>
@@ -12,6 +13,8 @@
 
 #include <cstdlib>
 #include <memory>
+
+int bench::cpuCores() { return omp_get_max_threads(); }
 
 namespace bench {
 namespace {
