@@ -57,6 +57,12 @@ class Surveyor : public clang::ConstDynamicRecursiveASTVisitor {
     return true;
   }
 
+  bool VisitExpr(const clang::Expr* expression) override {
+    if (llvm::isa<clang::PackExpansionExpr, clang::CXXFoldExpr>(expression))
+      found_.packExpansions.push_back(expression->getSourceRange());
+    return true;
+  }
+
   bool VisitLambdaExpr(const clang::LambdaExpr* lambda) override {
     found_.lambdas[lambda->getLambdaClass()] = lambda;
     found_.lambdaInstances[lambda->getBeginLoc()].insert(lambda);

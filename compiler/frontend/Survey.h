@@ -35,6 +35,8 @@ struct Survey {
   llvm::SetVector<const clang::VarDecl*> usedStatics;
   /// Uses of local references that Clang has replaced by what they refer to.
   std::vector<const clang::DeclRefExpr*> constantReferences;
+  /// Text that stands for any number of expressions.
+  std::vector<clang::SourceRange> packExpansions;
   bool definesMain = false;
 };
 

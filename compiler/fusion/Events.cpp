@@ -63,6 +63,9 @@ bool holdsArray(clang::QualType type) {
 }
 
 std::string describeEffect(const Stmt& node) {
+  if (const auto* const binary = llvm::dyn_cast<clang::BinaryOperator>(&node);
+      binary != nullptr && binary->isAssignmentOp())
+    return "something is assigned between them that other code could read";
   const auto* const call = llvm::dyn_cast<clang::CallExpr>(&node);
   if (call == nullptr || call->getDirectCallee() == nullptr) return "code with effects may run between them";
   return format("'{0}' may run between them, and may have effects or use a container",
@@ -70,6 +73,21 @@ std::string describeEffect(const Stmt& node) {
 }
 
 }  // namespace
+
+llvm::StringRef textBetween(const Unit& unit, clang::SourceLocation first, clang::SourceLocation last) {
+  const clang::SourceManager& sources = unit.sources();
+  return clang::Lexer::getSourceText(
+      clang::CharSourceRange::getTokenRange(sources.getExpansionLoc(first), sources.getExpansionLoc(last)),
+      sources, unit.ast().getLangOpts());
+}
+
+bool hasDirective(llvm::StringRef text) {
+  for (std::size_t hash = text.find('#'); hash != llvm::StringRef::npos; hash = text.find('#', hash + 1)) {
+    const llvm::StringRef before = text.take_front(hash).rtrim(" \t");
+    if (before.ends_with('\n') || before.ends_with('\r')) return true;
+  }
+  return false;
+}
 
 EventFinder::EventFinder(const Unit& unit, const std::vector<CallSite>& sites) : unit_(unit), sites_(sites) {
   for (const auto [number, site] : llvm::enumerate(sites)) siteAt_[site.callee->getLocation()] = number;
@@ -94,20 +112,34 @@ void EventFinder::addStatement(const Stmt* statement, Events& events) {
   if (const auto* const block = llvm::dyn_cast<clang::CompoundStmt>(statement)) {
     const bool takesDeclarations = !hasLabel(block);
     events.push_back(border);
+    clang::SourceLocation previous = block->getBeginLoc();
     for (const Stmt* child : block->body()) {
       clang::SourceLocation start = child->getBeginLoc();
+      // Only the head of an `if` runs before its border.
+      const auto* const choice = llvm::dyn_cast<clang::IfStmt>(child);
+      const bool isDivided = hasDirective(
+          textBetween(unit_, previous, choice != nullptr ? choice->getRParenLoc() : child->getEndLoc()));
+      const Event directive = barrierAt(start, "a preprocessor directive stands between them");
+      if (isDivided) events.push_back(directive);
+      previous = child->getEndLoc();
       const bool isInText =
           start.isFileID() ||
           clang::Lexer::isAtStartOfMacroExpansion(start, unit_.sources(), unit_.ast().getLangOpts(), &start);
       events.push_back(
           {Event::Kind::statement, takesDeclarations && isInText ? start : clang::SourceLocation()});
       addStatement(child, events);
+      if (hasDirective(textBetween(unit_, child->getBeginLoc(), child->getEndLoc())))
+        events.push_back(directive);
     }
     return events.push_back(barrierAt(block->getEndLoc(), notStraight));
   }
-  // What these evaluate first, they evaluate exactly once.
+  if (const auto* const result = llvm::dyn_cast<clang::ReturnStmt>(statement)) {
+    if (result->getRetValue() != nullptr) addFullExpression(*result->getRetValue(), {}, events);
+    return events.push_back(border);
+  }
   const auto* const choice = llvm::dyn_cast<clang::IfStmt>(statement);
-  bool continues = llvm::isa<clang::ReturnStmt>(statement) || (choice != nullptr && !choice->isConsteval());
+  // Its head is evaluated exactly once.
+  bool continues = choice != nullptr && !choice->isConsteval();
   for (const Stmt* child : statement->children()) {
     if (!continues) events.push_back(border);
     addStatement(child, events);
@@ -120,7 +152,7 @@ void EventFinder::addDeclarations(const clang::DeclStmt& statement, Events& even
   for (const clang::Decl* declaration : statement.decls()) {
     const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
     const Event declares =
-        barrierAt(declaration->getLocation(), "a declaration with effects stands between them");
+        barrierAt(declaration->getLocation(), "a declaration of more than a plain value stands between them");
     if (variable == nullptr) {
       if (!llvm::isa<clang::StaticAssertDecl>(declaration)) events.push_back(declares);
       continue;
@@ -138,6 +170,9 @@ void EventFinder::addDeclarations(const clang::DeclStmt& statement, Events& even
 
 void EventFinder::addAssignment(const Expr& statement, Events& events) {
   const Expr& whole = bare(statement);
+  if (const auto* const step = llvm::dyn_cast<clang::UnaryOperator>(&whole);
+      step != nullptr && step->isIncrementDecrementOp() && isPrivate(ownerOf(*step->getSubExpr())))
+    return events.push_back({Event::Kind::change, step->getOperatorLoc(), "", ownerOf(*step->getSubExpr())});
   if (const auto* const binary = llvm::dyn_cast<clang::BinaryOperator>(&whole);
       binary != nullptr && binary->isAssignmentOp() && isPrivate(ownerOf(*binary->getLHS()))) {
     addFullExpression(*binary->getRHS(), {}, events);
@@ -146,7 +181,8 @@ void EventFinder::addAssignment(const Expr& statement, Events& events) {
   const auto* const assignment = llvm::dyn_cast<clang::CXXOperatorCallExpr>(&whole);
   if (assignment != nullptr && assignment->getOperator() == clang::OO_Equal && function_ != nullptr &&
       llvm::isa<clang::CallExpr>(assignment->getArg(1)->IgnoreImplicit()) &&
-      unit_.ast().hasSameType(assignment->getArg(0)->getType(), assignment->getArg(1)->getType())) {
+      unit_.ast().hasSameType(assignment->getArg(0)->IgnoreImpCasts()->getType(),
+                              assignment->getArg(1)->getType())) {
     const std::optional<FusableCall> call = fusable(*assignment->getArg(1));
     if (call && !call->reduces && !call->endsPass &&
         call->expression == assignment->getArg(1)->IgnoreImplicit()) {
@@ -186,12 +222,15 @@ void EventFinder::addCall(FusableCall call, Event use, Events& events) {
   std::vector<Events> arguments;
   {
     const llvm::SaveAndRestore nested(callDepth_, callDepth_ + 1);
+    const Expr* const earlier = std::exchange(temporary_, nullptr);
     for (const Expr* argument : expression.arguments()) {
       const bool isInput = llvm::is_contained(call.inputs, argument);
       if (isInput && fusable(*argument)) ++use.temporaryInputs;
       isInput ? addUsed(*argument, {.consumer = &expression}, arguments.emplace_back())
               : addExpression(argument, arguments.emplace_back());
     }
+    use.holdsTemporary = temporary_ != nullptr;
+    if (temporary_ == nullptr) temporary_ = earlier;
   }
   addUnordered(std::move(arguments), events);
   const bool isNeededNow = call.endsPass || (call.reduces && callDepth_ != 0);
@@ -236,6 +275,8 @@ void EventFinder::addExpression(const Stmt* code, Events& events) {
   }
   if (!llvm::isa<clang::CXXBindTemporaryExpr>(code) && !quietness_.ofNode(*code))
     events.push_back(barrierAt(expression->getExprLoc(), describeEffect(*code)));
+  if (quietness_.takeMayFail() && callDepth_ == 0)
+    events.push_back({Event::Kind::check, expression->getExprLoc()});
 }
 
 std::optional<FusableCall> EventFinder::fusable(const Expr& expression) const {

@@ -21,6 +21,7 @@ struct Event {
     barrier,    ///< Every earlier call must have run by now.
     statement,  ///< One begins, before which a declaration may be put.
     change,     ///< A variable that no function can reach gets a value.
+    check,      ///< Quiet code that may fail, which no call may move ahead of.
   };
   Kind kind = Kind::barrier;
   clang::SourceLocation location = {};
@@ -34,6 +35,8 @@ struct Event {
   const clang::CXXOperatorCallExpr* assignment = nullptr;
   /// How many of a call's inputs are the results of other calls.
   std::size_t temporaryInputs = 0;
+  /// Its arguments hold a temporary that must live until the call has run.
+  bool holdsTemporary = false;
 };
 using Events = std::vector<Event>;
 
@@ -69,5 +72,10 @@ class EventFinder {
   /// A temporary of the present full expression that a recorded call could outlive.
   const clang::Expr* temporary_ = nullptr;
 };
+
+/// The source text from one token to another, or none if they are not in one file.
+llvm::StringRef textBetween(const Unit& unit, clang::SourceLocation first, clang::SourceLocation last);
+/// The host compiler may take another branch of an #if than skelc did.
+bool hasDirective(llvm::StringRef text);
 
 }  // namespace skelc

@@ -5,9 +5,8 @@
 #include "fusion/Events.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/ASTLambda.h>
 #include <clang/AST/ExprCXX.h>
-#include <clang/Lex/Lexer.h>
-#include <llvm/Support/Regex.h>
 
 namespace skelc {
 namespace {
@@ -17,6 +16,24 @@ constexpr std::size_t mostInGroup = 16;
 
 /// A call, after the calls in its arguments that make its inputs.
 using Tree = std::vector<const Event*>;
+
+/// What has happened since some place in the code.
+struct Changes {
+  std::vector<const clang::VarDecl*> variables;
+  bool hasCheck = false;
+};
+
+unsigned timesNamed(const clang::VarDecl& variable, llvm::StringRef text) {
+  const llvm::StringRef name = variable.getName();
+  const auto isInName = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  unsigned count = 0;
+  for (std::size_t at = text.find(name); !name.empty() && at != llvm::StringRef::npos;
+       at = text.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    if ((at == 0 || !isInName(text[at - 1])) && (end == text.size() || !isInName(text[end]))) ++count;
+  }
+  return count;
+}
 
 class Wirer {
  public:
@@ -68,11 +85,13 @@ class Wirer {
 
 class Grouper {
  public:
-  Grouper(const Unit& unit, const std::vector<CallSite>& sites)
-      : unit_(unit), sites_(sites), finder_(unit, sites) {}
+  Grouper(const Unit& unit, const Survey& survey, const std::vector<CallSite>& sites)
+      : unit_(unit), survey_(survey), sites_(sites), finder_(unit, sites) {}
 
   void add(const clang::Stmt& code, const clang::FunctionDecl* function) {
     mentions_ = mentionsIn(code);
+    text_ = textBetween(unit_, code.getBeginLoc(), code.getEndLoc());
+    isConstexpr_ = function != nullptr && function->isConstexpr() && !clang::isLambdaCallOperator(function);
     const Events events = finder_.find(code, function, mentions_);
     previous_ = nullptr;
     for (const Event& event : events) {
@@ -82,11 +101,13 @@ class Grouper {
       } else if (event.kind == Event::Kind::barrier) {
         endRun(&event);
       } else if (event.kind == Event::Kind::change) {
-        changedInStatement_.push_back(event.variable);
-        changed_.push_back(event.variable);
+        changedInStatement_.variables.push_back(event.variable);
+        changed_.variables.push_back(event.variable);
+      } else if (event.kind == Event::Kind::check) {
+        changedInStatement_.hasCheck = changed_.hasCheck = true;
       } else {
         statement_ = event.location;
-        changedInStatement_.clear();
+        changedInStatement_ = {};
       }
     }
     endRun(nullptr);
@@ -101,7 +122,7 @@ class Grouper {
       if (llvm::none_of(group.text.sites, differs)) return false;
       note(group.text.sites.back(),
            {sites_[group.text.sites.back()].place,
-            "it is not fused, as the instances of its template differ in what could be"});
+            "it is not fused, as the instances of its template or pack differ in what could be"});
       return true;
     });
     return std::move(groups_);
@@ -133,7 +154,7 @@ class Grouper {
   void endTree() {
     const Tree tree = std::exchange(tree_, {});
     const Event& root = *tree.back();
-    if (const char* const reason = members_.empty() ? nullptr : whyNotJoin(tree)) {
+    if (const std::string reason = members_.empty() ? "" : whyNotJoin(tree); !reason.empty()) {
       obstacle_ = {unit_.placeOf(root.location), reason};
       endGroup();
     }
@@ -146,7 +167,7 @@ class Grouper {
     if (root.call.reduces && reductions_.empty()) {
       destination_ = statement_;
       changed_ = changedInStatement_;
-      isMovable_ = whyNotMove(root) == nullptr;
+      isMovable_ = whyNotMove(root).empty();
     }
     if (root.call.reduces) reductions_.push_back(&root);
     llvm::append_range(members_, tree);
@@ -156,38 +177,38 @@ class Grouper {
     statement_ = {};
   }
 
-  const char* whyNotJoin(const Tree& tree) const {
+  [[nodiscard]] std::string whyNotJoin(const Tree& tree) const {
     if (members_.size() + tree.size() > mostInGroup) return "too many calls are fused already";
-    if (reductions_.empty()) return nullptr;
+    if (reductions_.empty()) return "";
     if (!tree.back()->call.reduces) return "only another reduction can join one";
     return isMovable_ ? whyNotMove(*tree.back()) : "the first cannot be taken out of its statement";
   }
 
-  /// Reductions share a pass by all moving ahead of the first one's statement.
-  [[nodiscard]] const char* whyNotMove(const Event& reduction) const {
+  /// Reductions share a pass by all moving ahead of the first one's statement. Empty if this one can.
+  [[nodiscard]] std::string whyNotMove(const Event& reduction) const {
     const clang::SourceManager& sources = unit_.sources();
     const clang::SourceRange range = reduction.call.expression->getSourceRange();
-    const char* const preprocessed = "a macro, a directive or a label keeps it in its place";
     if (destination_.isInvalid() || range.getBegin().isMacroID() || range.getEnd().isMacroID() ||
-        !sources.isWrittenInSameFile(destination_, range.getEnd()))
-      return preprocessed;
-    const auto textFrom = [&](clang::SourceLocation start) {
-      return clang::Lexer::getSourceText(clang::CharSourceRange::getTokenRange(start, range.getEnd()),
-                                         sources, unit_.ast().getLangOpts());
+        !sources.isWrittenInSameFile(destination_, range.getEnd()) ||
+        hasDirective(textBetween(unit_, destination_, range.getEnd())))
+      return "a macro, a directive or a label keeps it in its place";
+    const auto holdsCall = [&](clang::SourceRange pack) {
+      return sources.isPointWithin(range.getBegin(), pack.getBegin(), pack.getEnd());
     };
-    if (llvm::Regex("[\r\n][ \t]*#").match(textFrom(destination_))) return preprocessed;
+    if (isConstexpr_ || llvm::any_of(survey_.packExpansions, holdsCall))
+      return "it is in a pack expansion or a constexpr function";
+    if (reduction.holdsTemporary) return "a temporary in its arguments keeps it in its place";
+    if (changed_.hasCheck) return "a check that may fail stands between them";
 
     const Mentions mentions = mentionsIn(*reduction.call.expression);
-    // The text too, as a discarded branch of a template is not in its instance.
-    const auto isMentioned = [&](const clang::VarDecl* variable) {
-      return mentions.variables.contains(variable) ||
-             llvm::Regex(
-                 ("(^|[^[:alnum:]_.:])" + llvm::Regex::escape(variable->getName()) + "([^[:alnum:]_]|$)"))
-                 .match(textFrom(range.getBegin()));
-    };
-    return llvm::any_of(changed_, isMentioned)
-               ? "it uses a name that gets its value after the first has begun"
-               : nullptr;
+    const llvm::StringRef text = textBetween(unit_, range.getBegin(), range.getEnd());
+    for (const clang::VarDecl* variable : changed_.variables) {
+      // A discarded branch of a template is in the text alone.
+      if (mentions.variables.contains(variable) ||
+          (text.contains("constexpr") && timesNamed(*variable, text) != 0))
+        return format("it uses '{0}', which gets its value after the first has begun", variable->getName());
+    }
+    return "";
   }
 
   void endGroup() {
@@ -199,6 +220,11 @@ class Grouper {
     Group::Text text;
     Wirer wirer(unit_.ast(), mentions_);
     for (const Event* member : members) {
+      // The host compiler may see uses of a result that skelc has not.
+      if (member->variable != nullptr && hasDirective(text_)) {
+        unsigned& uses = mentions_.variables[member->variable].all;
+        uses = std::max(uses + 1, timesNamed(*member->variable, text_)) - 1;
+      }
       wirer.add(*member);
       text.sites.push_back(member->call.site);
       text.makesTemporary.push_back(member->consumer != nullptr);
@@ -227,6 +253,7 @@ class Grouper {
   }
 
   const Unit& unit_;
+  const Survey& survey_;
   const std::vector<CallSite>& sites_;
   EventFinder finder_;
   Groups groups_;
@@ -234,6 +261,8 @@ class Grouper {
 
   // Of the code being read.
   Mentions mentions_;
+  llvm::StringRef text_;
+  bool isConstexpr_ = false;
   Tree tree_;
   Tree members_;
   Tree reductions_;
@@ -241,17 +270,17 @@ class Grouper {
   std::optional<Note> obstacle_;
   /// Where the present statement starts, if a call can move there.
   clang::SourceLocation statement_;
-  std::vector<const clang::VarDecl*> changedInStatement_;
+  Changes changedInStatement_;
   /// Where the group's reductions would go, and what has changed since there.
   clang::SourceLocation destination_;
-  std::vector<const clang::VarDecl*> changed_;
+  Changes changed_;
   bool isMovable_ = false;
 };
 
 }  // namespace
 
 Groups findGroups(const Unit& unit, const Survey& survey, const std::vector<CallSite>& sites) {
-  Grouper grouper(unit, sites);
+  Grouper grouper(unit, survey, sites);
   for (const clang::FunctionDecl* function : survey.callers) {
     if (function->doesThisDeclarationHaveABody()) grouper.add(*function->getBody(), function);
   }

@@ -31,6 +31,18 @@ class MentionCounter : public clang::ConstDynamicRecursiveASTVisitor {
     return true;
   }
 
+  bool VisitStmt(const clang::Stmt* statement) override {
+    if (!llvm::isa<clang::CompoundStmt, clang::IfStmt, clang::ForStmt, clang::WhileStmt>(statement))
+      return true;
+    for (const clang::Stmt* child : statement->children()) {
+      if (const auto* const expression = llvm::dyn_cast_or_null<clang::Expr>(child))
+        discarded_.insert(llvm::isa<clang::FullExpr>(expression)
+                              ? llvm::cast<clang::FullExpr>(expression)->getSubExpr()
+                              : expression);
+    }
+    return true;
+  }
+
   bool VisitExpr(const clang::Expr* expression) override {
     const clang::Expr* const place = placeUsedBy(*expression);
     const clang::VarDecl* const owner = place != nullptr ? ownerOf(*place) : nullptr;
@@ -41,11 +53,14 @@ class MentionCounter : public clang::ConstDynamicRecursiveASTVisitor {
   bool VisitCXXTryStmt(const clang::CXXTryStmt* /*statement*/) override { return found_.hasTry = true; }
 
  private:
-  static const clang::Expr* placeUsedBy(const clang::Expr& expression) {
+  [[nodiscard]] const clang::Expr* placeUsedBy(const clang::Expr& expression) const {
     if (const auto* const cast = llvm::dyn_cast<clang::ImplicitCastExpr>(&expression))
       return cast->getCastKind() == clang::CK_LValueToRValue ? cast->getSubExpr() : nullptr;
+    // The result of an assignment is the variable itself, and could be bound to a reference.
     if (const auto* const binary = llvm::dyn_cast<clang::BinaryOperator>(&expression))
-      return binary->isAssignmentOp() ? binary->getLHS() : nullptr;
+      return binary->isAssignmentOp() && discarded_.contains(binary) ? binary->getLHS() : nullptr;
+    if (const auto* const step = llvm::dyn_cast<clang::UnaryOperator>(&expression))
+      return step->isIncrementDecrementOp() && discarded_.contains(step) ? step->getSubExpr() : nullptr;
     const auto* const copy = llvm::dyn_cast<clang::CXXConstructExpr>(&expression);
     return copy != nullptr && copy->getNumArgs() == 1 && copy->getConstructor()->isTrivial() ? copy->getArg(0)
                                                                                              : nullptr;
@@ -53,6 +68,7 @@ class MentionCounter : public clang::ConstDynamicRecursiveASTVisitor {
 
   Mentions& found_;
   llvm::DenseSet<const clang::Expr*> seen_;
+  llvm::DenseSet<const clang::Expr*> discarded_;
 };
 
 }  // namespace

@@ -78,7 +78,7 @@ bool Quietness::ofTree(const clang::Stmt* tree) {
   if (const auto* const lambda = dyn_cast<LambdaExpr>(tree)) return ofEach(lambda->capture_inits());
   if (const auto* const call = dyn_cast<CallExpr>(tree);
       call != nullptr && isNamed(call->getDirectCallee(), "skel::detail", "fail"))
-    return true;
+    return mayFail_ = true;
   if (const auto* const declarations = dyn_cast<DeclStmt>(tree)) {
     return ofEach(tree->children()) && llvm::all_of(declarations->decls(), [](const Decl* declaration) {
              return !isa<VarDecl>(declaration) || isQuietVariable(*cast<VarDecl>(declaration));
@@ -96,17 +96,23 @@ bool Quietness::ofFunction(const clang::FunctionDecl* function) {
   if (method != nullptr && method->isVirtual()) return false;
   if (function->isTrivial()) return constructor != nullptr;
   // Nothing is observed after a failed assertion.
-  if (isQuietBuiltin(*function) || isNamed(function, "skel::detail", "area") ||
-      function->getNameAsString() == "__assert_fail")
-    return true;
-  if (const auto [known, isNew] = known_.try_emplace(function, false); !isNew) return known->second;
+  if (isNamed(function, "skel::detail", "area") || function->getNameAsString() == "__assert_fail")
+    return mayFail_ = true;
+  if (isQuietBuiltin(*function)) return true;
+  if (const auto [known, isNew] = known_.try_emplace(function); !isNew) {
+    mayFail_ |= known->second.mayFail;
+    return known->second.isQuiet;
+  }
+  const bool failedBefore = takeMayFail();
   const clang::FunctionDecl* definition = nullptr;
   bool isQuiet = function->hasBody(definition) && ofTree(definition->getBody());
   if (isQuiet && constructor != nullptr) {
     isQuiet = llvm::all_of(llvm::cast<clang::CXXConstructorDecl>(definition)->inits(),
                            [&](const clang::CXXCtorInitializer* part) { return ofTree(part->getInit()); });
   }
-  return known_[function] = isQuiet;
+  known_[function] = {isQuiet, mayFail_};
+  mayFail_ |= failedBefore;
+  return isQuiet;
 }
 
 }  // namespace skelc

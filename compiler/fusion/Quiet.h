@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <utility>
+
 namespace clang {
 class FunctionDecl;
 class Stmt;
@@ -16,12 +18,19 @@ class Quietness {
  public:
   /// Apart from its operands.
   bool ofNode(const clang::Stmt& node);
+  /// Whether any code that was asked about since the last time may throw or fail an assertion.
+  bool takeMayFail() { return std::exchange(mayFail_, false); }
 
  private:
   bool ofTree(const clang::Stmt* tree);
   bool ofFunction(const clang::FunctionDecl* function);
 
-  llvm::DenseMap<const clang::FunctionDecl*, bool> known_;
+  struct Verdict {
+    bool isQuiet = false;
+    bool mayFail = false;
+  };
+  llvm::DenseMap<const clang::FunctionDecl*, Verdict> known_;
+  bool mayFail_ = false;
 };
 
 /// Whether creating and destroying a variable is quiet, its initialiser aside.

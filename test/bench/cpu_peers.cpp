@@ -14,7 +14,7 @@
 #include <cstdlib>
 #include <memory>
 
-int bench::cpuCores() { return omp_get_max_threads(); }
+int bench::cpuCores() { return static_cast<int>(skel::detail::availableCores()); }
 
 namespace bench {
 namespace {

@@ -14,7 +14,7 @@ long calls(skel::Vector<long>& v) {
   const auto a = skel::map(std::negate<>{}, v);
   // CHECK: fusion.cpp:[[@LINE+1]]:{{.*}} note: it is fused with 'map' on line [[@LINE-1]]
   const long sum = skel::reduce(add, a);
-  // CHECK: note: it is not fused with 'reduce' on line [[@LINE-1]]: it uses a name that gets its value after the first
+  // CHECK: note: it is not fused with 'reduce' on line [[@LINE-1]]: it uses 'sum', which gets its value after the first
   const long more = skel::mapReduce([sum](long x) { return x + sum; }, add, v);
   // CHECK: fusion.cpp:[[@LINE+1]]:{{.*}} note: it is not fused with 'mapReduce' {{.*}}: 'tick' may run between them
   tick();

@@ -4,7 +4,9 @@
 // RUN: %skelc --build --target=cpu --no-fuse %s -o %t.apart -- -O0 -DUNFUSED && %t.apart
 #include "Inputs/expect.hpp"
 
+#include <array>
 #include <functional>
+#include <tuple>
 #include <vector>
 
 using Index = std::size_t;
@@ -138,6 +140,48 @@ void failures(const Longs& x) {
   expect(skel::reduce(add, skel::map(twice, Longs()), 4L) == 4);
 }
 
+std::array<long, 3> corners(long a) { return {a, a + 1, a + 2}; }
+
+struct Field : Longs {
+  using Longs::operator=;
+};
+
+Longs& returnsAssignment(Longs& x) { return x = skel::map(twice, skel::map(twice, x)); }
+
+template <class... Rest> long ofPack(const Longs& x, const Rest&... rest) {
+  return std::get<1>(std::tuple{skel::reduce(add, x), skel::reduce(add, rest)...});
+}
+
+/// Fusion must not change any of these.
+void textThatMustStay(const Longs& x) {
+  const long gap = skel::reduce(add, corners(10)) - skel::reduce(add, corners(340));
+  expect(gap == -990 && ofPack(x, Longs(5, 1)) == 5);
+  Field field;
+  field = skel::map(twice, skel::map(square, x));
+  expect(returnsAssignment(field)[3] == 72);
+
+  const auto doubled = skel::map(twice, x);
+  long total = skel::reduce(add, doubled);
+#ifndef __SKELC__
+  total += doubled[3];
+#endif
+  expect(total == 2 * triangle + 6);
+
+  long k = 0;
+  const long& alias = (k = 1);
+  const long first = skel::reduce(add, x);
+  k = 5;
+  const long second = skel::mapReduce([&alias](long) { return alias; }, add, x);
+  expect(first == triangle && second == 5 * n);
+
+  expectError("does not fit", [&] {
+    const long all = skel::reduce(add, x);
+    const auto part = skel::slice(x, n, 1);
+    const auto none = skel::reduce(add, skel::indices(0));
+    return all + none + skel::reduce(add, part);
+  });
+}
+
 long pastLabels(const Longs& x, int way) {
   switch (way) {
     case 0: return skel::reduce(add, x) + skel::reduce(add, skel::map(twice, x));
@@ -168,5 +212,6 @@ int main() {
   chosenAtRunTime(x, twice, 2 * triangle);
   chosenAtRunTime(Longs(n, 3), square, 9 * n);
   failures(x);
+  textThatMustStay(x);
   expect(pastLabels(x, 0) == 3 * triangle);
 }

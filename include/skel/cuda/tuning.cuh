@@ -39,7 +39,7 @@ template <class Body, bool Gathers = Body::traits.gathers> struct MapTuning {
   static constexpr bool plain = Body::traits.heavyElement || Gathers || Sizes::largest > registerBytes;
   static constexpr unsigned elements = packetElements(Sizes::largest);
 
-  static constexpr unsigned warps = plain ? 4 : 8;
+  static constexpr unsigned warps = Body::traits.heavyElement || Sizes::largest > registerBytes ? 4 : 8;
   using Wide =
       std::conditional_t<plain, NoWidePiece, Piece<elements, fitting(elements* Sizes::total, 40, 2), true>>;
   using Narrow = NarrowPiece<plain ? 1 : fitting(Sizes::total, 48, lesser(4U, Wide::elements* Wide::rows))>;
