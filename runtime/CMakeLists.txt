@@ -29,6 +29,7 @@ skel_runtime_objects(skel_core_objects
   interval_set.cpp
   machine.cpp
   memory_pool.cpp
+  memory_pressure.cpp
   partition.cpp
   placement.cpp
   plan.cpp
@@ -39,8 +40,10 @@ skel_runtime_objects(skel_core_objects
   scan_relay.cpp
   settings.cpp
   stopwatch.cpp
-  streaming.cpp
-  team.cpp)
+  streaming/lane.cpp
+  streaming/streamed_call.cpp
+  team.cpp
+  uncached_stores.cpp)
 
 skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)
 skel_runtime_library(cpu skel_no_gpu_objects)

@@ -16,7 +16,18 @@ namespace skel::detail {
 class OutOfMemory : public Error {
  public:
   OutOfMemory(const std::string& where, std::size_t bytes)
-      : Error("out of memory: cannot allocate " + std::to_string(bytes) + " bytes on " + where) {}
+      : Error("out of memory: cannot allocate " + std::to_string(bytes) + " bytes on " + where),
+        device_(where),
+        bytes_(bytes) {}
+
+  /// Whether evicting from this device could help.
+  [[nodiscard]] bool isOn(const std::string& device) const { return device == device_.what(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+ private:
+  /// A string that is copied without throwing.
+  std::runtime_error device_;
+  std::size_t bytes_;
 };
 
 /// Starts on a multiple of `alignment`.
@@ -55,6 +66,14 @@ class Backend {
   virtual Block allocate(std::size_t bytes) = 0;
   /// Work that is already queued may still use the block.
   virtual void release(Block block) noexcept = 0;
+
+  /// From now on, `allocate` fails rather than hold more than this. A device that works in place has no
+  /// limit.
+  virtual void limitMemory(std::size_t /*bytes*/) {}
+  /// Gives memory that is kept for reuse back to the driver.
+  virtual void trimMemory() noexcept {}
+  /// Another queue on the same memory, whose work may overlap this one's. Null if the device has none.
+  virtual Backend* secondQueue() { return nullptr; }
 
   /// Returns once the host's `source` has been read.
   virtual void upload(std::byte* target, const std::byte* source, std::size_t bytes) = 0;

@@ -1,6 +1,7 @@
 #include "bound_container.hpp"
 
 #include "extents.hpp"
+#include "image.hpp"
 #include "plan.hpp"
 
 namespace skel::detail {
@@ -48,8 +49,7 @@ void BoundContainer::copyOut(Range range, Holder holder, std::byte* target) cons
 
 void BoundContainer::place() {
   const std::size_t size = elements_.elementSize;
-  if (binding_.shadowSlot != Binding::none) {
-    const std::size_t bytes = (1 + binding_.count * size) * sizeof(std::uint32_t);
+  if (const std::size_t bytes = shadowBytes(binding_); bytes != 0) {
     constexpr std::byte zero{0};
     Backend& device = machine_.device(partition_.device(0));
     shadow_ = Buffer(device, bytes);
@@ -80,15 +80,7 @@ void BoundContainer::place() {
 }
 
 void BoundContainer::patch(std::byte* image, std::size_t part) const {
-  const auto point = [&](std::size_t slot, const std::byte* target) {
-    if (slot != Binding::none) std::memcpy(image + slot, static_cast<const void*>(&target), sizeof target);
-  };
-  const std::byte* const base = parts_[part].base;
-  point(binding_.beginSlot, base);
-  point(binding_.shadowSlot, shadow_.data());
-  // A device may need none of the elements and still ask how many there are.
-  const auto end = reinterpret_cast<std::uintptr_t>(base) + binding_.count * elements_.elementSize;
-  for (const std::size_t slot : binding_.endSlots) point(slot, reinterpret_cast<const std::byte*>(end));
+  pointAt(binding_, image, parts_[part].base, shadow_.data());
 }
 
 void BoundContainer::collect() {

@@ -61,6 +61,7 @@ TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, 
     if (linked(device, deviceOf(to))) takeFrom(deviceHolder(device));
   }
   takeFrom(Holder::host);
+  takeFrom(Holder::spill);
   for (std::size_t device = 0; !missing.empty() && device < coherence.devices(); ++device) {
     takeFrom(deviceHolder(device));
   }

@@ -9,8 +9,9 @@
 
 namespace skel::detail {
 
-/// A device's own memory, the host's memory, or the container's pending fill value.
-enum class Holder : std::uint32_t { fill, host, firstDevice };
+/// The container's pending fill value, its host memory, the host memory that it was evicted to, or a device's
+/// own.
+enum class Holder : std::uint32_t { fill, host, spill, firstDevice };
 
 constexpr bool isDevice(Holder holder) { return holder >= Holder::firstDevice; }
 constexpr Holder deviceHolder(std::size_t device) {

@@ -2,10 +2,13 @@
 
 #include "bound_container.hpp"
 #include "image.hpp"
+#include "memory_pressure.hpp"
 #include "placement.hpp"
 #include "plan.hpp"
+#include "streaming/streamed_call.hpp"
 
 #include <memory>
+#include <optional>
 
 namespace skel::detail {
 namespace {
@@ -64,8 +67,11 @@ class Execution {
     }
     for (BoundContainer& container : bound_) container.collect();
     machine_.countPass();
-    reportFailure();
+    for (const Workspace::Frame& own : frames()) reportFailure(program_, own.failureCode);
   }
+
+  /// Whether running the call again could give another result.
+  [[nodiscard]] bool hasWritten() const { return hasWritten_; }
 
  private:
   [[nodiscard]] std::span<Workspace::Frame> frames() const {
@@ -179,10 +185,7 @@ class Execution {
       frame(device).image = frame(device).imageOnHost = image;
       if (!traits_.imageInMemory || traits_.imageSize == 0) continue;
       std::byte* const copy = temporary(device, traits_.imageSize, traits_.imageAlign);
-      for (const Relocation relocation : program_.relocations) {
-        const std::byte* const pointer = copy + relocation.target;
-        std::memcpy(image + relocation.slot, static_cast<const void*>(&pointer), sizeof pointer);
-      }
+      relocate(program_, image, copy);
       backendOf(device).upload(copy, image, traits_.imageSize);
       frame(device).image = copy;
     }
@@ -226,6 +229,12 @@ class Execution {
 
   /// Leaves every chunk's total on the first device, or for a scan each chunk's prefix on its own device.
   void combineTotals() {
+    if (traits_.pattern == Pattern::reduce && std::ranges::any_of(call_.operands, writes, &Operand::access)) {
+      for (std::size_t device = 0; device < devices_; ++device)
+        backendOf(device).prepare(call_, bound(plan_.totalsStep(device), device));
+      backendOf(0).prepare(call_, bound(plan_.combineStep(), 0));
+      hasWritten_ = true;
+    }
     machine_.onDevices(devices_, [&](std::size_t device) {
       machine_.run(partition_.device(device), call_, bound(plan_.totalsStep(device), device));
     });
@@ -250,12 +259,14 @@ class Execution {
     machine_.reduce(partition_.device(0), call_,
                     bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0), call_.result);
     // A fused reduction may also write operands.
+    hasWritten_ = true;
     for (std::size_t device = 0; device < devices_; ++device) finish(device);
     noteOutputs();
   }
 
   void filter() {
     Storage& kept = *call_.kept;
+    kept.clear();
     const std::size_t firstRoom = workspace_.temporaries.size();
     for (std::size_t device = 0; device < devices_; ++device)
       temporary(device, partition_.block(device).size() * kept.elementSize(), kept.elementAlign());
@@ -283,16 +294,15 @@ class Execution {
     for (std::size_t device = 0; devices_ > 1 && device < devices_; ++device) {
       backendOf(device).prepare(call_, bound(plan_.mainStep(device), device));
     }
-    std::atomic<bool> wrote{false};
     try {
       machine_.onDevices(devices_, [&](std::size_t device) {
         machine_.run(partition_.device(device), call_, bound(plan_.mainStep(device), device));
-        wrote.store(true, std::memory_order_relaxed);
+        hasWritten_.store(true, std::memory_order_relaxed);
         finish(device);
       });
     } catch (...) {
       // The outputs are unspecified once a device has run, but every reader must see the same values.
-      if (wrote) noteOutputs();
+      if (hasWritten_) noteOutputs();
       throw;
     }
     noteOutputs();
@@ -341,14 +351,6 @@ class Execution {
     }
   }
 
-  void reportFailure() const {
-    for (const Workspace::Frame& own : frames()) {
-      if (own.failureCode == 0) continue;
-      const bool known = own.failureCode <= program_.failures.size();
-      throw Error(known ? program_.failures[own.failureCode - 1] : "a user function failed");
-    }
-  }
-
   const Call& call_;
   const Program& program_;
   const Traits& traits_;
@@ -359,12 +361,29 @@ class Execution {
   /// Those that have a block.
   std::size_t devices_;
   InlineVector<BoundContainer, 8> bound_;
+  std::atomic<bool> hasWritten_{false};
 };
+
+void executeSomehow(const Call& call, Machine& machine) {
+  while (true) {
+    std::optional<OutOfMemory> shortage;
+    {
+      Execution execution(call, machine);
+      try {
+        return execution.run();
+      } catch (const OutOfMemory& error) {
+        if (execution.hasWritten()) throw;
+        shortage = error;
+      }
+    }
+    if (!makeRoomFor(*shortage, call, machine)) return stream(call, machine);
+  }
+}
 
 }  // namespace
 
 void execute(const Call& call, Machine& machine) {
-  const auto run = [&] { Execution(call, machine).run(); };
+  const auto run = [&] { executeSomehow(call, machine); };
   if (machine.recorder() == nullptr) return run();
   machine.recorder()->recordCall(call, run);
 }

@@ -77,7 +77,9 @@ void Machine::open() {
   if (!devices_.empty()) return;
   cpuThreads_ = parseThreads(setting("SKEL_THREADS"), availableCores());
   const Recorder::Wishes wishes{parseProfile(setting("SKEL_PROFILE")), parseTracePath(setting("SKEL_TRACE"))};
+  memoryLimit_ = parseMemoryLimit(setting("SKEL_MEMORY_LIMIT"));
   auto devices = openDevices(parseDevices(setting("SKEL_DEVICES"), findGpus), cpuThreads_);
+  for (const auto& device : devices) device->limitMemory(memoryLimit_);
   recorder_ = Recorder::open(wishes, devices);
   if (recorder_) hasRecorded = true;
   devices_ = std::move(devices);
@@ -186,6 +188,23 @@ void Machine::wait() {
   refuseIfForked();
   const Recorder::HostWork work(recorder(), Profile::unknownLine, "skel::wait");
   for (const auto& device : devices_) device->wait();
+}
+
+std::size_t Machine::evict(std::size_t device, std::size_t bytes,
+                           const std::function<bool(const Placement&)>& isNeeded) {
+  const std::lock_guard guard(placementsMutex_);
+  std::vector<Placement*> idle;
+  std::ranges::copy_if(placements_, std::back_inserter(idle), [&](const Placement* placement) {
+    return placement->bytesOn(device) != 0 && !isNeeded(*placement);
+  });
+  std::ranges::sort(idle, {}, &Placement::lastUse_);
+  std::size_t freed = 0;
+  for (Placement* const placement : idle) {
+    if (freed >= bytes) break;
+    freed += placement->bytesOn(device);
+    placement->evict(device);
+  }
+  return freed;
 }
 
 void Machine::leaveGpus() noexcept {

@@ -79,7 +79,20 @@ class Machine {
   /// Carries out and counts one move on the calling thread.
   void execute(const Move& move);
   void countPass() { passes_.store(passes_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t passes() const { return passes_.load(std::memory_order_relaxed); }
+  /// For copies on a device's second queue. Any thread may call it.
+  void countCopies(std::size_t toDevice, std::size_t toHost) {
+    bytesToDevice_ += toDevice;
+    bytesToHost_ += toHost;
+  }
   void wait();
+
+  /// The largest size_t if there is none.
+  [[nodiscard]] std::size_t memoryLimit() const { return memoryLimit_; }
+  /// Moves containers that are not needed from a device to the host, the longest unused first, until `bytes`
+  /// are freed. Returns how many were.
+  std::size_t evict(std::size_t device, std::size_t bytes,
+                    const std::function<bool(const Placement&)>& isNeeded);
 
   /// Moves the GPUs' data to the host and replaces them by host devices. The CUDA driver shuts down before
   /// the destructors of statics that are older than the first call, and those may still use containers.
@@ -99,6 +112,7 @@ class Machine {
   std::vector<std::unique_ptr<Backend>> devices_;
   std::size_t cpuThreads_ = 1;
   std::size_t mostThreads_ = 1;
+  std::size_t memoryLimit_ = SIZE_MAX;
   bool forked_ = false;
   Team team_{Team::Caller::waits};
   Workspace workspace_;

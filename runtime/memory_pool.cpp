@@ -60,7 +60,8 @@ Block MemoryPool::obtain(std::size_t bytes) {
   while (true) {
     SizeClass& sizeClass = classes_[bytes];
     sizeClass.idle.reserve(std::bit_ceil(sizeClass.blocks + 1));
-    if (std::byte* const address = source_.obtain(bytes)) {
+    const bool isAllowed = bytes <= limit_ - std::min(limit_, usedBytes_ + idleBytes_);
+    if (std::byte* const address = isAllowed ? source_.obtain(bytes) : nullptr) {
       ++sizeClass.blocks;
       return {address, bytes};
     }

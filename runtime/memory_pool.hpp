@@ -33,6 +33,8 @@ class MemoryPool {
   void release(Block block) noexcept;
   /// Gives every idle block back to the source.
   void trim() noexcept;
+  /// The most to hold, idle blocks included.
+  void setLimit(std::size_t bytes) { limit_ = bytes; }
 
  private:
   struct SizeClass {
@@ -48,6 +50,7 @@ class MemoryPool {
   Source& source_;
   std::mutex mutex_;
   std::map<std::size_t, SizeClass> classes_;
+  std::size_t limit_ = SIZE_MAX;
   std::size_t idleBytes_ = 0;
   std::size_t usedBytes_ = 0;
   std::size_t mostUsedBytes_ = 0;

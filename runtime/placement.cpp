@@ -91,6 +91,7 @@ void Placement::write(Storage& storage, std::size_t first, std::size_t count, co
     coherence_.add(Holder::host, range);
   }
   coherence_.remove(Holder::fill, range);
+  coherence_.remove(Holder::spill, range);
   if (coherence_.heldBy(Holder::fill).ranges().size() > mostFragments ||
       coherence_.heldBy(Holder::host).ranges().size() > mostFragments) {
     retireFill(storage);
@@ -162,6 +163,7 @@ void Placement::makeRoom(Storage& storage, Holder holder, Range range) {
     if (storage.hostMemory() != before) adviseLargePages(storage.data_, storage.size() * elementSize_);
     return;
   }
+  lastUse_ = machine_.passes();
   const std::size_t device = deviceOf(holder);
   if (windows_.size() <= device) windows_.extendTo(machine_.deviceCount());
   Window& window = windows_[device];
@@ -199,6 +201,9 @@ void Placement::fetch(Storage& storage, Holder holder, Range range) {
   makeRoom(storage, holder, range);
   copyOut(storage, range, holder, address(storage, holder, range.begin));
   coherence_.add(holder, range);
+  if (holder != Holder::host) return;
+  coherence_.remove(Holder::spill, range);
+  dropSpillIfUnused();
 }
 
 void Placement::noteWritten(Storage& storage, Holder holder, Range range) {
@@ -206,6 +211,7 @@ void Placement::noteWritten(Storage& storage, Holder holder, Range range) {
   if (coherence_.isOnlyHolder(holder, range)) return;
   coherence_.discard(range);
   coherence_.add(holder, range);
+  dropSpillIfUnused();
 }
 
 void Placement::noteWritten(Storage& storage, const Partition& partition, std::size_t first) {
@@ -249,14 +255,54 @@ void Placement::planMoves(const Storage& storage, Range range, Holder holder, st
                                         : address(storage, transfer.from, transfer.range.begin);
     std::byte* const part = target + (transfer.range.begin - range.begin) * elementSize_;
     if (transfer.from == holder && source == part) continue;
-    moves.push_back({transfer.from, holder, part, source, transfer.range.size(), elementSize_});
+    moves.push_back({transfer.from == Holder::spill ? Holder::host : transfer.from, holder, part, source,
+                     transfer.range.size(), elementSize_});
   }
 }
 
 std::byte* Placement::address(const Storage& storage, Holder holder, std::size_t index) const {
   if (holder == Holder::host) return storage.data_ + index * elementSize_;
+  if (holder == Holder::spill) return spill_.at(index, elementSize_);
   const Window& window = windows_[deviceOf(holder)];
   return window.buffer.data() + (index - window.range.begin) * elementSize_;
+}
+
+std::size_t Placement::bytesOn(std::size_t device) const {
+  return device < windows_.size() ? windows_[device].buffer.size() : 0;
+}
+
+void Placement::evict(std::size_t device) {
+  const Holder holder = deviceHolder(device);
+  IntervalSet onlyHere = coherence_.heldBy(holder);
+  for (const Holder other : {Holder::fill, Holder::host, Holder::spill})
+    onlyHere.remove(coherence_.heldBy(other));
+  Window& window = windows_[device];
+  if (!onlyHere.empty()) growSpill(hull(onlyHere.ranges().front(), onlyHere.ranges().back()));
+  for (const Range range : onlyHere.ranges()) {
+    machine_.execute({holder, Holder::host, spill_.at(range.begin, elementSize_),
+                      window.buffer.data() + (range.begin - window.range.begin) * elementSize_, range.size(),
+                      elementSize_});
+    coherence_.add(Holder::spill, range);
+  }
+  coherence_.remove(holder, everything);
+  window = {};
+}
+
+void Placement::growSpill(Range wanted) {
+  if (spill_.range.contains(wanted)) return;
+  // The other devices' parts will most likely follow, and memory costs nothing until it is written.
+  for (const Window& window : windows_) wanted = hull(wanted, window.range);
+  wanted = hull(wanted, spill_.range);
+  Spill grown{HostBytes(wanted.size() * elementSize_, 1), wanted};
+  adviseLargePages(grown.bytes.get(), wanted.size() * elementSize_);
+  for (const Range held : coherence_.heldBy(Holder::spill).ranges())
+    std::memcpy(grown.at(held.begin, elementSize_), spill_.at(held.begin, elementSize_),
+                held.size() * elementSize_);
+  spill_ = std::move(grown);
+}
+
+void Placement::dropSpillIfUnused() {
+  if (!spill_.range.empty() && coherence_.heldBy(Holder::spill).empty()) spill_ = {};
 }
 
 void Placement::evacuate(std::size_t device, Backend& successor, std::size_t& budget) noexcept {
@@ -267,6 +313,7 @@ void Placement::evacuate(std::size_t device, Backend& successor, std::size_t& bu
     IntervalSet onlyHere = coherence_.heldBy(holder);
     onlyHere.remove(coherence_.heldBy(Holder::host));
     onlyHere.remove(coherence_.heldBy(Holder::fill));
+    onlyHere.remove(coherence_.heldBy(Holder::spill));
     coherence_.remove(holder, everything);
     if (onlyHere.empty()) return;
 

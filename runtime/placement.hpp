@@ -49,8 +49,14 @@ class Placement final : public Residence {
 
   [[nodiscard]] std::byte* address(const Storage& storage, Holder holder, std::size_t index) const;
 
+  // The rest need no lock on the container.
+
+  [[nodiscard]] std::size_t bytesOn(std::size_t device) const;
+  /// Frees a device's window, and keeps on the host what only it held.
+  void evict(std::size_t device);
+
   /// Moves a device's window to the device's successor and takes its size from `budget`. If that cannot be
-  /// done, later uses of the container throw. Needs no lock on the container.
+  /// done, later uses of the container throw.
   void evacuate(std::size_t device, Backend& successor, std::size_t& budget) noexcept;
 
  private:
@@ -61,7 +67,21 @@ class Placement final : public Residence {
     Range range;
   };
 
+  /// Evicted elements. The container's own host memory cannot take them, as another thread may be moving the
+  /// container.
+  struct Spill {
+    HostBytes bytes;
+    Range range;
+
+    [[nodiscard]] std::byte* at(std::size_t index, std::size_t size) const {
+      return bytes.get() + (index - range.begin) * size;
+    }
+  };
+
   Placement(const Storage& storage, Machine& machine);
+
+  void growSpill(Range wanted);
+  void dropSpillIfUnused();
 
   /// Adds the moves that bring `range` to `target`, less those whose elements are already there.
   void planMoves(const Storage& storage, Range range, Holder holder, std::byte* target, Moves& moves) const;
@@ -74,6 +94,9 @@ class Placement final : public Residence {
   std::size_t elementSize_;
   Coherence coherence_;
   InlineVector<Window, 1> windows_;
+  Spill spill_;
+  /// In passes of the machine.
+  std::size_t lastUse_ = 0;
   bool lost_ = false;
   /// The machine's, to find this among its placements.
   std::size_t enrolment_ = 0;

@@ -112,6 +112,29 @@ std::size_t parseThreads(std::string_view text, std::size_t cores) {
   return *threads;
 }
 
+std::size_t parseMemoryLimit(std::string_view text) {
+  const std::string value = lowerCase(trimmed(text));
+  if (value.empty()) return SIZE_MAX;
+  double number = 0;
+  const char* const end = value.data() + value.size();
+  const auto [stop, error] = std::from_chars(value.data(), end, number, std::chars_format::fixed);
+  const std::string_view unit = trimmed({stop, end});
+  double scale = 1;
+  bool isKnown = unit.empty() || unit == "b";
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    if (isKnown) break;
+    scale *= 1024;
+    isKnown = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
+  }
+  constexpr double least = 4096;
+  constexpr double most = 0x1p62;
+  if (error == std::errc{} && isKnown && number * scale >= least && number * scale <= most)
+    return static_cast<std::size_t>(number * scale);
+  throw Error(
+      "SKEL_MEMORY_LIMIT=" + quoted(text) +
+      ": allowed is a size of at least 4K, in bytes or with K, M, G or T, such as 512M, 512MB or 0.5G");
+}
+
 bool parseProfile(std::string_view text) {
   const std::string_view value = trimmed(text);
   if (value.empty() || value == "0" || value == "1") return value == "1";

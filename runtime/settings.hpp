@@ -33,6 +33,9 @@ std::vector<DeviceChoice> parseDevices(std::string_view text, const std::functio
 
 std::size_t parseThreads(std::string_view text, std::size_t cores);
 
+/// In bytes; the largest size_t for no limit.
+std::size_t parseMemoryLimit(std::string_view text);
+
 bool parseProfile(std::string_view text);
 
 /// Empty for no trace.

@@ -2,12 +2,13 @@
 
 #include "plan.hpp"
 #include "scan_relay.hpp"
-#include "streaming.hpp"
 #include "team.hpp"
+#include "uncached_stores.hpp"
 
 #include <skel/detail/storage.hpp>
 
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 #include <bit>
 #include <utility>
@@ -80,14 +81,23 @@ class HostBackend final : public Backend {
   HostBackend(Properties properties, bool poisons) : Backend(std::move(properties)), poisons_(poisons) {}
 
   Block allocate(std::size_t bytes) override {
-    auto* const address = static_cast<std::byte*>(::operator new(bytes, blockAlignment, std::nothrow));
+    // Linux may promise more memory than it has, and kill the process that then uses it.
+    const bool isAllowed = bytes <= limit_ - std::min(limit_, used_.load()) && bytes <= hostMemoryBytes();
+    auto* const address =
+        isAllowed ? static_cast<std::byte*>(::operator new(bytes, blockAlignment, std::nothrow)) : nullptr;
     if (address == nullptr) throw OutOfMemory(properties().name, bytes);
+    used_ += bytes;
     adviseLargePages(address, bytes);
     if (poisons_) std::memset(address, simPoison, bytes);
     return {address, bytes};
   }
 
-  void release(Block block) noexcept override { ::operator delete(block.address, blockAlignment); }
+  void release(Block block) noexcept override {
+    ::operator delete(block.address, blockAlignment);
+    used_ -= block.bytes;
+  }
+
+  void limitMemory(std::size_t bytes) override { limit_ = properties().inPlace ? SIZE_MAX : bytes; }
 
   void upload(std::byte* target, const std::byte* source, std::size_t bytes) override {
     shareOut(bytes, 1,
@@ -234,6 +244,8 @@ class HostBackend final : public Backend {
   };
 
   bool poisons_;
+  std::size_t limit_ = SIZE_MAX;
+  std::atomic<std::size_t> used_{0};
   Team team_{Team::Caller::takesFirstPart};
   ScanRelay relay_;
   std::vector<void*> operands_;
@@ -255,6 +267,14 @@ std::unique_ptr<Backend> openSim(const std::string& name) {
 std::unique_ptr<Backend> openStandIn(const std::string& name, std::size_t threads) {
   return std::make_unique<HostBackend>(Backend::Properties{.name = name, .onHost = true, .threads = threads},
                                        false);
+}
+
+std::size_t hostMemoryBytes() {
+  static const std::size_t bytes = [] {
+    struct sysinfo system{};
+    return sysinfo(&system) == 0 ? (system.totalram + system.totalswap) * system.mem_unit : SIZE_MAX;
+  }();
+  return bytes;
 }
 
 void adviseLargePages(std::byte* address, std::size_t bytes) {

@@ -17,6 +17,9 @@ constexpr int simPoison = 0xA5;
 /// Takes the place of a GPU whose driver is shutting down.
 std::unique_ptr<Backend> openStandIn(const std::string& name, std::size_t threads);
 
+/// Physical memory and swap.
+std::size_t hostMemoryBytes();
+
 /// Asks for large pages under host memory that is about to be written whole, which saves most page faults.
 void adviseLargePages(std::byte* address, std::size_t bytes);
 

@@ -22,7 +22,9 @@ add_skel_executable(skel_bench TARGET cuda
   applications.cpp applications_peers.cu
   fusion.cpp fusion_peers.cu
   small_calls.cpp small_calls_peers.cu
+  streaming.cpp held_memory.cu
   sweep.cpp sweep_peers.cu)
+target_include_directories(skel_bench PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas CUDA::cusparse)
 
 find_package(OpenMP COMPONENTS CXX)

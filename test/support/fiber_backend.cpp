@@ -16,6 +16,7 @@ class FiberBackend final : public Backend {
 
   Block allocate(std::size_t bytes) override { return memory_->allocate(bytes); }
   void release(Block block) noexcept override { memory_->release(block); }
+  void limitMemory(std::size_t bytes) override { memory_->limitMemory(bytes); }
   void upload(std::byte* target, const std::byte* source, std::size_t bytes) override {
     memory_->upload(target, source, bytes);
   }

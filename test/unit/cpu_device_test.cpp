@@ -1,7 +1,7 @@
 // The cpu device's own ways through a step: scans in relay, and streamed results.
 #include "../kernels/definition.hpp"
 #include "fixture.hpp"
-#include "streaming.hpp"
+#include "uncached_stores.hpp"
 
 #include <skel/cpu/kernels.hpp>
 

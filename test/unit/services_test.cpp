@@ -43,6 +43,19 @@ TEST(ParseDevices, NamesTheSettingTheValueAndWhatIsAllowed) {
             std::string::npos);
 }
 
+TEST(ParseMemoryLimit, TakesUnitsInAnyCaseAndNamesWhatIsAllowed) {
+  for (const char* text : {"512M", " 512 mb ", "0.5G", ".5GiB", "524288k", "536870912"})
+    EXPECT_EQ(parseMemoryLimit(text), std::size_t{512} << 20) << text;
+  EXPECT_EQ(parseMemoryLimit(" "), SIZE_MAX);
+  for (const std::string text :
+       {"0", "512", "-1G", "0,5G", "1e9", "G", "5X", "inf", "nan", "9999999999T", "1G 2"}) {
+    EXPECT_EQ(test::errorOf([&] { parseMemoryLimit(text); }),
+              "SKEL_MEMORY_LIMIT=\"" + text +
+                  "\": allowed is a size of at least 4K, in bytes or with K, M, G or T, such as 512M, 512MB "
+                  "or 0.5G");
+  }
+}
+
 TEST(ParseThreads, TakesAPositiveNumber) {
   EXPECT_EQ(parseThreads("", 6), 6U);
   EXPECT_EQ(parseThreads(" 12 ", 6), 12U);

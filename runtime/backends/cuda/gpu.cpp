@@ -75,6 +75,13 @@ class Gpu final : public Backend {
   }
 
   void release(Block block) noexcept override { pool_.release(block); }
+  void limitMemory(std::size_t bytes) override { pool_.setLimit(bytes); }
+  void trimMemory() noexcept override { pool_.trim(); }
+
+  Backend* secondQueue() override {
+    if (!second_) second_ = std::make_unique<Gpu>(card_, staging_.threads());
+    return second_.get();
+  }
 
   void upload(std::byte* target, const std::byte* source, std::size_t bytes) override {
     const CurrentGpu current(stream_.gpu());
@@ -158,6 +165,7 @@ class Gpu final : public Backend {
   Staging staging_;
   std::vector<std::byte> fillSeed_;
   CudaQueue queue_{stream_, *this};
+  std::unique_ptr<Gpu> second_;
 };
 
 /// Copies work without peer access, so a card that refuses it is no error.

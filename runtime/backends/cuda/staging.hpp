@@ -17,6 +17,8 @@ class Staging {
 
   Staging(const Stream& stream, std::size_t threads) : stream_(stream), threads_(threads) {}
 
+  [[nodiscard]] std::size_t threads() const { return threads_; }
+
   /// Returns once `source` has been read; the copy is queued on the stream.
   void upload(std::byte* target, const std::byte* source, std::size_t bytes);
   /// Returns once `target` has been written.

@@ -1,4 +1,4 @@
-#include "streaming.hpp"
+#include "uncached_stores.hpp"
 
 #include <unistd.h>
 

@@ -1,0 +1,69 @@
+// Calls on devices that are too small for them.
+#include "fixture.hpp"
+
+#include <cstdlib>
+
+#ifdef SKEL_TEST_FAKE_CUDA
+#include "../support/fake_cuda.hpp"
+#endif
+
+namespace skel::test {
+namespace {
+
+constexpr std::size_t many = 200'003;
+
+void expectCallsWork() {
+  const Numbers numbers = sample(many);
+  const Vector<Number> x(numbers);
+  Vector<Number> y(many, 0);
+  add(5, many, in(x), out(y));
+  EXPECT_EQ(composeAll(many, in(y), 1), compose(1, composed(plus(numbers, 5))));
+  composePrefixes(many, in(y), out(y));
+  EXPECT_TRUE(contents(y) == prefixesOf(plus(numbers, 5)));
+  const Number addend = 2;
+  call(addChecked, many, {in(x), out(y)}, &addend);
+  EXPECT_TRUE(contents(y) == plus(numbers, 2));
+}
+
+using Streaming = DevicesTest;
+INSTANTIATE_TEST_SUITE_P(On, Streaming, testing::ValuesIn(deviceSettings()), nameOfSetting);
+
+TEST_P(Streaming, GivesTheResultsOfACallInMemory) {
+  setenv("SKEL_MEMORY_LIMIT", "256K", 1);
+  gpuDemands.scratchBytes = 1000;
+  expectCallsWork();
+}
+
+using Eviction = MachineTest;
+
+TEST_F(Eviction, TakesTheLongestUnusedAndNoMoreThanItMust) {
+  constexpr std::size_t count = 1000;
+  setenv("SKEL_MEMORY_LIMIT", "25000", 1);
+  useDevices("sim:1");
+  std::vector<Vector<Number>> vectors(4, Vector<Number>(count, 1));
+  for (const std::size_t k : {0, 1, 2, 0, 3}) add(1, count, in(vectors[k]), out(vectors[k]));
+  EXPECT_EQ(stats().bytesToHost, count * sizeof(Number));
+  for (const std::size_t k : {0, 2, 3}) add(1, count, in(vectors[k]), out(vectors[k]));
+  EXPECT_EQ(stats().bytesToDevice, 0U);
+  EXPECT_TRUE(contents(vectors[1]) == Numbers(count, 2));
+}
+
+#ifdef SKEL_TEST_FAKE_CUDA
+using FullCard = MachineTest;
+
+TEST_F(FullCard, IsStreamedThroughWithNoLimitSet) {
+  fake_cuda::reset({.bytesPerGpu = 700'000});
+  useDevices("gpu:0,gpu:0");
+  expectCallsWork();
+}
+
+TEST_F(FullCard, HoldsNoMoreThanTheLimit) {
+  setenv("SKEL_MEMORY_LIMIT", "1M", 1);
+  useDevices("gpu:0");
+  expectCallsWork();
+  EXPECT_LE(fake_cuda::usage(0).bytes, 1U << 20U);
+}
+#endif
+
+}  // namespace
+}  // namespace skel::test
