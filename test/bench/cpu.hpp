@@ -11,7 +11,7 @@ namespace bench {
 
 /// One length that the caches hold, and one that they do not. Both are squares, for the Jacobi step.
 inline constexpr std::size_t cachedCount = std::size_t{1} << 18;
-inline constexpr std::size_t largeCount = std::size_t{1} << 26;
+inline constexpr std::size_t largeCount = std::size_t{1} << 28;
 
 /// How many the peers use.
 int cpuCores();
