@@ -25,9 +25,13 @@ bool isBarrier(const Event& event) { return event.kind == Event::Kind::barrier; 
 
 void addApart(const Events& part, const Event& barrier, Events& events) {
   if (part.empty()) return;
-  events.push_back(barrier);
-  llvm::append_range(events, part);
-  events.push_back(barrier);
+  // Only the first barrier in a row counts, and the rest would be copied at every level of an expression.
+  const auto add = [&](const Event& event) {
+    if (!isBarrier(event) || events.empty() || !isBarrier(events.back())) events.push_back(event);
+  };
+  add(barrier);
+  for (const Event& event : part) add(event);
+  add(barrier);
 }
 
 /// For operands that may be evaluated in any order.
@@ -52,14 +56,22 @@ bool hasLabel(const Stmt* code, bool inSwitch = false) {
   });
 }
 
-bool holdsArray(clang::QualType type) {
+bool holdsArray(clang::QualType type, llvm::DenseSet<const clang::CXXRecordDecl*>& searched) {
   const clang::CXXRecordDecl* const record = type->getAsCXXRecordDecl();
   // Nothing can point into a lambda's copy of an array before it has been made.
   if (record == nullptr || !record->hasDefinition() || record->isLambda()) return type->isArrayType();
-  return llvm::any_of(record->fields(),
-                      [](const clang::FieldDecl* field) { return holdsArray(field->getType()); }) ||
-         llvm::any_of(record->bases(),
-                      [](const clang::CXXBaseSpecifier& base) { return holdsArray(base.getType()); });
+  if (!searched.insert(record).second) return false;
+  return llvm::any_of(
+             record->fields(),
+             [&](const clang::FieldDecl* field) { return holdsArray(field->getType(), searched); }) ||
+         llvm::any_of(record->bases(), [&](const clang::CXXBaseSpecifier& base) {
+           return holdsArray(base.getType(), searched);
+         });
+}
+
+bool holdsArray(clang::QualType type) {
+  llvm::DenseSet<const clang::CXXRecordDecl*> searched;
+  return holdsArray(type, searched);
 }
 
 std::string describeEffect(const Stmt& node) {
