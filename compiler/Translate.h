@@ -1,7 +1,10 @@
 // The seam between the driver, which knows command lines and files, and the translator, which knows C++.
 #pragma once
 
+#include <llvm/Support/FileSystem/UniqueID.h>
+
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +20,8 @@ struct Source {
   /// Compiler flags only: no compiler name, input, -c, -o or -M*. The driver has added -std=c++20 unless a
   /// newer one is given, and -isystem for the skel headers.
   std::vector<std::string> flags;
+  /// Told of each included file as it is found, since the parse may then fail or crash.
+  std::function<void(llvm::sys::fs::UniqueID)> onInclude;
 };
 
 struct Request {

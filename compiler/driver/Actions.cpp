@@ -2,6 +2,7 @@
 
 #include "Translate.h"
 #include "driver/Builder.h"
+#include "driver/Crashes.h"
 #include "driver/Cuda.h"
 #include "driver/Failure.h"
 #include "driver/Outputs.h"
@@ -18,19 +19,6 @@ namespace skelc {
 namespace {
 
 namespace fs = llvm::sys::fs;
-
-/// Escaped as pkg-config does it, which Make, a shell's eval and nvcc's option files all read.
-std::string joinEscaped(const Words& words) {
-  std::string line;
-  for (const std::string& word : words) {
-    if (!line.empty()) line += ' ';
-    for (const char c : word) {
-      if (llvm::StringRef(" \t\"'\\$`&|;<>()*?#").contains(c)) line += '\\';
-      line += c;
-    }
-  }
-  return line + '\n';
-}
 
 llvm::Error printFlags(const Options& options, const Installation& installation) {
   Words flags;
@@ -88,6 +76,7 @@ class Run {
       outputs_.spareSources();
       return error;
     }
+    outputs_.removeOnSignal();
     return outputs_.checkWritable();
   }
 
@@ -107,7 +96,8 @@ class Run {
       addSources(request.libraries, *library);
     }
 
-    auto translations = translate(request);
+    std::optional<std::vector<Translation>> translations;
+    runOnLargeStack([&] { translations = translate(request); });
     if (!translations) return reportedFailure();
     for (const Translation& translation : *translations) append(inputs_, translation.dependencies);
     if (llvm::Error error = outputs_.checkApartFrom(inputs_)) return error;
@@ -135,14 +125,15 @@ class Run {
     return paths;
   }
 
-  void addSources(std::vector<Source>& sources, llvm::ArrayRef<Compilation> units) const {
+  void addSources(std::vector<Source>& sources, llvm::ArrayRef<Compilation> units) {
     for (const Compilation& unit : units) {
       // __OPTIMIZE__ must be what the host compiler will see.
       Words flags;
       if (options_.action == Action::build) flags.emplace_back(defaultOptimisation);
       append(flags, unit.flags.forParser());
       append(flags, installation_.includeFlags());
-      sources.push_back({unit.path, unit.directory, std::move(flags)});
+      sources.push_back(
+          {unit.path, unit.directory, std::move(flags), [this](fs::UniqueID file) { outputs_.spare(file); }});
     }
   }
 

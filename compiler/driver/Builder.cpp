@@ -29,6 +29,12 @@ Words hostCompiler() {
   return words;
 }
 
+/// For a file in another folder. A header's name has no escapes, so one with a quote needs the other form.
+std::string includeDirective(const std::string& name) {
+  const std::string path = llvm::sys::fs::exists(name) ? inFolder(currentFolder(), name) : name;
+  return path.find('"') == std::string::npos ? "#include \"" + path + "\"\n" : "#include <" + path + ">\n";
+}
+
 }  // namespace
 
 /// The compile commands of one build, and what they give the linker.
@@ -95,17 +101,37 @@ llvm::Error Builder::planTranslation(Plan& plan, const Compilation& unit,
   return llvm::Error::success();
 }
 
-void Builder::planOtherInput(Plan& plan, const std::string& path) const {
+/// nvcc pastes its arguments into shell commands, where quotes, commas and `$` change their meaning. So the
+/// user's words reach the preprocessor in files.
+llvm::Error Builder::planCudaInput(Plan& plan, const std::string& path) const {
+  const std::string flagFile = plan.newFile(".flags");
+  if (llvm::Error error = writeFile(flagFile, joinEscaped(flags_.forCudaPreprocessor()))) return error;
+  Words words = concatenate({nvcc_, cudaFlags(flags_, *installation_), {"-Xcompiler=@" + flagFile}});
+
+  const auto addFile = [&](const std::string& name, const char* extension) {
+    const bool isPlain = name.find_first_of("\"'`$\\,") == std::string::npos;
+    words.push_back(isPlain ? name : plan.newFile(extension));
+    return isPlain ? llvm::Error::success() : writeFile(words.back(), includeDirective(name));
+  };
+  for (const std::string& header : flags_.forcedIncludes()) {
+    words.emplace_back("-include");
+    if (llvm::Error error = addFile(header, ".h")) return error;
+  }
+  if (llvm::Error error = addFile(path, ".cu")) return error;
+  plan.compile({"compiling '" + path + "'", words, currentFolder()});
+  return llvm::Error::success();
+}
+
+llvm::Error Builder::planOtherInput(Plan& plan, const std::string& path) const {
   const FileKind kind = kindOf(path);
+  if (kind == FileKind::cuda) return planCudaInput(plan, path);
   if (kind == FileKind::linkable) {
     plan.link(path);
-    return;
+  } else {
+    plan.compile({"compiling '" + path + "'", concatenate({hostCompiler_, flags_.forC(), {"-x", "c", path}}),
+                  currentFolder()});
   }
-  const Words words =
-      kind == FileKind::cuda
-          ? concatenate({nvcc_, cudaFlags(flags_, *installation_), flags_.forCudaPreprocessor(), {path}})
-          : concatenate({hostCompiler_, flags_.forC(), {"-x", "c", path}});
-  plan.compile({"compiling '" + path + "'", words, currentFolder()});
+  return llvm::Error::success();
 }
 
 Command Builder::linkCommand(const Plan& plan, llvm::ArrayRef<Compilation> units,
@@ -129,7 +155,7 @@ llvm::Error Builder::build(llvm::ArrayRef<Compilation> units, llvm::ArrayRef<Tra
   std::size_t next = 0;
   for (const std::string& input : options_->inputs) {
     if (kindOf(input) != FileKind::cxx) {
-      planOtherInput(plan, input);
+      if (llvm::Error error = planOtherInput(plan, input)) return error;
       continue;
     }
     if (llvm::Error error = planTranslation(plan, units[next], translations[next])) return error;

@@ -31,7 +31,8 @@ class Builder {
       : options_(&options), installation_(&installation) {}
 
   llvm::Error planTranslation(Plan& plan, const Compilation& unit, const Translation& translation) const;
-  void planOtherInput(Plan& plan, const std::string& path) const;
+  llvm::Error planCudaInput(Plan& plan, const std::string& path) const;
+  llvm::Error planOtherInput(Plan& plan, const std::string& path) const;
   [[nodiscard]] Command linkCommand(const Plan& plan, llvm::ArrayRef<Compilation> units,
                                     const std::string& program) const;
 

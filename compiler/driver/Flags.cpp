@@ -47,9 +47,6 @@ bool leavesMeaningAlone(const Option& option, llvm::StringRef flag) {
                     "-mtune", "-mfpmath", "-Wa,", "--param"});
 }
 
-/// nvcc reads the value of a flag as a list.
-std::string escapeCommas(llvm::StringRef value) { return llvm::join(llvm::split(value, ','), "\\,"); }
-
 llvm::Expected<std::string> atLeastCxx20(llvm::StringRef name) {
   const clang::LangStandard* standard = clang::LangStandard::getLangStandardForName(name);
   if (standard == nullptr || !standard->isCPlusPlus()) {
@@ -62,6 +59,18 @@ llvm::Expected<std::string> atLeastCxx20(llvm::StringRef name) {
 }  // namespace
 
 void append(Words& words, llvm::ArrayRef<std::string> more) { llvm::append_range(words, more); }
+
+std::string joinEscaped(const Words& words) {
+  std::string line;
+  for (const std::string& word : words) {
+    if (!line.empty()) line += ' ';
+    for (const char c : word) {
+      if (llvm::StringRef(" \t\"'\\$`&|;<>()*?#").contains(c)) line += '\\';
+      line += c;
+    }
+  }
+  return line + '\n';
+}
 
 Words splitWords(llvm::StringRef text) {
   llvm::BumpPtrAllocator allocator;
@@ -127,11 +136,16 @@ Words Flags::forC() const {
 Words Flags::forCudaPreprocessor() const {
   Words result;
   for (const Flag& flag : compile_) {
-    if (isAnyOf(flag.option, {ids::OPT_I, ids::OPT_D, ids::OPT_U, ids::OPT_isystem, ids::OPT_include})) {
-      append(result, {flag.option.getPrefixedName().str(), escapeCommas(flag.value)});
-    } else if (flag.option.matches(ids::OPT_iquote)) {
-      append(result, {"-I", escapeCommas(flag.value)});
-    }
+    if (isAnyOf(flag.option, {ids::OPT_I, ids::OPT_D, ids::OPT_U, ids::OPT_isystem, ids::OPT_iquote}))
+      append(result, {flag.option.getPrefixedName().str(), flag.value});
+  }
+  return result;
+}
+
+Words Flags::forcedIncludes() const {
+  Words result;
+  for (const Flag& flag : compile_) {
+    if (flag.option.matches(ids::OPT_include)) result.push_back(flag.value);
   }
   return result;
 }

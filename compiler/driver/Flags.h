@@ -18,6 +18,8 @@ void append(Words& words, llvm::ArrayRef<std::string> more);
 
 /// Splits at spaces, with a shell's quoting and no expansion.
 Words splitWords(llvm::StringRef text);
+/// One line, escaped as pkg-config does it, which Make, a shell's eval and compilers' option files all read.
+std::string joinEscaped(const Words& words);
 
 class Flags {
  public:
@@ -28,8 +30,10 @@ class Flags {
   [[nodiscard]] Words forParser() const;
   [[nodiscard]] Words forCxx() const;
   [[nodiscard]] Words forC() const;
-  /// Include paths and definitions, as nvcc spells them.
+  /// Include paths and definitions, for the host compiler that preprocesses for nvcc.
   [[nodiscard]] Words forCudaPreprocessor() const;
+  /// The files named by -include, which `forCudaPreprocessor` leaves out.
+  [[nodiscard]] Words forcedIncludes() const;
   /// Debug lines, position independence and contraction, as nvcc spells them.
   [[nodiscard]] Words forCudaCode() const;
   /// Libraries, their folders, objects and linker options.

@@ -1,14 +1,14 @@
 #include "driver/Actions.h"
+#include "driver/Crashes.h"
 #include "driver/Installation.h"
 #include "driver/Options.h"
 
 #include <llvm/Support/InitLLVM.h>
-#include <llvm/Support/PrettyStackTrace.h>
 #include <llvm/Support/WithColor.h>
 
 int main(int argc, char** argv) {
   const llvm::InitLLVM llvmRuntime(argc, argv);
-  llvm::setBugReportMsg("skelc crashed. This is a bug in skelc: please report it with the source file.\n");
+  skelc::handleCrashes();
 
   auto options = skelc::parseOptions(argc, argv);
   llvm::Error error = options ? skelc::act(*options, skelc::Installation(argv[0])) : options.takeError();

@@ -9,6 +9,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Signals.h>
 #include <llvm/Support/raw_ostream.h>
 
 namespace skelc {
@@ -20,10 +21,11 @@ llvm::Error cannotWrite(const std::string& path, const llvm::Twine& cause) {
   return failure("cannot write '" + path + "': " + cause);
 }
 
-/// Standard output, a pipe or a device: written in place and never removed.
+/// An open descriptor, a pipe or a device: written in place and never removed.
 bool isStream(const std::string& path) {
   fs::file_status status;
-  return path == "-" || path == "/dev/stdout" || (!fs::status(path, status) && fs::is_other(status));
+  return path == "-" || path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/") || (!fs::status(path, status) && fs::is_other(status));
 }
 
 llvm::Error writeTo(llvm::raw_fd_ostream& stream, llvm::StringRef contents) {
@@ -106,24 +108,31 @@ std::string dependencyRule(llvm::ArrayRef<std::string> outputs, llvm::ArrayRef<s
   return rule;
 }
 
-Outputs::~Outputs() {
+Outputs::Outputs(std::vector<std::string> paths) : paths_(std::move(paths)) {
   for (const std::string& path : paths_) {
+    if (!isStream(path))
+      std::ignore = fs::getUniqueID(path, removable_.try_emplace(path, 0, 0).first->second);
+  }
+}
+
+Outputs::~Outputs() {
+  for (const auto& [path, file] : removable_) {
     // The run is failing already, with an error that matters more than this one.
-    if (!isStream(path) && fs::is_regular_file(path)) std::ignore = fs::remove(path);
+    if (fs::is_regular_file(path)) std::ignore = fs::remove(path);
   }
 }
 
 llvm::Error Outputs::checkApartFrom(llvm::ArrayRef<std::string> inputs) {
   llvm::Error result = llvm::Error::success();
-  std::erase_if(paths_, [&](const std::string& path) {
+  for (const std::string& path : paths_) {
     const auto* input = llvm::find_if(inputs, [&](const auto& input) { return fs::equivalent(path, input); });
     // A parse that fails does not tell which headers it read, so any header may be an input.
-    if (input == inputs.end() && kindOf(path) != FileKind::header) return false;
+    if (input == inputs.end() && kindOf(path) != FileKind::header) continue;
     const std::string cause =
         input == inputs.end() ? "it is named like a header" : "it is the input '" + *input + "'";
     result = llvm::joinErrors(std::move(result), cannotWrite(path, cause));
-    return true;
-  });
+    spareIf([&](const std::string& other) { return other == path; });
+  }
   return result;
 }
 
@@ -142,7 +151,27 @@ llvm::Error Outputs::checkWritable() {
 }
 
 void Outputs::spareSources() {
-  std::erase_if(paths_, [](const std::string& path) { return kindOf(path) == FileKind::cxx; });
+  spareIf([](const std::string& path) { return kindOf(path) == FileKind::cxx; });
+}
+
+void Outputs::spare(fs::UniqueID file) {
+  spareIf([&](const std::string& path) { return removable_.at(path) == file; });
+}
+
+void Outputs::keep() {
+  spareIf([](const std::string& /*path*/) { return true; });
+}
+
+void Outputs::removeOnSignal() {
+  for (const auto& [path, file] : removable_) llvm::sys::RemoveFileOnSignal(path);
+}
+
+void Outputs::spareIf(llvm::function_ref<bool(const std::string&)> isSpared) {
+  std::erase_if(removable_, [&](const auto& output) {
+    if (!isSpared(output.first)) return false;
+    llvm::sys::DontRemoveFileOnSignal(output.first);
+    return true;
+  });
 }
 
 }  // namespace skelc

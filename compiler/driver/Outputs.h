@@ -5,10 +5,12 @@
 #include "Translate.h"
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Error.h>
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -29,7 +31,7 @@ std::string dependencyRule(llvm::ArrayRef<std::string> outputs, llvm::ArrayRef<s
 /// Removes its files, also those of an earlier run, unless `keep` is called.
 class Outputs {
  public:
-  explicit Outputs(std::vector<std::string> paths) : paths_(std::move(paths)) {}
+  explicit Outputs(std::vector<std::string> paths);
   Outputs(const Outputs&) = delete;
   Outputs& operator=(const Outputs&) = delete;
   ~Outputs();
@@ -39,10 +41,18 @@ class Outputs {
   llvm::Error checkWritable();
   /// Leaves alone the outputs that are named like C++ sources.
   void spareSources();
-  void keep() { paths_.clear(); }
+  /// Leaves alone the output that is this file, if any. `checkApartFrom` still refuses it.
+  void spare(llvm::sys::fs::UniqueID file);
+  /// From now on, a crash or an interrupt removes the files too.
+  void removeOnSignal();
+  void keep();
 
  private:
+  void spareIf(llvm::function_ref<bool(const std::string&)> isSpared);
+
   std::vector<std::string> paths_;
+  /// What a failure removes, and which file each was at the start.
+  std::map<std::string, llvm::sys::fs::UniqueID> removable_;
 };
 
 }  // namespace skelc

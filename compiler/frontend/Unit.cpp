@@ -5,6 +5,7 @@
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -38,6 +39,23 @@ class ParseAction : public clang::ASTFrontendAction {
 
  private:
   std::vector<clang::Decl*>& declarations_;
+};
+
+class IncludeReporter : public clang::PPCallbacks {
+ public:
+  IncludeReporter(const Source& source, const clang::SourceManager& sources)
+      : source_(source), sources_(sources) {}
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
+                        clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*previous*/,
+                        clang::SourceLocation /*location*/) override {
+    const clang::OptionalFileEntryRef entry = sources_.getFileEntryRefForID(file);
+    if (entry && reason == LexedFileChangeReason::EnterFile) source_.onInclude(entry->getUniqueID());
+  }
+
+ private:
+  const Source& source_;
+  const clang::SourceManager& sources_;
 };
 
 std::vector<const char*> commandLine(const Source& source) {
@@ -95,6 +113,8 @@ std::unique_ptr<Unit> Unit::parse(const Source& source, const std::optional<std:
     return nullptr;
   }
   recordPreprocessing(compiler.getPreprocessor(), unit->preprocessing_);
+  compiler.getPreprocessor().addPPCallbacks(
+      std::make_unique<IncludeReporter>(unit->source_, unit->sources()));
   llvm::consumeError(unit->action_->Execute());
   return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : std::move(unit);
 }
