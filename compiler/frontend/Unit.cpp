@@ -112,6 +112,8 @@ std::unique_ptr<Unit> Unit::parse(const Source& source, const std::optional<std:
       !unit->action_->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) {
     return nullptr;
   }
+  // Clang reports a main file that it cannot load, such as one in UTF-16, and then crashes on it.
+  if (!unit->sources().getBufferOrNone(unit->sources().getMainFileID())) return nullptr;
   recordPreprocessing(compiler.getPreprocessor(), unit->preprocessing_);
   compiler.getPreprocessor().addPPCallbacks(
       std::make_unique<IncludeReporter>(unit->source_, unit->sources()));
