@@ -62,6 +62,8 @@ class Backend {
   virtual void download(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
   /// Copies from this device or another of its kind, in order with the work of both.
   virtual void copyFrom(Backend& owner, std::byte* target, const std::byte* source, std::size_t bytes) = 0;
+  /// Whether it is known to have failed for good. Every use but `release` then throws.
+  [[nodiscard]] virtual bool isLost() const { return false; }
   /// Whether `copyFrom(other)` avoids host memory.
   [[nodiscard]] virtual bool isLinkedTo(const Backend& other) const = 0;
   /// Writes `count` copies of the host's `size` bytes at `value`.

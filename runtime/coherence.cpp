@@ -42,7 +42,9 @@ bool Coherence::isOnlyHolder(Holder holder, Range range) const {
          });
 }
 
-TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, const DirectLink& linked) {
+TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, const DirectLink& linked,
+                           const std::function<bool(std::size_t)>& isLost) {
+  const auto works = [&](std::size_t device) { return !isLost || !isLost(device); };
   TransferList transfers;
   IntervalSet missing(wanted);
   const auto takeFrom = [&](Holder from) {
@@ -58,9 +60,12 @@ TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, 
   takeFrom(to);
   takeFrom(Holder::fill);
   for (std::size_t device = 0; isDevice(to) && !missing.empty() && device < coherence.devices(); ++device) {
-    if (linked(device, deviceOf(to))) takeFrom(deviceHolder(device));
+    if (works(device) && linked(device, deviceOf(to))) takeFrom(deviceHolder(device));
   }
   takeFrom(Holder::host);
+  for (std::size_t device = 0; !missing.empty() && device < coherence.devices(); ++device) {
+    if (works(device)) takeFrom(deviceHolder(device));
+  }
   for (std::size_t device = 0; !missing.empty() && device < coherence.devices(); ++device) {
     takeFrom(deviceHolder(device));
   }

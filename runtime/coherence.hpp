@@ -55,7 +55,8 @@ using TransferList = InlineVector<Transfer, 4>;
 using DirectLink = std::function<bool(std::size_t, std::size_t)>;
 
 /// Where each held element of `wanted` best comes from: `to` itself, the fill value, a device with a direct
-/// link, the host, or any other device, in that order.
-TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, const DirectLink& linked);
+/// link, the host, or any other device, in that order. A device that `isLost` comes last of all.
+TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, const DirectLink& linked,
+                           const std::function<bool(std::size_t)>& isLost = {});
 
 }  // namespace skel::detail

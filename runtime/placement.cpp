@@ -243,7 +243,8 @@ void Placement::copyOut(const Storage& storage, Range range, Holder holder, std:
 void Placement::planMoves(const Storage& storage, Range range, Holder holder, std::byte* target,
                           Moves& moves) const {
   if (lost_) throw Error("the container's elements were on a GPU and could not be saved when exit began");
-  for (const Transfer& transfer : planTransfers(coherence_, holder, range, machine_.links())) {
+  const auto isLost = [this](std::size_t device) { return machine_.device(device).isLost(); };
+  for (const Transfer& transfer : planTransfers(coherence_, holder, range, machine_.links(), isLost)) {
     const std::byte* const source = transfer.from == Holder::fill
                                         ? storage.fillValue()
                                         : address(storage, transfer.from, transfer.range.begin);
