@@ -94,16 +94,21 @@ void BoundContainer::patch(std::byte* image, std::size_t part) const {
 void BoundContainer::collect() {
   if (!writes(elements_.access) || binding_.count == 0) return;
   if (isReplicated_) return merge();
+  if (elements_.storage != nullptr) return noteWrittenInPlace();
   for (const Part& part : parts_) {
     const Range span = part.span();
     const std::size_t skipped = span.begin * elements_.elementSize;
-    if (span.empty()) continue;
-    if (elements_.storage != nullptr) {
-      placement().noteWritten(*elements_.storage, part.holder, span.shifted(elements_.first));
-    } else if (!worksInPlace(part)) {
-      machine_.execute({part.holder, Holder::host, static_cast<std::byte*>(elements_.host) + skipped,
-                        part.base + skipped, span.size(), elements_.elementSize});
-    }
+    if (span.empty() || worksInPlace(part)) continue;
+    machine_.execute({part.holder, Holder::host, static_cast<std::byte*>(elements_.host) + skipped,
+                      part.base + skipped, span.size(), elements_.elementSize});
+  }
+}
+
+void BoundContainer::noteWrittenInPlace() {
+  if (!writes(elements_.access) || isReplicated_ || elements_.storage == nullptr) return;
+  for (const Part& part : parts_) {
+    if (!part.needed.empty())
+      placement().noteWritten(*elements_.storage, part.holder, part.span().shifted(elements_.first));
   }
 }
 
@@ -139,6 +144,8 @@ void BoundContainer::merge() {
     if (elements_.storage != nullptr) {
       placement().fetch(*elements_.storage, holder, block.shifted(elements_.first));
       ours = placement().address(*elements_.storage, holder, elements_.first + block.begin);
+      // First, so that a merge that fails halfway leaves no other copy to disagree with.
+      placement().noteWritten(*elements_.storage, holder, block.shifted(elements_.first));
     } else {
       copyOut(block, holder, ours);
     }
@@ -149,9 +156,7 @@ void BoundContainer::merge() {
           {part.holder, holder, theirs.data(), part.base + block.begin * size, block.size(), size});
       runMerge(device, MergeStep::combine, block.size(), {ours, theirs.data(), original.data()});
     }
-    if (elements_.storage != nullptr) {
-      placement().noteWritten(*elements_.storage, holder, block.shifted(elements_.first));
-    } else {
+    if (elements_.storage == nullptr) {
       machine_.execute({holder, Holder::host, static_cast<std::byte*>(elements_.host) + block.begin * size,
                         ours, block.size(), size});
     }

@@ -21,6 +21,8 @@ class BoundContainer {
   void patch(std::byte* image, std::size_t part) const;
   /// After the devices' steps have been queued.
   void collect();
+  /// The part of `collect` that needs no device, and is due even if the call has failed.
+  void noteWrittenInPlace();
 
  private:
   struct Part {
