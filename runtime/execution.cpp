@@ -54,13 +54,15 @@ class Execution {
     for (BoundContainer& container : bound_) container.place();
     placeImage();
     placeTotalsAndFailureWords();
-    if (plan_.chunked()) combineTotals();
-    if (traits_.pattern == Pattern::reduce) {
-      reduce();
-    } else if (traits_.pattern == Pattern::filter) {
-      filter();
-    } else {
-      writeOutputs();
+    try {
+      runSteps();
+    } catch (...) {
+      // The outputs are unspecified once a device has run, but every reader must see the same values.
+      if (wrote_) {
+        noteOutputs();
+        for (BoundContainer& container : bound_) container.noteWrittenInPlace();
+      }
+      throw;
     }
     for (BoundContainer& container : bound_) container.collect();
     machine_.countPass();
@@ -224,10 +226,31 @@ class Execution {
     return step;
   }
 
+  void runSteps() {
+    if (plan_.chunked() && traits_.pattern == Pattern::reduce) prepareChunkedReduce();
+    if (plan_.chunked()) combineTotals();
+    if (traits_.pattern == Pattern::reduce) {
+      reduce();
+    } else if (traits_.pattern == Pattern::filter) {
+      filter();
+    } else {
+      writeOutputs();
+    }
+  }
+
+  /// A fused reduction writes its operands in the first step, so later ones must have their memory by then.
+  void prepareChunkedReduce() {
+    if (std::ranges::none_of(call_.operands, writes, &Operand::access)) return;
+    for (std::size_t device = 0; device < devices_; ++device)
+      backendOf(device).prepare(call_, bound(plan_.totalsStep(device), device));
+    backendOf(0).prepare(call_, bound(plan_.combineStep(), 0));
+  }
+
   /// Leaves every chunk's total on the first device, or for a scan each chunk's prefix on its own device.
   void combineTotals() {
     machine_.onDevices(devices_, [&](std::size_t device) {
       machine_.run(partition_.device(device), call_, bound(plan_.totalsStep(device), device));
+      if (traits_.pattern == Pattern::reduce) wrote_.store(true, std::memory_order_relaxed);
     });
     Backend& first = backendOf(0);
     const auto gathered = [&](std::size_t device) {
@@ -250,6 +273,7 @@ class Execution {
     machine_.reduce(partition_.device(0), call_,
                     bound(plan_.chunked() ? plan_.combineStep() : plan_.mainStep(0), 0), call_.result);
     // A fused reduction may also write operands.
+    wrote_.store(true, std::memory_order_relaxed);
     for (std::size_t device = 0; device < devices_; ++device) finish(device);
     noteOutputs();
   }
@@ -283,18 +307,11 @@ class Execution {
     for (std::size_t device = 0; devices_ > 1 && device < devices_; ++device) {
       backendOf(device).prepare(call_, bound(plan_.mainStep(device), device));
     }
-    std::atomic<bool> wrote{false};
-    try {
-      machine_.onDevices(devices_, [&](std::size_t device) {
-        machine_.run(partition_.device(device), call_, bound(plan_.mainStep(device), device));
-        wrote.store(true, std::memory_order_relaxed);
-        finish(device);
-      });
-    } catch (...) {
-      // The outputs are unspecified once a device has run, but every reader must see the same values.
-      if (wrote) noteOutputs();
-      throw;
-    }
+    machine_.onDevices(devices_, [&](std::size_t device) {
+      machine_.run(partition_.device(device), call_, bound(plan_.mainStep(device), device));
+      wrote_.store(true, std::memory_order_relaxed);
+      finish(device);
+    });
     noteOutputs();
   }
 
@@ -359,6 +376,8 @@ class Execution {
   /// Those that have a block.
   std::size_t devices_;
   InlineVector<BoundContainer, 8> bound_;
+  /// Some device has been given a step that writes the outputs.
+  std::atomic<bool> wrote_{false};
 };
 
 }  // namespace
