@@ -47,6 +47,8 @@ skel_runtime_library(cpu skel_no_gpu_objects)
 
 if(CUDAToolkit_FOUND)
   skel_runtime_objects(skel_cuda_objects
+    backends/cuda/context.cpp
+    backends/cuda/driver.cpp
     backends/cuda/event_stopwatch.cpp
     backends/cuda/gpu.cpp
     backends/cuda/nvtx.cpp

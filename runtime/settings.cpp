@@ -87,8 +87,9 @@ std::string nameOf(DeviceChoice device) {
 std::vector<DeviceChoice> parseDevices(std::string_view text, const std::function<GpuCensus()>& findGpus) {
   std::vector<DeviceChoice> devices;
   if (trimmed(text).empty()) {
-    const std::size_t gpus = findGpus().count;
-    for (std::size_t gpu = 0; gpu < gpus; ++gpu) devices.push_back({DeviceKind::gpu, gpu});
+    const GpuCensus gpus = findGpus();
+    if (gpus.isDriverAtFault) throw Error(describe(gpus) + "; to run without GPUs, set SKEL_DEVICES=cpu");
+    for (std::size_t gpu = 0; gpu < gpus.count; ++gpu) devices.push_back({DeviceKind::gpu, gpu});
     if (devices.empty()) devices.push_back({DeviceKind::cpu, 0});
     return devices;
   }

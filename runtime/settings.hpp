@@ -26,6 +26,8 @@ struct GpuCensus {
   std::size_t count = 0;
   /// Why there are none.
   std::string reason;
+  /// There may well be GPUs, so running without them must be asked for.
+  bool isDriverAtFault = false;
 };
 
 /// Calls `findGpus` only if the answer depends on it, as it starts the driver.

@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <chrono>
 #include <system_error>
 #include <thread>
@@ -86,6 +87,15 @@ void Team::forkAndJoin(std::size_t parts, const void* task, Invoke invoke) {
     if (!error) error = theirs;
   }
   if (error) std::rethrow_exception(error);
+}
+
+std::size_t Team::muster(std::size_t parts) {
+  try {
+    if (parts > 1) hire(parts - callerParts_);
+    return parts;
+  } catch (const Error&) {
+    return std::max<std::size_t>(callerParts_ + workers_.size(), 1);
+  }
 }
 
 void Team::hire(std::size_t workers) {

@@ -43,6 +43,9 @@ class Team {
                 [](const void* erased, std::size_t part) { (*static_cast<const Task*>(erased))(part); });
   }
 
+  /// Starts the threads for `parts` parts as far as it can, and returns how many parts can run.
+  std::size_t muster(std::size_t parts);
+
  private:
   using Invoke = void (*)(const void*, std::size_t);
   struct Worker;

@@ -8,7 +8,7 @@
 
 namespace skel::detail {
 
-/// Finds none, and says why, where there is no driver.
+/// Finds none, and says why, where there is no driver or it cannot be used.
 GpuCensus findGpus();
 
 /// One logical device for each ordinal, with direct copies enabled between the cards that allow them.

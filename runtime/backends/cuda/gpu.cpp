@@ -17,7 +17,9 @@ namespace {
 
 /// What the logical devices on one card share.
 struct Card {
-  int ordinal = 0;
+  explicit Card(int ordinal) : context(ordinal) {}
+
+  GpuContext context;
   /// The cards whose memory this one can read directly.
   std::set<int> peers;
   std::vector<MemoryPool*> pools;
@@ -52,14 +54,15 @@ class CardMemory final : public MemoryPool::Source {
 class Gpu final : public Backend {
  public:
   Gpu(std::shared_ptr<Card> card, std::size_t stagingThreads)
-      : Backend({.name = nameOf({DeviceKind::gpu, static_cast<std::size_t>(card->ordinal)})}),
+      : Backend({.name = card->context.name()}),
         card_(std::move(card)),
-        stream_(card_->ordinal),
+        stream_(card_->context),
         staging_(stream_, stagingThreads) {
     card_->pools.push_back(&pool_);
   }
 
   ~Gpu() override {
+    const CurrentGpu current(stream_.gpu(), std::nothrow);
     cudaStreamSynchronize(stream_.get());
     std::erase(card_->pools, &pool_);
   }
@@ -84,6 +87,7 @@ class Gpu final : public Backend {
   void download(std::byte* target, const std::byte* source, std::size_t bytes) override {
     const CurrentGpu current(stream_.gpu());
     staging_.download(target, source, bytes);
+    stream_.vouchForSources();
   }
 
   void copyFrom(Backend& owner, std::byte* target, const std::byte* source, std::size_t bytes) override {
@@ -91,11 +95,13 @@ class Gpu final : public Backend {
     if (&owner == this) return stream_.copy(target, source, bytes, cudaMemcpyDeviceToDevice);
     const Stream& theirs = static_cast<Gpu&>(owner).stream_;
     stream_.follow(theirs);
-    if (theirs.gpu() == stream_.gpu()) {
+    stream_.dependOn(theirs);
+    if (&theirs.gpu() == &stream_.gpu()) {
       stream_.copy(target, source, bytes, cudaMemcpyDeviceToDevice);
     } else {
       // The driver goes through host memory where the cards are not peers.
-      stream_.check(cudaMemcpyPeerAsync(target, stream_.gpu(), source, theirs.gpu(), bytes, stream_.get()),
+      stream_.check(cudaMemcpyPeerAsync(target, stream_.gpu().ordinal(), source, theirs.gpu().ordinal(),
+                                        bytes, stream_.get()),
                     "copying from another GPU");
     }
     // The owner must not overwrite or reuse the source before it has been read.
@@ -108,10 +114,12 @@ class Gpu final : public Backend {
     }
   }
 
+  [[nodiscard]] bool isLost() const override { return card_->context.isLost(); }
+
   [[nodiscard]] bool isLinkedTo(const Backend& other) const override {
     if (other.properties().onHost) return false;
     const Card& theirs = *static_cast<const Gpu&>(other).card_;
-    return theirs.ordinal == card_->ordinal || card_->peers.contains(theirs.ordinal);
+    return &theirs == card_.get() || card_->peers.contains(theirs.context.ordinal());
   }
 
   void fill(std::byte* target, std::size_t count, const std::byte* value, std::size_t size) override {
@@ -140,11 +148,13 @@ class Gpu final : public Backend {
   void reduce(const Call& call, Step step, void* result) override {
     const CurrentGpu current(stream_.gpu());
     queue_.reduce(*call.program, step, result);
+    stream_.vouchForSources();
   }
 
   void wait() override {
     const CurrentGpu current(stream_.gpu());
     stream_.synchronize();
+    stream_.vouchForSources();
   }
 
   [[nodiscard]] std::unique_ptr<Stopwatch> makeStopwatch() override { return makeEventStopwatch(stream_); }
@@ -163,25 +173,15 @@ class Gpu final : public Backend {
 /// Copies work without peer access, so a card that refuses it is no error.
 void enablePeerAccess(Card& card, int peer) {
   int allowed = 0;
-  checkCuda(cudaDeviceCanAccessPeer(&allowed, card.ordinal, peer), card.ordinal, "starting");
+  card.context.check(cudaDeviceCanAccessPeer(&allowed, card.context.ordinal(), peer), "starting");
   if (allowed == 0) return;
-  const CurrentGpu current(card.ordinal);
+  const CurrentGpu current(card.context);
   const cudaError_t status = cudaDeviceEnablePeerAccess(peer, 0);
   if (status != cudaSuccess) cudaGetLastError();
   if (status == cudaSuccess || status == cudaErrorPeerAccessAlreadyEnabled) card.peers.insert(peer);
 }
 
 }  // namespace
-
-GpuCensus findGpus() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess) return {static_cast<std::size_t>(count), "CUDA finds none"};
-  cudaGetLastError();
-  int driver = 0;
-  const bool noDriver = cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0;
-  return {0, noDriver ? "there is no NVIDIA driver" : cudaGetErrorString(status)};
-}
 
 std::vector<std::unique_ptr<Backend>> openGpus(std::span<const std::size_t> ordinals) {
   // About this many threads saturate one card's bus.
@@ -190,14 +190,14 @@ std::vector<std::unique_ptr<Backend>> openGpus(std::span<const std::size_t> ordi
   std::vector<std::unique_ptr<Backend>> gpus;
   for (const std::size_t ordinal : ordinals) {
     std::shared_ptr<Card>& card = cards[ordinal];
-    if (!card) card = std::make_shared<Card>(Card{static_cast<int>(ordinal), {}, {}});
+    if (!card) card = std::make_shared<Card>(static_cast<int>(ordinal));
     const std::size_t threads =
         std::clamp<std::size_t>(availableCores() / ordinals.size(), 1, mostStagingThreads);
     gpus.push_back(std::make_unique<Gpu>(card, threads));
   }
   for (const auto& [ordinal, card] : cards) {
     for (const auto& [otherOrdinal, other] : cards) {
-      if (otherOrdinal != ordinal) enablePeerAccess(*card, other->ordinal);
+      if (otherOrdinal != ordinal) enablePeerAccess(*card, other->context.ordinal());
     }
   }
   return gpus;

@@ -12,9 +12,12 @@ namespace {
 
 std::uint32_t attribute(const Stream& stream, cudaDeviceAttr which) {
   int value = 0;
-  stream.check(cudaDeviceGetAttribute(&value, which, stream.gpu()), "starting");
+  stream.check(cudaDeviceGetAttribute(&value, which, stream.gpu().ordinal()), "starting");
   return static_cast<std::uint32_t>(value);
 }
+
+/// A small result follows its ticket directly, so that the kernel can send both in one store.
+constexpr std::size_t ticketBytes = sizeof(std::uint32_t);
 
 constexpr std::uint32_t firstMajorToStartEarly = 9;
 
@@ -28,7 +31,10 @@ CudaQueue::CudaQueue(const Stream& stream, Backend& memory)
 
 void CudaQueue::run(const Program& program, const Step& step) { dispatch(program, step, true); }
 
-void CudaQueue::rehearse(const Program& program, const Step& step) { dispatch(program, step, false); }
+void CudaQueue::rehearse(const Program& program, const Step& step) {
+  if (step.kind == StepKind::reduceTotals) reserveMailbox(program);
+  dispatch(program, step, false);
+}
 
 void CudaQueue::dispatch(const Program& program, const Step& step, bool launches) {
   if (program.gpu == nullptr) {
@@ -41,10 +47,7 @@ void CudaQueue::dispatch(const Program& program, const Step& step, bool launches
 }
 
 void CudaQueue::reduce(const Program& program, Step step, void* result) {
-  // A small result follows its ticket directly, so that the kernel can send both in one store.
-  constexpr std::size_t ticketBytes = sizeof(std::uint32_t);
-  const std::size_t needed = ticketBytes + program.accumulatorAlign + program.accumulatorSize;
-  if (needed > mailboxBytes_) makeMailbox(needed);
+  reserveMailbox(program);
   const auto base = reinterpret_cast<std::uintptr_t>(mailboxOnDevice_);
   const std::size_t offset = roundUp(base + ticketBytes, program.accumulatorAlign) - base;
 
@@ -57,9 +60,10 @@ void CudaQueue::reduce(const Program& program, Step step, void* result) {
   std::memcpy(result, mailbox_.get() + offset, program.accumulatorSize);
 }
 
-void CudaQueue::makeMailbox(std::size_t bytes) {
+void CudaQueue::reserveMailbox(const Program& program) {
   constexpr std::size_t page = 4096;
-  bytes = roundUp(bytes, page);
+  const std::size_t bytes = roundUp(ticketBytes + program.accumulatorAlign + program.accumulatorSize, page);
+  if (bytes <= mailboxBytes_) return;
   PinnedBytes mailbox = stream_.pin(bytes);
   std::memset(mailbox.get(), 0, bytes);
   void* onDevice = nullptr;
@@ -87,7 +91,7 @@ void CudaQueue::awaitTicket(std::uint32_t& done) const {
 
 void CudaQueue::launch(const Launch& launch) {
   if (launch.sharedBytes != 0) allowSharedMemory(launch.kernel, launch.sharedBytes);
-  if (!launches_) return;
+  if (!launches_) return load(launch.kernel);
   stream_.check(launchOnStream(launch, stream_.get(), canStartEarly_), "launching a kernel");
 }
 
@@ -104,6 +108,13 @@ GpuQueue::Board CudaQueue::board(std::size_t bytes) {
   if (epoch_ == UINT32_MAX) epoch_ = 0;
   if (epoch_ == 0 && board_.size() != 0) stream_.setBytes(board_.data(), std::byte{0}, board_.size());
   return {board_.data(), ++epoch_};
+}
+
+void CudaQueue::load(const void* kernel) {
+  if (loaded_.contains(kernel)) return;
+  cudaFuncAttributes attributes{};
+  stream_.check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  loaded_.insert(kernel);
 }
 
 void CudaQueue::allowRecursion() {

@@ -4,6 +4,7 @@
 #include "backends/cuda/stream.hpp"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace skel::detail {
 
@@ -25,9 +26,11 @@ class CudaQueue final : public GpuQueue {
 
  private:
   void dispatch(const Program& program, const Step& step, bool launches);
+  /// CUDA would leave this to the first launch, and only then find that it has no code or no memory for it.
+  void load(const void* kernel);
   void allowRecursion();
   void allowSharedMemory(const void* kernel, std::uint32_t bytes);
-  void makeMailbox(std::size_t bytes);
+  void reserveMailbox(const Program& program);
   void awaitTicket(std::uint32_t& done) const;
 
   const Stream& stream_;
@@ -36,6 +39,7 @@ class CudaQueue final : public GpuQueue {
   bool canStartEarly_;
   bool launches_ = true;
   bool allowsRecursion_ = false;
+  std::unordered_set<const void*> loaded_;
   std::unordered_map<const void*, std::uint32_t> sharedBytesAllowed_;
 
   Buffer scratch_;

@@ -35,7 +35,7 @@ class Pieces {
 }  // namespace
 
 template <class Task> void Staging::onLanes(std::size_t bytes, const Task& task) {
-  const std::size_t lanes = std::clamp<std::size_t>(bytes / leastBytesPerLane, 1, threads_);
+  const std::size_t lanes = team_.muster(std::clamp<std::size_t>(bytes / leastBytesPerLane, 1, threads_));
   while (lanes_.size() < lanes) {
     Lane lane;
     for (Slot& slot : lane) slot = {stream_.pin(slotBytes), stream_.makeEvent()};
@@ -55,6 +55,27 @@ template <class Task> void Staging::onLanes(std::size_t bytes, const Task& task)
 }
 
 void Staging::upload(std::byte* target, const std::byte* source, std::size_t bytes) {
+  try {
+    uploadPinned(target, source, bytes);
+  } catch (const OutOfMemory&) {
+    copyUnpinned(target, source, bytes);
+  }
+}
+
+void Staging::download(std::byte* target, const std::byte* source, std::size_t bytes) {
+  try {
+    downloadPinned(target, source, bytes);
+  } catch (const OutOfMemory&) {
+    copyUnpinned(target, source, bytes);
+  }
+}
+
+void Staging::copyUnpinned(std::byte* target, const std::byte* source, std::size_t bytes) const {
+  stream_.copy(target, source, bytes, cudaMemcpyDefault);
+  stream_.synchronize();
+}
+
+void Staging::uploadPinned(std::byte* target, const std::byte* source, std::size_t bytes) {
   if (bytes <= smallBytes) {
     std::byte* const pinned = takeFromRing(bytes);
     std::memcpy(pinned, source, bytes);
@@ -73,7 +94,7 @@ void Staging::upload(std::byte* target, const std::byte* source, std::size_t byt
   });
 }
 
-void Staging::download(std::byte* target, const std::byte* source, std::size_t bytes) {
+void Staging::downloadPinned(std::byte* target, const std::byte* source, std::size_t bytes) {
   if (bytes <= smallBytes) {
     std::byte* const pinned = takeFromRing(bytes);
     stream_.copy(pinned, source, bytes, cudaMemcpyDeviceToHost);

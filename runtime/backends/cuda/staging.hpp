@@ -1,6 +1,9 @@
 // Copies between ordinary host memory and a GPU, through small pinned buffers. The driver would stage a large
 // copy on one thread, which cannot keep the bus busy; here several threads each fill one buffer while the GPU
 // empties another. Every member needs the stream's GPU current.
+//
+// Results are fetched after a call has changed its outputs, when it is too late to refuse it. So a lack of
+// pinned memory or of threads only makes a copy slower.
 #pragma once
 
 #include "backends/cuda/stream.hpp"
@@ -31,6 +34,10 @@ class Staging {
   /// One thread's buffers.
   using Lane = std::array<Slot, 2>;
 
+  /// These two throw OutOfMemory before they have copied anything.
+  void uploadPinned(std::byte* target, const std::byte* source, std::size_t bytes);
+  void downloadPinned(std::byte* target, const std::byte* source, std::size_t bytes);
+  void copyUnpinned(std::byte* target, const std::byte* source, std::size_t bytes) const;
   /// Calls `task(lane, pieces)` on several threads, where `pieces` hands out the parts of the copy.
   template <class Task> void onLanes(std::size_t bytes, const Task& task);
   void await(const Slot& slot) const;

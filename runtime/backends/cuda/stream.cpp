@@ -1,28 +1,10 @@
 #include "backends/cuda/stream.hpp"
 
-#include "team.hpp"
+#include <algorithm>
 
 namespace skel::detail {
 
-void failCuda(cudaError_t status, int gpu, const char* doing) {
-  // Or the user's next cudaGetLastError would report it again.
-  cudaGetLastError();
-  throw Error("gpu:" + std::to_string(gpu) + " failed while " + doing + ": " + cudaGetErrorString(status));
-}
-
-CurrentGpu::CurrentGpu(int gpu) {
-  int previous = none;
-  checkCuda(cudaGetDevice(&previous), gpu, "being selected");
-  if (previous == gpu) return;
-  checkCuda(cudaSetDevice(gpu), gpu, "being selected");
-  if (!onTeamThread()) restored_ = previous;
-}
-
-CurrentGpu::~CurrentGpu() {
-  if (restored_ != none) cudaSetDevice(restored_);
-}
-
-Stream::Stream(int gpu) : gpu_(gpu) {
+Stream::Stream(GpuContext& gpu) : gpu_(gpu) {
   const CurrentGpu current(gpu);
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "starting");
@@ -41,7 +23,7 @@ PinnedBytes Stream::pin(std::size_t bytes) const {
   const cudaError_t status = cudaHostAlloc(&memory, bytes, cudaHostAllocMapped);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw OutOfMemory("the host, page-locked for gpu:" + std::to_string(gpu_), bytes);
+    throw OutOfMemory("the host, page-locked for " + gpu_.name(), bytes);
   }
   check(status, "pinning host memory");
   return PinnedBytes(static_cast<std::byte*>(memory));
@@ -68,5 +50,28 @@ void Stream::follow(const Stream& other) const {
 }
 
 void Stream::synchronize() const { check(cudaStreamSynchronize(get()), "finishing its work"); }
+
+void Stream::dependOn(const Stream& other) {
+  const auto add = [&](const Stream* source) {
+    if (&source->gpu_ != &gpu_ && std::ranges::count(sources_, source) == 0) sources_.push_back(source);
+  };
+  add(&other);
+  std::ranges::for_each(other.sources_, add);
+}
+
+void Stream::vouchForSources() {
+  for (const Stream* const source : sources_) {
+    try {
+      const CurrentGpu current(source->gpu_);
+      const cudaError_t status = cudaStreamQuery(source->get());
+      if (status != cudaErrorNotReady) source->check(status, "running a kernel");
+    } catch (const Error& error) {
+      if (source->gpu_.isLost())
+        gpu_.lose("it has read from " + source->gpu_.name() + ", and " + error.what());
+      throw;
+    }
+  }
+  sources_.clear();
+}
 
 }  // namespace skel::detail

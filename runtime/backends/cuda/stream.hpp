@@ -1,33 +1,12 @@
-// Owners of CUDA's handles, and the rule for the current device. Only this folder calls CUDA.
+// Owners of CUDA's handles. Only this folder calls CUDA.
 #pragma once
 
-#include "backend.hpp"
-
-#include <cuda_runtime_api.h>
+#include "backends/cuda/context.hpp"
 
 #include <memory>
+#include <vector>
 
 namespace skel::detail {
-
-/// Throws a skel::Error that names the GPU, what was being done and CUDA's reason.
-[[noreturn]] void failCuda(cudaError_t status, int gpu, const char* doing);
-
-inline void checkCuda(cudaError_t status, int gpu, const char* doing) {
-  if (status != cudaSuccess) failCuda(status, gpu, doing);
-}
-
-/// Makes a GPU current. A user's thread gets its own back afterwards; the runtime's threads keep it.
-class CurrentGpu {
- public:
-  explicit CurrentGpu(int gpu);
-  CurrentGpu(const CurrentGpu&) = delete;
-  CurrentGpu& operator=(const CurrentGpu&) = delete;
-  ~CurrentGpu();
-
- private:
-  static constexpr int none = -1;
-  int restored_ = none;
-};
 
 template <auto Destroy> struct CudaDeleter {
   template <class Handle> void operator()(Handle* handle) const noexcept { Destroy(handle); }
@@ -39,11 +18,11 @@ using PinnedBytes = std::unique_ptr<std::byte, CudaDeleter<cudaFreeHost>>;
 /// A queue that never waits for the user's streams. Every member but the constructor needs its GPU current.
 class Stream {
  public:
-  explicit Stream(int gpu);
+  explicit Stream(GpuContext& gpu);
 
-  [[nodiscard]] int gpu() const { return gpu_; }
+  [[nodiscard]] GpuContext& gpu() const { return gpu_; }
   [[nodiscard]] cudaStream_t get() const { return stream_.get(); }
-  void check(cudaError_t status, const char* doing) const { checkCuda(status, gpu_, doing); }
+  void check(cudaError_t status, const char* doing) const { gpu_.check(status, doing); }
 
   [[nodiscard]] Event makeEvent(unsigned flags = cudaEventDisableTiming) const;
   /// Throws OutOfMemory.
@@ -56,10 +35,18 @@ class Stream {
   void follow(const Stream& other) const;
   void synchronize() const;
 
+  /// Notes that queued work reads what `other` has queued so far. No other thread may be using either.
+  void dependOn(const Stream& other);
+  /// For when the host has waited for a result. A GPU that faults leaves its output unwritten and need not
+  /// stop those that copy it, so this one is lost if any that it has depended on since the last time is.
+  void vouchForSources();
+
  private:
-  int gpu_;
+  GpuContext& gpu_;
   std::unique_ptr<CUstream_st, CudaDeleter<cudaStreamDestroy>> stream_;
   Event progress_;
+  /// On other cards.
+  std::vector<const Stream*> sources_;
 };
 
 }  // namespace skel::detail

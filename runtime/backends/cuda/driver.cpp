@@ -1,0 +1,68 @@
+#include "backends/cuda/driver.hpp"
+
+#include "backends/gpu.hpp"
+
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+
+namespace skel::detail {
+namespace {
+
+template <class Function> void lookUp(Function*& function, const char* name) {
+  void* address = nullptr;
+#if CUDART_VERSION >= 12050
+  constexpr unsigned signaturesOf = 12000;
+  const cudaError_t status =
+      cudaGetDriverEntryPointByVersion(name, &address, signaturesOf, cudaEnableDefault);
+#else
+  const cudaError_t status = cudaGetDriverEntryPoint(name, &address, cudaEnableDefault);
+#endif
+  if (status != cudaSuccess) cudaGetLastError();
+  if (address == nullptr)
+    throw Error(std::string("the NVIDIA driver has no ") + name + "; update the driver");
+  function = reinterpret_cast<Function*>(address);
+}
+
+std::string spellVersion(int version) {
+  return std::to_string(version / 1000) + '.' + std::to_string(version % 1000 / 10);
+}
+
+/// The CUDA runtime refuses an old driver before it looks for GPUs, so only the driver can tell.
+bool driverFindsNoGpu() {
+  // Never closed, as a driver that has started cannot be unloaded.
+  void* const library = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (library == nullptr) return false;
+  const auto start = reinterpret_cast<decltype(&cuInit)>(dlsym(library, "cuInit"));
+  return start != nullptr && start(0) == CUDA_ERROR_NO_DEVICE;
+}
+
+}  // namespace
+
+Driver Driver::load() {
+  Driver driver{};
+  lookUp(driver.getDevice, "cuDeviceGet");
+  lookUp(driver.retainPrimaryContext, "cuDevicePrimaryCtxRetain");
+  lookUp(driver.getCurrentContext, "cuCtxGetCurrent");
+  lookUp(driver.setCurrentContext, "cuCtxSetCurrent");
+  return driver;
+}
+
+GpuCensus findGpus() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return {static_cast<std::size_t>(count), "CUDA finds none"};
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  cudaGetLastError();
+  const bool isTooOld = status == cudaErrorInsufficientDriver;
+  if (status == cudaErrorStubLibrary || (isTooOld && version == 0)) return {0, "there is no NVIDIA driver"};
+  if (status == cudaErrorNoDevice || (isTooOld && driverFindsNoGpu())) return {0, "CUDA finds none"};
+  return {.reason = isTooOld ? "the NVIDIA driver supports CUDA " + spellVersion(version) +
+                                   " and the program was built with CUDA " + spellVersion(CUDART_VERSION) +
+                                   "; update the driver, or build with an older toolkit"
+                             : std::string("the NVIDIA driver does not start: ") +
+                                   cudaGetErrorString(status) + "; check it with nvidia-smi",
+          .isDriverAtFault = true};
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,19 @@
+// The few functions of the NVIDIA driver that the CUDA runtime has no equal of. They are looked up, as a
+// program linked to the driver would not start without one.
+#pragma once
+
+#include <cuda.h>
+
+namespace skel::detail {
+
+struct Driver {
+  /// Throws skel::Error.
+  static Driver load();
+
+  decltype(&cuDeviceGet) getDevice;
+  decltype(&cuDevicePrimaryCtxRetain) retainPrimaryContext;
+  decltype(&cuCtxGetCurrent) getCurrentContext;
+  decltype(&cuCtxSetCurrent) setCurrentContext;
+};
+
+}  // namespace skel::detail
