@@ -1,5 +1,11 @@
 #include "fake_cuda_model.hpp"
 
+#include <cuda.h>
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -14,7 +20,9 @@ constinit std::mutex mutex;
 /// Never destroyed, as CUDA is called during exit.
 Model* model = new Model({});
 bool unloaded = false;
+/// The device of the thread's context, or without one the default.
 thread_local int current = 0;
+thread_local bool isBound = false;
 thread_local bool inCall = false;
 thread_local cudaError_t lastError = cudaSuccess;
 
@@ -23,18 +31,37 @@ void unloadAtExit() {
   [[maybe_unused]] static const int registered = std::atexit([] { unloaded = true; });
 }
 
-template <class Body> cudaError_t call(const char* function, const Body& body) {
+bool isDueToFail(const char* function) {
+  return model->callsUntilFailure != 0 && model->failingFunction == function &&
+         --model->callsUntilFailure == 0;
+}
+
+/// A call that needs no context.
+template <class Body> cudaError_t query(const char* function, const Body& body) {
   const std::lock_guard guard(mutex);
   unloadAtExit();
   inCall = true;
   model->calls.emplace_back(function);
-  const bool counts = model->callsUntilFailure != 0 && model->failingFunction == function;
-  const bool fails = counts && --model->callsUntilFailure == 0;
+  const bool fails = isDueToFail(function);
   cudaError_t status = unloaded ? cudaErrorCudartUnloading : model->failure;
   if (!unloaded && !fails) status = body();
   if (status != cudaSuccess && status != cudaErrorNotReady) lastError = status;
   inCall = false;
   return status;
+}
+
+cudaError_t bindTo(int gpu) {
+  current = gpu;
+  isBound = model->gpus[gpu].usage.hasContext = true;
+  return cudaSuccess;
+}
+
+/// Starts the default device's context if the thread has none.
+template <class Body> cudaError_t call(const char* function, const Body& body) {
+  return query(function, [&] {
+    bindTo(current);
+    return body();
+  });
 }
 
 template <class T> cudaError_t answer(T* result, T value) {
@@ -74,12 +101,25 @@ cudaError_t copy(Stream& stream, void* target, int targetOwner, const void* sour
   return cudaSuccess;
 }
 
+cudaError_t copyPageable(Stream& stream, void* target, const void* source, std::size_t bytes) {
+  const Touch written{target, bytes, true};
+  const Touch onDevice = model->ownerOf(written) == stream.gpu ? written : Touch{source, bytes, false};
+  if (model->ownerOf(onDevice) != stream.gpu) return model->violate("foreign pointer");
+  model->enqueue(stream, {onDevice}, [=] { std::memcpy(target, source, bytes); });
+  return cudaSuccess;
+}
+
 int& sharedLimitOf(const void* kernel) {
   return model->gpus[current].sharedLimits.try_emplace(kernel, defaultSharedLimit).first->second;
 }
 
+cudaError_t loadKernel() {
+  return current == model->hardware.gpuWithoutCode ? cudaErrorNoKernelImageForDevice : healthOf(current);
+}
+
 cudaError_t launch(Stream& stream, const cudaLaunchConfig_t& config, const Kernel& kernel,
                    const void* parameter) {
+  if (const cudaError_t status = loadKernel(); status != cudaSuccess) return status;
   if (config.dynamicSmemBytes > static_cast<std::size_t>(sharedLimitOf(&kernel))) {
     return model->violate("too much shared memory");
   }
@@ -97,7 +137,7 @@ cudaError_t launch(Stream& stream, const cudaLaunchConfig_t& config, const Kerne
   gpu.usage.earlyLaunches += early ? 1 : 0;
   const auto* const first = static_cast<const std::byte*>(parameter);
   model->enqueue(stream, touches, [&kernel, &gpu, copy = std::vector(first, first + kernel.parameterSize)] {
-    if (std::exchange(model->faultsNextKernel, false)) gpu.lost = true;
+    if (std::exchange(gpu.faultsNextKernel, false)) gpu.lost = true;
     if (!gpu.lost) kernel.run(copy.data());
   });
   return cudaSuccess;
@@ -108,11 +148,46 @@ template <class Body> auto locked(const Body& body) {
   return body();
 }
 
+/// A context is the address of its GPU's byte.
+std::array<std::byte, 64> contexts;
+
+CUcontext contextOf(int gpu) { return reinterpret_cast<CUcontext>(&contexts.at(gpu)); }
+
+CUresult getDevice(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return CUDA_SUCCESS;
+}
+
+CUresult retainPrimaryContext(CUcontext* context, CUdevice gpu) {
+  return static_cast<CUresult>(query("cuDevicePrimaryCtxRetain", [&] {
+    model->gpus.at(gpu).usage.hasContext = true;
+    return answer(context, contextOf(gpu));
+  }));
+}
+
+CUresult getCurrentContext(CUcontext* context) {
+  *context = isBound ? contextOf(current) : nullptr;
+  return locked([] { return unloaded ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS; });
+}
+
+CUresult setCurrentContext(CUcontext context) {
+  isBound = context != nullptr;
+  current = isBound ? static_cast<int>(reinterpret_cast<std::byte*>(context) - contexts.data()) : 0;
+  return CUDA_SUCCESS;
+}
+
+void* driverFunction(std::string_view name) {
+  if (name == "cuDeviceGet") return reinterpret_cast<void*>(getDevice);
+  if (name == "cuDevicePrimaryCtxRetain") return reinterpret_cast<void*>(retainPrimaryContext);
+  if (name == "cuCtxGetCurrent") return reinterpret_cast<void*>(getCurrentContext);
+  return name == "cuCtxSetCurrent" ? reinterpret_cast<void*>(setCurrentContext) : nullptr;
+}
+
 }  // namespace
 
 void reset(const Hardware& hardware) {
   locked([&] { delete std::exchange(model, new Model(hardware)); });
-  current = 0;
+  setCurrentContext(nullptr);
   lastError = cudaSuccess;
 }
 
@@ -135,8 +210,8 @@ bool failureIsPending() {
   return locked([] { return model->callsUntilFailure != 0; });
 }
 
-void faultNextKernel() {
-  locked([] { model->faultsNextKernel = true; });
+void faultNextKernel(int gpu) {
+  locked([&] { model->gpus.at(gpu).faultsNextKernel = true; });
 }
 
 Usage usage(int gpu) {
@@ -153,6 +228,16 @@ bool isInCall() { return inCall; }
 
 using namespace skel::test::fake_cuda;
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved
+int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
+                   void* argument) noexcept {
+  if (locked([] { return isDueToFail("pthread_create"); })) return EAGAIN;
+  // This definition hides a sanitizer's, which must see every thread.
+  void* next = dlsym(RTLD_DEFAULT, "__interceptor_pthread_create");
+  if (next == nullptr) next = dlsym(RTLD_NEXT, "pthread_create");
+  return reinterpret_cast<decltype(&pthread_create)>(next)(thread, attributes, start, argument);
+}
+
 const char* cudaGetErrorString(cudaError_t error) {
   return error == cudaErrorIllegalAddress ? "an illegal memory access" : "an error of the fake runtime";
 }
@@ -160,28 +245,40 @@ const char* cudaGetErrorString(cudaError_t error) {
 cudaError_t cudaGetLastError() { return std::exchange(lastError, cudaSuccess); }
 
 cudaError_t cudaDriverGetVersion(int* version) {
-  return call(__func__, [&] { return answer(version, model->gpus.empty() ? 0 : CUDART_VERSION); });
+  return query(__func__, [&] { return answer(version, model->hardware.driverVersion); });
+}
+
+#if CUDART_VERSION >= 12050
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
+#else
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function,
+#endif
+                                             unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult* /*result*/) {
+  return query(__func__, [&] { return answer(function, driverFunction(name)); });
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return call(__func__, [&] {
-    return model->gpus.empty() ? cudaErrorInsufficientDriver : answer(count, model->hardware.gpus);
+  return query(__func__, [&] {
+    if (model->hardware.driverVersion / 1000 < CUDART_VERSION / 1000) return cudaErrorInsufficientDriver;
+    return model->gpus.empty() ? cudaErrorNoDevice : answer(count, model->hardware.gpus);
   });
 }
 
 cudaError_t cudaGetDevice(int* gpu) {
-  return call(__func__, [&] { return answer(gpu, current); });
+  return query(__func__, [&] { return answer(gpu, current); });
 }
 
 cudaError_t cudaSetDevice(int gpu) {
-  return call(__func__, [&] {
-    return gpu < 0 || gpu >= model->hardware.gpus ? model->violate("no such device") : answer(&current, gpu);
+  return query(__func__, [&] {
+    return gpu < 0 || gpu >= model->hardware.gpus ? model->violate("no such device") : bindTo(gpu);
   });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*gpu*/) {
-  return call(__func__, [&] {
+  return query(__func__, [&] {
     if (attribute == cudaDevAttrComputeCapabilityMajor) return answer(value, model->hardware.computeMajor);
+    if (attribute == cudaDevAttrComputeCapabilityMinor) return answer(value, 0);
     return attribute == cudaDevAttrMultiProcessorCount ? answer(value, 12)
                                                        : model->violate("unknown attribute");
   });
@@ -202,7 +299,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, std::size_t value) {
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* allowed, int gpu, int peer) {
-  return call(__func__, [&] { return answer(allowed, model->hardware.allowsPeers && gpu != peer ? 1 : 0); });
+  return query(__func__, [&] { return answer(allowed, model->hardware.allowsPeers && gpu != peer ? 1 : 0); });
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
@@ -214,6 +311,7 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
 
 cudaError_t cudaMalloc(void** address, std::size_t bytes) {
   return call(__func__, [&] {
+    if (model->gpus[current].lost) return healthOf(current);
     if (bytes > model->hardware.bytesPerGpu - model->gpus[current].usage.bytes)
       return cudaErrorMemoryAllocation;
     return answer(address, model->allocate(current, bytes));
@@ -260,7 +358,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 cudaError_t cudaStreamQuery(cudaStream_t handle) {
   return call(__func__, [&] {
     Stream& stream = streamOf(handle);
-    if (stream.queue.empty()) {
+    if (stream.queue.empty() || model->gpus[stream.gpu].lost) {
       model->waitOnHost(stream.clock);
       return healthOf(stream.gpu);
     }
@@ -323,6 +421,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
 cudaError_t cudaMemcpyAsync(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t handle) {
   return queueing(__func__, handle, [&](Stream& stream) {
+    if (kind == cudaMemcpyDefault) return copyPageable(stream, target, source, bytes);
     return copy(stream, target, kind == cudaMemcpyDeviceToHost ? Allocation::pinned : stream.gpu, source,
                 kind == cudaMemcpyHostToDevice ? Allocation::pinned : stream.gpu, bytes);
   });
@@ -344,8 +443,10 @@ cudaError_t cudaMemsetAsync(void* target, int value, std::size_t bytes, cudaStre
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
-  return call(__func__,
-              [&] { return answer(&attributes->maxDynamicSharedSizeBytes, sharedLimitOf(kernel)); });
+  return call(__func__, [&] {
+    attributes->maxDynamicSharedSizeBytes = sharedLimitOf(kernel);
+    return loadKernel();
+  });
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {

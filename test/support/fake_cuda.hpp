@@ -18,9 +18,13 @@ struct Hardware {
   std::size_t bytesPerGpu = std::size_t{1} << 30;
   bool allowsPeers = true;
   int computeMajor = 9;
+  /// Zero for no driver.
+  int driverVersion = CUDART_VERSION;
+  /// The GPU that no kernel was compiled for, if any.
+  int gpuWithoutCode = -1;
 };
 
-/// Forgets everything, and makes device 0 current on the calling thread.
+/// Forgets everything, and leaves the calling thread with no context.
 void reset(const Hardware& hardware = {});
 
 struct Touch {
@@ -44,17 +48,19 @@ std::vector<std::string> takeViolations();
 /// Returns the names of the functions called so far, and forgets them.
 std::vector<std::string> takeCalls();
 
-/// Makes one call fail with no effect: the `nth` from now, counted from 1, of `function`.
+/// Makes one call fail with no effect: the `nth` from now, counted from 1, of `function`. That is one of
+/// CUDA's, or pthread_create.
 void failCall(const std::string& function, std::size_t nth, cudaError_t error);
 [[nodiscard]] bool failureIsPending();
-/// The next kernel to run does nothing, and its GPU is lost.
-void faultNextKernel();
+/// The next kernel to run on the GPU does nothing, and the GPU is lost.
+void faultNextKernel(int gpu);
 
 struct Usage {
   std::size_t bytes = 0;
   std::size_t queuedOperations = 0;
   std::size_t earlyLaunches = 0;
   std::size_t stackLimit = 0;
+  bool hasContext = false;
 };
 [[nodiscard]] Usage usage(int gpu);
 /// Allocations, streams and events that have not been freed.

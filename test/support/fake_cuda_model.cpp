@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 namespace skel::test::fake_cuda {
 namespace {
@@ -25,8 +26,9 @@ cudaError_t Model::violate(const std::string& what) {
 
 void* Model::allocate(int gpu, std::size_t bytes) {
   constexpr std::size_t alignment = 256;
-  Allocation allocation{gpu, bytes, std::vector<std::byte>(bytes + alignment, std::byte{0xCD}), {}};
-  std::byte* const start = allocation.memory.data();
+  Allocation allocation{gpu, bytes, std::make_unique_for_overwrite<std::byte[]>(bytes + alignment), {}};
+  std::byte* const start = allocation.memory.get();
+  std::memset(start, 0xCD, bytes + alignment);
   std::byte* const address = start + -reinterpret_cast<std::uintptr_t>(start) % alignment;
   allocations_.emplace(address, std::move(allocation));
   if (gpu != Allocation::pinned) gpus[gpu].usage.bytes += bytes;

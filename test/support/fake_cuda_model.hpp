@@ -43,7 +43,7 @@ struct Allocation {
 
   int gpu = pinned;
   std::size_t bytes = 0;
-  std::vector<std::byte> memory;
+  std::unique_ptr<std::byte[]> memory;
   /// Those that the host has not waited for.
   std::vector<Use> uses;
 };
@@ -52,6 +52,7 @@ struct Gpu {
   Usage usage{.stackLimit = 1024};
   std::set<int> peers;
   std::map<const void*, int> sharedLimits;
+  bool faultsNextKernel = false;
   bool lost = false;
 };
 
@@ -89,7 +90,6 @@ class Model {
   std::string failingFunction;
   std::size_t callsUntilFailure = 0;
   cudaError_t failure = cudaSuccess;
-  bool faultsNextKernel = false;
 
  private:
   Allocation* find(const Touch& touch);

@@ -24,11 +24,40 @@ TEST_F(Gpu, EveryCardIsUsedByDefault) {
 }
 
 TEST_F(Gpu, WithoutADriverOnlyNamingOneIsAnError) {
-  fake_cuda::reset({.gpus = 0});
+  fake_cuda::reset({.gpus = 0, .driverVersion = 0});
   useDevices("gpu:0");
   EXPECT_NE(errorOf(devices).find("there is no NVIDIA driver"), std::string::npos);
   useDevices("");
   EXPECT_EQ(devices().at(0).name, "cpu");
+}
+
+TEST_F(Gpu, ADriverWithoutGpusLeavesTheCpu) {
+  fake_cuda::reset({.gpus = 0});
+  useDevices("");
+  EXPECT_EQ(devices().at(0).name, "cpu");
+}
+
+TEST_F(Gpu, ADriverThatCannotBeUsedIsNamed) {
+  fake_cuda::reset({.driverVersion = 11040});
+  for (const char* setting : {"gpu:0", ""}) {
+    useDevices(setting);
+    const std::string message = errorOf(devices);
+    EXPECT_NE(message.find("supports CUDA 11.4"), std::string::npos) << message;
+    EXPECT_NE(message.find("update the driver"), std::string::npos) << message;
+  }
+  fake_cuda::failCall("cudaGetDeviceCount", 1, cudaErrorSystemDriverMismatch);
+  EXPECT_TRUE(errorOf(devices).ends_with("nvidia-smi; to run without GPUs, set SKEL_DEVICES=cpu"));
+  useDevices("cpu");
+  EXPECT_EQ(devices().at(0).name, "cpu");
+}
+
+TEST_F(Gpu, ACardWithoutCodeIsNamedBeforeAnotherHasRun) {
+  fake_cuda::reset({.gpuWithoutCode = 1});
+  useDevices("gpu:0,gpu:1");
+  Vector<Number> x(sample(count));
+  const std::string message = errorOf([&] { add(1, count, in(x), out(x)); });
+  EXPECT_TRUE(message.ends_with("build with --arch=sm_90, or leave gpu:1 out of SKEL_DEVICES")) << message;
+  EXPECT_TRUE(contents(x) == sample(count));
 }
 
 TEST_F(Gpu, CallsWaitOnlyWhenTheyMust) {
@@ -56,6 +85,25 @@ TEST_F(Gpu, TheCallersCurrentDeviceIsLeftAsItWas) {
   int current = 0;
   cudaGetDevice(&current);
   EXPECT_EQ(current, 3);
+}
+
+TEST_F(Gpu, NoContextIsStartedOnACardThatIsNotUsed) {
+  useDevices("gpu:1,gpu:2");
+  Vector<Number> x(sample(count));
+  composePrefixes(count, in(x), out(x));
+  EXPECT_EQ(x.get(count - 1), composed(sample(count)));
+  int current = -1;
+  cudaGetDevice(&current);
+  EXPECT_EQ(current, 0);
+  EXPECT_FALSE(fake_cuda::usage(0).hasContext);
+}
+
+TEST_F(Gpu, TheCallersPendingErrorIsNeitherThrownNorCleared) {
+  useDevices("gpu:0,gpu:1");
+  fake_cuda::failCall("cudaSetDevice", 1, cudaErrorInvalidDevice);
+  cudaSetDevice(1);
+  EXPECT_EQ(composeAll(count, in(sample(count).data())), composed(sample(count)));
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidDevice);
 }
 
 TEST_F(Gpu, EachCardHoldsOnlyItsShareAndReusesIt) {
@@ -123,53 +171,6 @@ TEST_F(Gpu, ACopyThatDoesNotFitGoesToTheHost) {
   EXPECT_TRUE(contents(copy) == plus(sample(count), 1));
 }
 
-/// Fails each call of one CUDA function in turn during a scan, from a machine's first call on.
-void expectScanSurvives(const char* function, cudaError_t error, bool inPlace) {
-  const Numbers numbers = sample(count);
-  bool failed = true;
-  for (std::size_t nth = 1; failed; ++nth) {
-    const ScopedMachine machine;
-    Vector<Number> x(numbers);
-    Vector<Number> y(count, 0);
-    Vector<Number>& output = inPlace ? x : y;
-    fake_cuda::failCall(function, nth, error);
-    const std::string message = errorOf([&] { composePrefixes(count, in(x), out(output)); });
-    failed = !fake_cuda::failureIsPending();
-    fake_cuda::failCall(function, 0, error);
-    EXPECT_EQ(message.starts_with("app.cpp:7: "), failed) << function << ' ' << nth;
-    EXPECT_TRUE(failed || nth > 1) << function << " is never called";
-    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
-    if (failed) {
-      EXPECT_TRUE(contents(x) == numbers) << function << ' ' << nth;
-      composePrefixes(count, in(x), out(output));
-    }
-    EXPECT_TRUE(contents(output) == prefixesOf(numbers)) << function << ' ' << nth;
-  }
-}
-
-TEST_F(Gpu, NoFailedAllocationChangesAContainer) {
-  useDevices("gpu:0,gpu:1,gpu:2");
-  gpuDemands.scratchBytes = 100;
-  for (const char* function : {"cudaMalloc", "cudaHostAlloc"}) {
-    expectScanSurvives(function, cudaErrorMemoryAllocation, true);
-  }
-}
-
-TEST_F(Gpu, NoFailedCallChangesAnInput) {
-  useDevices("gpu:0,gpu:1,gpu:2");
-  for (const char* function : {"cudaStreamCreateWithFlags", "cudaMemcpyAsync", "cudaMemcpyPeerAsync",
-                               "cudaEventRecord", "cudaStreamWaitEvent", "cudaLaunchKernelExC"}) {
-    expectScanSurvives(function, cudaErrorUnknown, false);
-  }
-}
-
-TEST_F(Gpu, AFaultedReductionThrowsInsteadOfHanging) {
-  useDevices("gpu:0");
-  fake_cuda::faultNextKernel();
-  EXPECT_EQ(errorOf([] { composeAll(count, in(Vector<Number>(count, 0))); }),
-            "app.cpp:7: gpu:0 failed while running a kernel: an illegal memory access");
-}
-
 TEST_F(Gpu, LimitsAreRaisedOnceWhenAKernelNeedsIt) {
   useDevices("gpu:0");
   Vector<Number> x(count, 0);
@@ -183,7 +184,7 @@ TEST_F(Gpu, LimitsAreRaisedOnceWhenAKernelNeedsIt) {
   EXPECT_EQ(fake_cuda::usage(0).stackLimit, 8192U);
   fake_cuda::takeCalls();
   call(recursive, count, {in(x), out(x)}, &addend);
-  EXPECT_EQ(fake_cuda::takeCalls(), (Names{"cudaGetDevice", "cudaLaunchKernelExC"}));
+  EXPECT_EQ(fake_cuda::takeCalls(), Names{"cudaLaunchKernelExC"});
 }
 
 class GpuOfGeneration : public MachineTest, public testing::WithParamInterface<int> {};

@@ -63,6 +63,55 @@ template <Pattern How, bool HasInit> struct Compose {
   }
 };
 
+struct IncrementAndCompose : Compose<Pattern::reduce, false> {
+  using Operands = TypeList<Read<Number>, Write<Number>>;
+  static constexpr Traits traits{.pattern = Pattern::reduce, .heavyElement = true};
+  static void element(const Context& /*context*/, const Number* x, Number* y, Number* term) {
+    *term = *y = *x + 1;
+  }
+};
+
+struct KeepOdd {
+  using Operands = TypeList<Read<Number>>;
+  using Accumulator = std::uint64_t;
+  using Kept = Number;
+  static constexpr Traits traits{.pattern = Pattern::filter};
+  static void element(const Context& /*context*/, const Number* x, Number* kept, std::uint8_t* passes) {
+    *kept = *x;
+    *passes = *x % 2;
+  }
+};
+
+struct AddPrevious {
+  using Operands = TypeList<Index, Write<Number>>;
+  using Accumulator = void;
+  static constexpr Traits traits{.imageSize = 8, .imageAlign = 8, .heavyElement = true};
+  static void element(const Context& context, const Number* index, Number* y) {
+    const auto* const x = cpu::load<const Number*>(context.image, 0);
+    *y = x[*index] + (*index == 0 ? 0 : x[*index - 1]);
+  }
+};
+
+/// Its image is the end of the sums. It claims a check, so the call waits for it as for a real scatter.
+struct AccumulateReversed {
+  using Operands = TypeList<Index, Read<Number>>;
+  using Accumulator = void;
+  static constexpr Traits traits{.imageSize = 8, .imageAlign = 8, .heavyElement = true, .mayFail = true};
+  static void element(const Context& context, const Number* index, const Number* x) {
+    *(cpu::load<Number*>(context.image, 0) - 1 - *index) += *x;
+  }
+};
+
+struct MergeSums {
+  using Operands = TypeList<Update<Number>, Read<Number>, Read<Number>>;
+  using Accumulator = void;
+  static constexpr Traits traits{.imageSize = sizeof(MergeStep), .heavyElement = true};
+  static void element(const Context& context, Number* ours, const Number* theirs,
+                      const Number* /*original*/) {
+    *ours = cpu::load<MergeStep>(context.image, 0) == MergeStep::reset ? 0 : *ours + *theirs;
+  }
+};
+
 #ifdef SKEL_TEST_FAKE_CUDA
 /// A Step with copies of all that it points to on the host.
 struct Parameter {
@@ -79,8 +128,10 @@ std::vector<fake_cuda::Touch> touchesOf(const void* erased) {
       *static_cast<const Parameter*>(erased);
   const std::size_t elements = step.count * sizeof(Number);
   const std::size_t totals = (((step.count - 1) >> step.chunkShift) + 1) * sizeof(Number);
-  std::vector<fake_cuda::Touch> touches{
-      {scratch, scratchBytes, true}, {step.failure, 4, true}, {step.done, 4, true}};
+  std::vector<fake_cuda::Touch> touches{{scratch, scratchBytes, true},
+                                        {step.failure, 4, true},
+                                        {step.done, 4, true},
+                                        {step.kept, elements, true}};
   if (program->traits.imageInMemory) touches.push_back({step.image, program->traits.imageSize, false});
   if (step.kind == StepKind::reduceTotals || step.kind == StepKind::prefixTotals) {
     touches.push_back({step.totals, elements, step.kind == StepKind::prefixTotals});
@@ -193,6 +244,42 @@ void composePrefixes(std::size_t count, Operand input, Operand output) {
 
 void composeExclusivePrefixes(std::size_t count, Operand input, Number init, Operand output) {
   call(programOf<Compose<Pattern::exclusiveScan, true>>(), count, {input, output}, nullptr, &init);
+}
+
+Number incrementAndCompose(std::size_t count, Vector<Number>& numbers) {
+  Number result = 0;
+  call(programOf<IncrementAndCompose>(), count, {in(numbers), out(numbers)}, nullptr, nullptr, &result);
+  return result;
+}
+
+void keepOdd(std::size_t count, Operand input, Vector<Number>& kept) {
+  run({.where = callSite,
+       .program = &programOf<KeepOdd>(),
+       .count = count,
+       .operands = {&input, 1},
+       .kept = &storageOf(kept)});
+}
+
+void addPrevious(std::size_t count, Operand input, Extent extent, Operand output) {
+  const Operand operands[] = {{}, output};
+  const Binding binding{.elements = input, .count = count, .extent = extent, .beginSlot = 0};
+  run({.where = callSite,
+       .program = &programOf<AddPrevious>(),
+       .count = count,
+       .operands = operands,
+       .bindings = {&binding, 1}});
+}
+
+void accumulateReversed(std::size_t count, Operand input, Operand sums) {
+  sums.access = Access::update;
+  const Operand operands[] = {{}, input};
+  Binding binding{.elements = sums, .count = count, .merge = &programOf<MergeSums>()};
+  binding.endSlots[0] = 0;
+  run({.where = callSite,
+       .program = &programOf<AccumulateReversed>(),
+       .count = count,
+       .operands = operands,
+       .bindings = {&binding, 1}});
 }
 
 }  // namespace skel::test

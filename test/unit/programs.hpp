@@ -60,6 +60,14 @@ Number composeAll(std::size_t count, detail::Operand input);
 Number composeAll(std::size_t count, detail::Operand input, Number init);
 void composePrefixes(std::size_t count, detail::Operand input, detail::Operand output);
 void composeExclusivePrefixes(std::size_t count, detail::Operand input, Number init, detail::Operand output);
+/// A fused call: adds one to each number in place, and composes the results.
+Number incrementAndCompose(std::size_t count, Vector<Number>& numbers);
+/// Puts the odd numbers into the empty `kept`.
+void keepOdd(std::size_t count, detail::Operand input, Vector<Number>& kept);
+/// Adds to each number the one before it, if any. `input` is bound with `extent`.
+void addPrevious(std::size_t count, detail::Operand input, detail::Extent extent, detail::Operand output);
+/// Adds number `i` to element `count - 1 - i` of `sums`, which is bound whole and merged.
+void accumulateReversed(std::size_t count, detail::Operand input, detail::Operand sums);
 
 /// What the kernels ask of a fake GPU besides launching.
 struct GpuDemands {

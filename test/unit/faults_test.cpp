@@ -1,0 +1,231 @@
+// What is left after the fake CUDA runtime has failed a call, or lost a GPU.
+#include "../support/fake_cuda.hpp"
+#include "fixture.hpp"
+
+#include <algorithm>
+
+namespace skel::test {
+namespace {
+
+using detail::Extent;
+
+/// Enough for a block on each device.
+constexpr std::size_t count = 700;
+
+/// A call that makes `y` from `x` and the old `y`.
+struct Kind {
+  const char* name;
+  void (*run)(const Vector<Number>& x, Vector<Number>& y);
+  Numbers (*expected)(const Numbers& x, Numbers y);
+};
+
+Numbers withPrevious(const Numbers& x, Numbers y) {
+  for (std::size_t i = 0; i < count; ++i) y[i] = x[i] + (i == 0 ? 0 : x[i - 1]);
+  return y;
+}
+
+constexpr Kind kinds[] = {
+    {"map", [](auto& x, auto& y) { addPairs(count, in(x), in(y), out(y)); },
+     [](const Numbers& x, Numbers y) {
+       for (std::size_t i = 0; i < count; ++i) y[i] += x[i];
+       return y;
+     }},
+    {"checked",
+     [](auto& /*x*/, auto& y) {
+       const Number one = 1;
+       call(addChecked, count, {in(y), out(y)}, &one);
+     },
+     [](const Numbers& /*x*/, Numbers y) { return plus(std::move(y), 1); }},
+    {"reduce", [](auto& x, auto& y) { y.assign(count, composeAll(count, in(x))); },
+     [](const Numbers& x, Numbers y) { return y = Numbers(count, composed(x)); }},
+    {"fused", [](auto& /*x*/, auto& y) { incrementAndCompose(count, y); },
+     [](const Numbers& /*x*/, Numbers y) { return plus(std::move(y), 1); }},
+    {"scan", [](auto& /*x*/, auto& y) { composePrefixes(count, in(y), out(y)); },
+     [](const Numbers& /*x*/, Numbers y) { return prefixesOf(std::move(y)); }},
+    {"filter",
+     [](auto& x, auto& y) {
+       Vector<Number> kept;
+       keepOdd(count, in(x), kept);
+       y = std::move(kept);
+     },
+     [](const Numbers& x, Numbers y) {
+       y = x;
+       std::erase_if(y, [](Number number) { return number % 2 == 0; });
+       return y;
+     }},
+    {"stencil", [](auto& x, auto& y) { addPrevious(count, in(x), {Extent::Kind::scaled, 1, 1, 1}, out(y)); },
+     withPrevious},
+    {"whole", [](auto& x, auto& y) { addPrevious(count, in(x), {}, out(y)); }, withPrevious},
+    {"scatter", [](auto& x, auto& y) { accumulateReversed(count, in(x), out(y)); },
+     [](const Numbers& x, Numbers y) {
+       for (std::size_t i = 0; i < count; ++i) y[count - 1 - i] += x[i];
+       return y;
+     }},
+};
+
+struct Fault {
+  const char* function;
+  cudaError_t error = cudaErrorUnknown;
+  /// If the call throws, it has not changed even its output.
+  bool changesNothing = false;
+};
+
+constexpr Fault faults[] = {
+    {"cudaMalloc", cudaErrorMemoryAllocation, true},
+    {"cudaHostAlloc", cudaErrorMemoryAllocation, true},
+    {"cudaFuncGetAttributes", cudaErrorMemoryAllocation, true},
+    {"pthread_create", cudaErrorUnknown, true},
+    {"cudaLaunchKernelExC"},
+    {"cudaMemcpyAsync"},
+    {"cudaMemcpyPeerAsync"},
+    {"cudaMemsetAsync"},
+};
+
+/// These are part of starting or of a copy, which are alike under every kind of call.
+constexpr Fault plumbingFaults[] = {
+    {"cuDevicePrimaryCtxRetain", cudaErrorDevicesUnavailable, true},
+    {"cudaStreamCreateWithFlags", cudaErrorUnknown, true},
+    {"cudaEventCreateWithFlags"},
+    {"cudaEventRecord"},
+    {"cudaStreamWaitEvent"},
+};
+
+/// Reads the devices' copies, where `contents` would prefer the host's.
+Numbers contentsOnDevices(const Vector<Number>& vector) {
+  Numbers numbers(vector.size());
+  add(0, vector.size(), in(vector), out(numbers.data()));
+  return numbers;
+}
+
+/// Returns whether the call gets as far as the `nth` use of the function.
+bool expectSurvives(const Kind& kind, const Fault& fault, std::size_t nth, bool startsOnDevices) {
+  static const Numbers input = sample(count);
+  static const Numbers before = plus(input, 2);
+  const ScopedMachine machine;
+  Vector<Number> x(input);
+  Vector<Number> y(before);
+  if (startsOnDevices) {
+    add(0, count, in(x), out(x));
+    add(0, count, in(y), out(y));
+  }
+  fake_cuda::failCall(fault.function, nth, fault.error);
+  const std::string message = errorOf([&] { kind.run(x, y); });
+  const bool isReached = !fake_cuda::failureIsPending();
+  fake_cuda::failCall(fault.function, 0, fault.error);
+
+  SCOPED_TRACE(testing::Message() << fault.function << ' ' << nth << (startsOnDevices ? ", warm: " : ": ")
+                                  << message);
+  EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+  Numbers left = before;
+  if (!message.empty()) {
+    EXPECT_TRUE(isReached && message.starts_with("app.cpp:7: "));
+    left = contentsOnDevices(y);
+    EXPECT_TRUE(contents(y) == left) << "the copies of the output differ";
+    EXPECT_TRUE(!fault.changesNothing || left == before);
+    kind.run(x, y);
+  }
+  EXPECT_TRUE(contents(y) == kind.expected(input, left));
+  EXPECT_TRUE(contents(x) == input);
+  return isReached;
+}
+
+/// Returns how often the call uses the function.
+std::size_t expectSurvivesEach(const Kind& kind, const Fault& fault, bool startsOnDevices = false) {
+  std::size_t uses = 0;
+  while (expectSurvives(kind, fault, uses + 1, startsOnDevices) && !testing::Test::HasFailure()) ++uses;
+  EXPECT_EQ(fake_cuda::liveObjects(), 0U) << fault.function;
+  EXPECT_EQ(fake_cuda::takeViolations(), std::vector<std::string>{}) << fault.function;
+  fake_cuda::reset();
+  return uses;
+}
+
+class Faults : public MachineTest, public testing::WithParamInterface<Kind> {};
+INSTANTIATE_TEST_SUITE_P(Under, Faults, testing::ValuesIn(kinds),
+                         [](const auto& kind) { return kind.param.name; });
+
+TEST_P(Faults, EachFailedCallLeavesARightResultOrACleanError) {
+  gpuDemands.scratchBytes = 100;
+  for (const char* devices : {"gpu:1", "gpu:0,gpu:1,gpu:1"}) {
+    useDevices(devices);
+    SCOPED_TRACE(devices);
+    for (const Fault& fault : faults) expectSurvivesEach(GetParam(), fault);
+  }
+}
+
+TEST_P(Faults, AKernelThatFaultsOnAnyGpuIsNamedAndNeverGivesAResult) {
+  useDevices("gpu:0,gpu:1,gpu:2");
+  for (const int gpu : {0, 1, 2}) {
+    fake_cuda::reset();
+    {
+      const ScopedMachine machine;
+      const Vector<Number> x(sample(count));
+      Vector<Number> y(sample(count));
+      fake_cuda::faultNextKernel(gpu);
+      const auto use = [&] {
+        GetParam().run(x, y);
+        contents(y);
+      };
+      for (const std::string& message : {errorOf(use), errorOf(use), errorOf(wait)}) {
+        EXPECT_NE(message.find("gpu:" + std::to_string(gpu) + " is lost"), std::string::npos) << message;
+      }
+      EXPECT_TRUE(contents(x) == sample(count));
+    }
+    EXPECT_EQ(fake_cuda::takeViolations(), std::vector<std::string>{});
+    EXPECT_EQ(fake_cuda::liveObjects(), 0U);
+  }
+}
+
+using GpuFault = MachineTest;
+
+/// A scatter uses every function of both lists.
+constexpr const Kind& scatter = kinds[std::size(kinds) - 1];
+
+TEST_F(GpuFault, EachFailedStreamOrEventLeavesACleanError) {
+  useDevices("gpu:0,gpu:1");
+  for (const Fault& fault : plumbingFaults)
+    EXPECT_GT(expectSurvivesEach(scatter, fault), 0U) << fault.function;
+}
+
+TEST_F(GpuFault, InputsThatOnlyTheDevicesHoldStayWhole) {
+  useDevices("gpu:0,gpu:1");
+  for (const Fault& fault : faults) {
+    EXPECT_TRUE(expectSurvives(scatter, fault, 1, false)) << fault.function << " is never called";
+    expectSurvivesEach(scatter, fault, true);
+  }
+}
+
+TEST_F(GpuFault, ALargeCopyDoesWithoutThreadsOrPinnedMemory) {
+  useDevices("gpu:0");
+  const Numbers numbers = sample(270000);
+  for (const char* function : {"pthread_create", "cudaHostAlloc"}) {
+    const ScopedMachine machine;
+    fake_cuda::failCall(function, 1, cudaErrorMemoryAllocation);
+    EXPECT_TRUE(contentsOnDevices(Vector<Number>(numbers)) == numbers) << function;
+  }
+}
+
+TEST_F(GpuFault, AFaultedReductionThrowsInsteadOfHanging) {
+  useDevices("gpu:0");
+  fake_cuda::faultNextKernel(0);
+  EXPECT_EQ(errorOf([] { composeAll(count, in(Vector<Number>(count, 0))); }),
+            "app.cpp:7: gpu:0 is lost until the program is restarted: it failed while running a kernel: an "
+            "illegal memory access");
+}
+
+TEST_F(GpuFault, WhatALostGpuSharedStaysReadable) {
+  useDevices("gpu:0,gpu:1");
+  Vector<Number> shared(sample(count));
+  Vector<Number> split(count, 0);
+  add(1, count, in(shared), out(shared));
+  addPrevious(count, in(shared), {}, out(split));
+  wait();
+  fake_cuda::faultNextKernel(0);
+  addIndices(count, out(split));
+  EXPECT_TRUE(errorOf(wait).starts_with("gpu:0 is lost"));
+  EXPECT_TRUE(errorOf([&] { static_cast<void>(split.get(0)); }).starts_with("gpu:0 is lost"));
+  EXPECT_EQ(errorOf([&] { static_cast<void>(split.get(count - 1)); }), "");
+  EXPECT_TRUE(contents(shared) == plus(sample(count), 1));
+}
+
+}  // namespace
+}  // namespace skel::test
