@@ -32,8 +32,8 @@ void unloadAtExit() {
 }
 
 bool isDueToFail(const char* function) {
-  return model->callsUntilFailure != 0 && model->failingFunction == function &&
-         --model->callsUntilFailure == 0;
+  if (model->callsUntilFailure == 0 || model->failingFunction != function) return false;
+  return --model->callsUntilFailure == 0;
 }
 
 /// A call that needs no context.

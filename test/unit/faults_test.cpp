@@ -148,7 +148,9 @@ TEST_P(Faults, EachFailedCallLeavesARightResultOrACleanError) {
   for (const char* devices : {"gpu:1", "gpu:0,gpu:1,gpu:1"}) {
     useDevices(devices);
     SCOPED_TRACE(devices);
-    for (const Fault& fault : faults) expectSurvivesEach(GetParam(), fault);
+    for (const Fault& fault : faults) {
+      for (const bool startsOnDevices : {false, true}) expectSurvivesEach(GetParam(), fault, startsOnDevices);
+    }
   }
 }
 
@@ -186,12 +188,9 @@ TEST_F(GpuFault, EachFailedStreamOrEventLeavesACleanError) {
     EXPECT_GT(expectSurvivesEach(scatter, fault), 0U) << fault.function;
 }
 
-TEST_F(GpuFault, InputsThatOnlyTheDevicesHoldStayWhole) {
+TEST_F(GpuFault, EveryFunctionOfTheSweepIsReached) {
   useDevices("gpu:0,gpu:1");
-  for (const Fault& fault : faults) {
-    EXPECT_TRUE(expectSurvives(scatter, fault, 1, false)) << fault.function << " is never called";
-    expectSurvivesEach(scatter, fault, true);
-  }
+  for (const Fault& fault : faults) EXPECT_TRUE(expectSurvives(scatter, fault, 1, false)) << fault.function;
 }
 
 TEST_F(GpuFault, ALargeCopyDoesWithoutThreadsOrPinnedMemory) {
