@@ -203,7 +203,7 @@ class FusedWriter {
           return stage.body->entries.size() > 1 && !stage.body->entries.back()->isHarmless;
         });
     const std::string guard = needsGuard ? "    if (hasFailed(context)) return;\n" : "";
-    const std::string text = format(
+    std::string text = format(
         "  SKEL_INLINE static void combine(const Context& context, const Accumulator* left, const "
         "Accumulator* right, "
         "Accumulator* result) {{\n{0}{1}{2}  }\n",

@@ -4,7 +4,6 @@
 
 #include "../../runtime/cores.hpp"
 
-#include <omp.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_reduce.h>

@@ -7,6 +7,7 @@ usage: generate_sequences.py SEED CASES
 """
 import random
 import sys
+from collections.abc import Callable
 
 PRELUDE = """\
 #include <skel/skel.hpp>
@@ -82,10 +83,11 @@ class Case:
 
     def reduction(self) -> str:
         start = self.chance.choice(["", ", 0.5F", ", k"])
-        return self.chance.choice([
+        kinds: list[Callable[[], str]] = [
             lambda: f"skel::reduce(add, {self.input()}{start})",
             lambda: f"skel::mapReduce({self.function(may_fail=True)}, add, {self.input()}{start})",
-            lambda: f"skel::zipWithReduce(std::minus<>{{}}, add, {self.input()}, a{start})"])()
+            lambda: f"skel::zipWithReduce(std::minus<>{{}}, add, {self.input()}, a{start})"]
+        return self.chance.choice(kinds)()
 
     def declare(self, names: list[str], value: str) -> str:
         names.append(f"v{len(self.lines)}")
@@ -93,12 +95,13 @@ class Case:
 
     def statement(self) -> str:
         target = self.chance.choice("abc")
-        weighted = [
+        weighted: list[tuple[int, Callable[[], str]]] = [
             (5, lambda: self.declare(self.vectors, self.elementwise("", may_fail=True))),
             (5, lambda: self.declare(self.scalars, self.reduction() + self.chance.choice(["", " / 7"]))),
             (3, lambda: self.elementwise(f", skel::into({target})") + ";"),
             (2, lambda: f"{target} = {self.elementwise('', may_fail=True)};"),
-            (1, lambda: f"skel::forEach([](float& x, float y) {{ x += y; }}, {target}, skel::map(std::negate<>{{}}, c));"),
+            (1, lambda: f"skel::forEach([](float& x, float y) {{ x += y; }}, {target}, "
+                        "skel::map(std::negate<>{}, c));"),
             (1, lambda: self.declare(self.vectors, f"skel::scan(add, {self.input()})")),
             (1, lambda: f"show(skel::filter([](float x) {{ return x > 3; }}, {self.input()}));"),
             (1, lambda: f"{self.chance.choice(['k', 'outer', 'last'])} = {self.reduction()};"),
