@@ -8,6 +8,7 @@
 // need the container to themselves, as std::vector's do.
 #pragma once
 
+#include <skel/detail/fork_safe_mutex.hpp>
 #include <skel/detail/storage_bytes.hpp>
 #include <skel/distribution.hpp>
 #include <skel/error.hpp>
@@ -324,7 +325,7 @@ class Storage {
   HostBytes fill_;
   Residence* residence_ = nullptr;
   Distribution distribution_;
-  mutable std::mutex mutex_;
+  mutable ForkSafeMutex mutex_;
 };
 
 }  // namespace skel::detail
