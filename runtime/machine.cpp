@@ -41,6 +41,12 @@ std::vector<std::unique_ptr<Backend>> openDevices(std::span<const DeviceChoice> 
   return devices;
 }
 
+/// A fork may come in the middle of the first call. It must not wait for that call, whose driver may need
+/// fork's own lock, but only for the machine to exist.
+[[gnu::constructor(101)]] void countForks() {
+  pthread_atfork([] { Machine::current(); }, nullptr, [] { ++forkDepth; });
+}
+
 constinit std::atomic<bool> hasRecorded{false};
 
 /// Runs after the destructors of statics, whose calls belong in the profile too. 101 is the latest allowed.
@@ -75,6 +81,7 @@ void Machine::withdraw(Placement& placement) noexcept {
 void Machine::open() {
   refuseIfForked();
   if (!devices_.empty()) return;
+  ownerDepth_ = forkDepth;
   cpuThreads_ = parseThreads(setting("SKEL_THREADS"), availableCores());
   const Recorder::Wishes wishes{parseProfile(setting("SKEL_PROFILE")), parseTracePath(setting("SKEL_TRACE"))};
   auto devices = openDevices(parseDevices(setting("SKEL_DEVICES"), findGpus), cpuThreads_);
@@ -105,7 +112,6 @@ void Machine::watchProcess() {
         },
         unlockBoth,
         [] {
-          current().forked_ = current().deviceCount() != 0;
           // Destroying it would report the parent's calls a second time.
           [[maybe_unused]] const Recorder* const abandoned = current().recorder_.release();
           unlockBoth();
@@ -114,7 +120,7 @@ void Machine::watchProcess() {
 }
 
 void Machine::refuseIfForked() const {
-  if (forked_) throw Error("the devices cannot be used in a process that was forked after the first call");
+  if (isForked()) throw Error("the devices cannot be used in a process that was forked after the first call");
 }
 
 DirectLink Machine::links() const {
@@ -126,7 +132,7 @@ std::size_t Machine::carrierOf(const Move& move) const {
   if (isDevice(move.from)) return deviceOf(move.from);
   if (isDevice(move.to)) return deviceOf(move.to);
   // A forked child has no worker threads, but may still read what needs no device.
-  if (forked_) return deviceCount();
+  if (isForked()) return deviceCount();
   const auto cpu =
       std::ranges::find_if(devices_, [](const auto& device) { return device->properties().inPlace; });
   return static_cast<std::size_t>(cpu - devices_.begin());
@@ -189,7 +195,7 @@ void Machine::wait() {
 }
 
 void Machine::leaveGpus() noexcept {
-  if (forked_) return;
+  if (isForked()) return;
   // Most of this is never read again, so saving it must not push the machine into swapping.
   std::size_t budget =
       static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) / 4 * static_cast<std::size_t>(getpagesize());

@@ -8,7 +8,10 @@
 #include "team.hpp"
 #include "workspace.hpp"
 
+#include <skel/detail/fork_safe_mutex.hpp>
 #include <skel/runtime.hpp>
+
+#include <optional>
 
 namespace skel::detail {
 
@@ -89,22 +92,24 @@ class Machine {
 
  private:
   static void watchProcess();
+  [[nodiscard]] bool isForked() const { return ownerDepth_ && *ownerDepth_ != forkDepth; }
   void refuseIfForked() const;
   /// The device whose thread carries out a move to or from the host, or `deviceCount()` for the caller.
   [[nodiscard]] std::size_t carrierOf(const Move& move) const;
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   /// Buffers may outlive the use of their device.
   std::vector<std::unique_ptr<Backend>> retired_;
   std::vector<std::unique_ptr<Backend>> devices_;
   std::size_t cpuThreads_ = 1;
   std::size_t mostThreads_ = 1;
-  bool forked_ = false;
+  /// The forkDepth of the first call.
+  std::optional<std::uint32_t> ownerDepth_;
   Team team_{Team::Caller::waits};
   Workspace workspace_;
   std::unique_ptr<Recorder> recorder_;
 
-  std::mutex placementsMutex_;
+  ForkSafeMutex placementsMutex_;
   /// Each knows its index here.
   std::vector<Placement*> placements_;
 
