@@ -29,6 +29,8 @@ Block MemoryPool::allocate(std::size_t bytes) {
 }
 
 void MemoryPool::release(Block block) noexcept {
+  // A forked child allocates nothing, and may have inherited the lock from a thread that it lacks.
+  if (forkDepth.load(std::memory_order_relaxed) != ownerDepth_) return;
   const std::lock_guard guard(mutex_);
   classes_.find(block.bytes)->second.idle.push_back(block.address);
   usedBytes_ -= block.bytes;

@@ -5,6 +5,8 @@
 
 #include "backend.hpp"
 
+#include <skel/detail/fork_safe_mutex.hpp>
+
 #include <map>
 #include <mutex>
 #include <vector>
@@ -48,6 +50,7 @@ class MemoryPool {
   void trimLocked() noexcept;
 
   Source& source_;
+  std::uint32_t ownerDepth_ = forkDepth;
   std::mutex mutex_;
   std::map<std::size_t, SizeClass> classes_;
   std::size_t limit_ = SIZE_MAX;
