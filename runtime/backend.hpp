@@ -19,6 +19,9 @@ class OutOfMemory : public Error {
       : Error("out of memory: cannot allocate " + std::to_string(bytes) + " bytes on " + where),
         device_(where),
         bytes_(bytes) {}
+  /// For what the driver needs itself, of which `likelyBytes` is a guess.
+  OutOfMemory(const std::string& where, const char* doing, std::size_t likelyBytes)
+      : Error("out of memory: " + where + " ran out while " + doing), device_(where), bytes_(likelyBytes) {}
 
   /// Whether evicting from this device could help.
   [[nodiscard]] bool isOn(const std::string& device) const { return device == device_.what(); }

@@ -12,14 +12,18 @@ constexpr std::size_t pageBytes = std::size_t{2} << 20;
 /// Idle memory below this is not worth a trip to the driver.
 constexpr std::size_t negligibleBytes = std::size_t{64} << 20;
 
-std::size_t classSize(std::size_t bytes) {
-  return bytes < pageBytes ? std::bit_ceil(std::max(bytes, Block::alignment)) : roundUp(bytes, pageBytes);
+std::size_t classSize(std::size_t bytes, std::size_t limit) {
+  const std::size_t exact = roundUp(std::max(bytes, Block::alignment), Block::alignment);
+  const std::size_t coarse = bytes < pageBytes ? std::bit_ceil(exact) : roundUp(bytes, pageBytes);
+  // Rounding must not use up a small limit.
+  constexpr std::size_t negligiblePart = 256;
+  return coarse - exact <= limit / negligiblePart ? coarse : exact;
 }
 
 }  // namespace
 
 Block MemoryPool::allocate(std::size_t bytes) {
-  const std::size_t size = classSize(bytes);
+  const std::size_t size = classSize(bytes, limit_);
   const std::lock_guard guard(mutex_);
   Block block = reuse(size);
   if (block.address == nullptr) block = obtain(size);

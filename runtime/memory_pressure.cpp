@@ -3,25 +3,36 @@
 #include "backends/host.hpp"
 #include "placement.hpp"
 
+#include <set>
+
 namespace skel::detail {
 namespace {
 
-template <class Test> bool anyContainer(const Call& call, Test test) {
-  const auto passes = [&](const Operand& operand) {
-    return operand.storage != nullptr && test(*operand.storage);
-  };
-  return std::ranges::any_of(call.operands, passes) ||
-         std::ranges::any_of(call.bindings, passes, &Binding::elements);
+std::set<const Storage*> containersOf(const Call& call) {
+  std::set<const Storage*> containers;
+  for (const Operand& operand : call.operands) containers.insert(operand.storage);
+  for (const Binding& binding : call.bindings) containers.insert(binding.elements.storage);
+  containers.erase(nullptr);
+  return containers;
+}
+
+bool fitHost(const std::set<const Storage*>& containers) {
+  std::size_t room = hostMemoryBytes();
+  for (const Storage* const storage : containers) {
+    const std::size_t bytes = storage->size() * storage->elementSize();
+    if (bytes > room) return false;
+    room -= bytes;
+  }
+  return true;
 }
 
 }  // namespace
 
 bool makeRoomFor(const OutOfMemory& shortage, const Call& call, Machine& machine) {
-  const bool fitsHost = !anyContainer(call, [](const Storage& storage) {
-    return storage.size() * storage.elementSize() > hostMemoryBytes();
-  });
+  const std::set<const Storage*> containers = containersOf(call);
   const auto isNeeded = [&](const Placement& placement) {
-    return anyContainer(call, [&](const Storage& storage) { return storage.residence() == &placement; });
+    return std::ranges::any_of(containers,
+                               [&](const Storage* storage) { return storage->residence() == &placement; });
   };
   bool isOnDevice = false;
   std::size_t freed = 0;
@@ -33,7 +44,7 @@ bool makeRoomFor(const OutOfMemory& shortage, const Call& call, Machine& machine
     if (shortage.bytes() <= hostMemoryBytes()) freed += machine.evict(device, shortage.bytes(), isNeeded);
     machine.device(device).trimMemory();
   }
-  if (!isOnDevice || (freed == 0 && !fitsHost)) throw shortage;
+  if (!isOnDevice || (freed == 0 && !fitHost(containers))) throw shortage;
   return freed != 0;
 }
 

@@ -21,7 +21,7 @@ std::size_t mostNeeded(const Binding& binding, std::size_t count) {
   const Extent& extent = binding.extent;
   if (isWhole(binding)) return binding.count;
   // A chunk may start and end within a unit.
-  const std::size_t units = divideRoundingUp(count, extent.divisor) + (extent.divisor == 1 ? 0 : 1);
+  const std::size_t units = divideRoundingUp(count - 1, extent.divisor) + 1;
   const std::size_t around = units * extent.factor + 2 * extent.halo;
   return around >= binding.count                ? binding.count
          : extent.kind == Extent::Kind::wrapped ? extent.halo
@@ -137,15 +137,15 @@ void Lane::unload(StepKind kind, Range chunk) {
   for (std::size_t k = 0; k < operands_.size(); ++k) {
     const std::size_t size = call_.operands[k].elementSize;
     if (writes(call_.operands[k].access))
-      download(host_.operands[k] + chunk.begin * size, static_cast<std::byte*>(operands_[k]),
-               chunk.size() * size);
+      downloadOutput(host_.operands[k] + chunk.begin * size, static_cast<std::byte*>(operands_[k]),
+                     chunk.size() * size);
   }
   for (std::size_t k = 0; k < bindings_.size(); ++k) {
     const Binding& binding = call_.bindings[k];
     if (!writes(binding.elements.access) || isWhole(binding)) continue;
     const std::size_t size = binding.elements.elementSize;
     const Range own = spanOf(needed(binding.extent, chunk, binding.count));
-    download(host_.bindings[k] + own.begin * size, bindings_[k], own.size() * size);
+    downloadOutput(host_.bindings[k] + own.begin * size, bindings_[k], own.size() * size);
   }
 }
 
@@ -163,6 +163,7 @@ std::vector<std::byte> Lane::filter(Range chunk) {
   isFirst_ ? machine_.reduce(device_, call_, step, &count) : queue_.reduce(call_, step, &count);
   std::vector<std::byte> kept(count * call_.kept->elementSize());
   download(kept.data(), kept_, kept.size());
+  unload(StepKind::filter, chunk);
   return kept;
 }
 
@@ -185,7 +186,7 @@ std::uint32_t Lane::finish() {
   for (std::size_t k = 0; k < bindings_.size(); ++k) {
     const Binding& binding = call_.bindings[k];
     if (isWhole(binding) && writes(binding.elements.access))
-      download(host_.bindings[k], bindings_[k], binding.count * binding.elements.elementSize);
+      downloadOutput(host_.bindings[k], bindings_[k], binding.count * binding.elements.elementSize);
   }
   std::uint32_t code = 0;
   if (failure_ != nullptr) queue_.download(reinterpret_cast<std::byte*>(&code), failure_, sizeof code);
@@ -205,6 +206,11 @@ void Lane::download(std::byte* target, const std::byte* source, std::size_t byte
   if (isFirst_) return machine_.execute({deviceHolder(device_), Holder::host, target, source, bytes, 1});
   queue_.download(target, source, bytes);
   machine_.countCopies(0, bytes);
+}
+
+void Lane::downloadOutput(std::byte* target, const std::byte* source, std::size_t bytes) {
+  hasWritten_ = true;
+  download(target, source, bytes);
 }
 
 }  // namespace skel::detail

@@ -40,6 +40,8 @@ class Lane {
   void prepareToCombine(StepKind kind, std::size_t chunks, std::byte* room);
   /// Waits, and downloads the whole containers that were written. Returns the failure word.
   std::uint32_t finish();
+  /// Whether the host's copy of an output may have changed.
+  [[nodiscard]] bool hasWritten() const { return hasWritten_; }
 
  private:
   [[nodiscard]] Step stepOver(StepKind kind, Range chunk);
@@ -48,6 +50,7 @@ class Lane {
   void placeImage();
   void upload(std::byte* target, const std::byte* source, std::size_t bytes);
   void download(std::byte* target, const std::byte* source, std::size_t bytes);
+  void downloadOutput(std::byte* target, const std::byte* source, std::size_t bytes);
   [[nodiscard]] std::byte* allocate(std::size_t bytes, std::size_t align);
 
   const Call& call_;
@@ -57,6 +60,7 @@ class Lane {
   std::size_t device_;
   std::uint8_t chunkShift_;
   bool isFirst_;
+  bool hasWritten_ = false;
   Backend& queue_;
 
   std::vector<Buffer> buffers_;

@@ -36,8 +36,8 @@ class StreamedCall {
         if (failure == 0) failure = code;
       }
     } catch (...) {
-      // The outputs are unspecified now, but every reader must see the same values.
-      noteOutputs();
+      // The outputs are unspecified once a chunk has come back, but every reader must see the same values.
+      if (std::ranges::any_of(lanes_, &Lane::hasWritten)) noteOutputs();
       throw;
     }
     noteOutputs();
@@ -145,6 +145,10 @@ class StreamedCall {
     for (const Binding& binding : call_.bindings) {
       const std::size_t bytes = mostNeeded(binding, 1) * binding.elements.elementSize + shadowBytes(binding);
       text += std::string("; ") + binding.name + " needs " + std::to_string(bytes) + " bytes at once";
+    }
+    if (folds()) {
+      text += "; one device also holds a total of " + std::to_string(program_.accumulatorSize) +
+              " bytes for each part";
     }
     if (machine_.memoryLimit() != SIZE_MAX)
       text += "; SKEL_MEMORY_LIMIT is " + std::to_string(machine_.memoryLimit()) + " bytes";

@@ -76,6 +76,7 @@ constexpr Fault faults[] = {
     {"cudaFuncGetAttributes", cudaErrorMemoryAllocation, true},
     {"pthread_create", cudaErrorUnknown, true},
     {"cudaLaunchKernelExC"},
+    {"cudaLaunchKernelExC", cudaErrorMemoryAllocation},
     {"cudaMemcpyAsync"},
     {"cudaMemcpyPeerAsync"},
     {"cudaMemsetAsync"},

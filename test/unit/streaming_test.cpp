@@ -63,6 +63,38 @@ TEST_F(FullCard, HoldsNoMoreThanTheLimit) {
   expectCallsWork();
   EXPECT_LE(fake_cuda::usage(0).bytes, 1U << 20U);
 }
+
+TEST_F(FullCard, LeavesTheOutputAloneIfNoChunkHasRun) {
+  setenv("SKEL_MEMORY_LIMIT", "256K", 1);
+  useDevices("gpu:0");
+  const Vector<Number> x(sample(many));
+  Vector<Number> y(many, 5);
+  fake_cuda::failCall("pthread_create", 1, cudaErrorUnknown);
+  EXPECT_NE(errorOf([&] { add(1, many, in(x), out(y)); }), "");
+  EXPECT_TRUE(contents(y) == Numbers(many, 5));
+}
+
+TEST_F(FullCard, EvictsWhenTheDriverHasNoRoomForAKernel) {
+  constexpr std::size_t count = 1000;
+  useDevices("gpu:0");
+  Vector<Number> idle(count, 1);
+  Vector<Number> used(count, 1);
+  add(1, count, in(idle), out(idle));
+  fake_cuda::failCall("cudaLaunchKernelExC", 1, cudaErrorMemoryAllocation);
+  add(2, count, in(used), out(used));
+  EXPECT_EQ(stats().bytesToHost, count * sizeof(Number));
+  EXPECT_TRUE(contents(used) == Numbers(count, 3));
+  EXPECT_TRUE(contents(idle) == Numbers(count, 2));
+}
+
+TEST_F(FullCard, KeepsWhatFitsTheLimitWithoutRounding) {
+  constexpr std::size_t count = 530'000 / sizeof(Number);
+  setenv("SKEL_MEMORY_LIMIT", "600K", 1);
+  useDevices("gpu:0");
+  Vector<Number> x(count, 1);
+  add(1, count, in(x), out(x));
+  EXPECT_EQ(stats().bytesToHost, 0U);
+}
 #endif
 
 }  // namespace

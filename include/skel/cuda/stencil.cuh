@@ -98,7 +98,8 @@ template <class Body> class Patch {
   std::int64_t col_;
 };
 
-inline constexpr unsigned stencilThreads = 256;
+/// A patch can take about 100 registers a thread, and small blocks leave fewer of them unused.
+inline constexpr unsigned stencilThreads = 128;
 
 template <class Body>
 SKEL_KERNEL(stencilThreads / warpLanes)

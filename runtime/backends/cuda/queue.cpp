@@ -41,6 +41,7 @@ void CudaQueue::dispatch(const Program& program, const Step& step, bool launches
     throw Error("this call was translated with --target=cpu, so it cannot run on " +
                 memory_.properties().name + "; translate it for cuda, or set SKEL_DEVICES=cpu");
   }
+  hasLaunched_ = false;
   if (program.traits.recursive && !allowsRecursion_) allowRecursion();
   launches_ = launches;
   program.gpu(step, *this);
@@ -92,7 +93,15 @@ void CudaQueue::awaitTicket(std::uint32_t& done) const {
 void CudaQueue::launch(const Launch& launch) {
   if (launch.sharedBytes != 0) allowSharedMemory(launch.kernel, launch.sharedBytes);
   if (!launches_) return load(launch.kernel);
-  stream_.check(launchOnStream(launch, stream_.get(), canStartEarly_), "launching a kernel");
+  checkRoom(launchOnStream(launch, stream_.get(), canStartEarly_), "launching a kernel");
+  hasLaunched_ = true;
+}
+
+void CudaQueue::checkRoom(cudaError_t status, const char* doing) const {
+  if (status != cudaErrorMemoryAllocation || hasLaunched_) return stream_.check(status, doing);
+  cudaGetLastError();
+  constexpr std::size_t likelyBytes = std::size_t{256} << 20;
+  throw OutOfMemory(stream_.gpu().name(), doing, likelyBytes);
 }
 
 void* CudaQueue::scratch(std::size_t bytes) {
@@ -113,7 +122,7 @@ GpuQueue::Board CudaQueue::board(std::size_t bytes) {
 void CudaQueue::load(const void* kernel) {
   if (loaded_.contains(kernel)) return;
   cudaFuncAttributes attributes{};
-  stream_.check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  checkRoom(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
   loaded_.insert(kernel);
 }
 
@@ -121,8 +130,8 @@ void CudaQueue::allowRecursion() {
   std::size_t limit = 0;
   stream_.check(cudaDeviceGetLimit(&limit, cudaLimitStackSize), "reading its stack size");
   if (limit < recursionStackBytes) {
-    stream_.check(cudaDeviceSetLimit(cudaLimitStackSize, recursionStackBytes),
-                  "making room for a recursive function");
+    checkRoom(cudaDeviceSetLimit(cudaLimitStackSize, recursionStackBytes),
+              "growing the stack for a recursive function");
   }
   allowsRecursion_ = true;
 }
@@ -134,7 +143,7 @@ void CudaQueue::allowSharedMemory(const void* kernel, std::uint32_t bytes) {
   static constinit std::mutex mutex;
   const std::lock_guard guard(mutex);
   cudaFuncAttributes attributes{};
-  stream_.check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  checkRoom(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
   if (attributes.maxDynamicSharedSizeBytes < static_cast<int>(bytes)) {
     stream_.check(
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),

@@ -28,6 +28,8 @@ class CudaQueue final : public GpuQueue {
   void dispatch(const Program& program, const Step& step, bool launches);
   /// CUDA would leave this to the first launch, and only then find that it has no code or no memory for it.
   void load(const void* kernel);
+  /// Throws OutOfMemory if the driver lacks room and the step can still be started again.
+  void checkRoom(cudaError_t status, const char* doing) const;
   void allowRecursion();
   void allowSharedMemory(const void* kernel, std::uint32_t bytes);
   void reserveMailbox(const Program& program);
@@ -38,6 +40,8 @@ class CudaQueue final : public GpuQueue {
   std::uint32_t multiprocessors_;
   bool canStartEarly_;
   bool launches_ = true;
+  /// A kernel of the current step has been queued.
+  bool hasLaunched_ = false;
   bool allowsRecursion_ = false;
   std::unordered_set<const void*> loaded_;
   std::unordered_map<const void*, std::uint32_t> sharedBytesAllowed_;
