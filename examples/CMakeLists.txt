@@ -17,6 +17,11 @@ foreach(application IN ITEMS conjugate_gradients heat mandelbrot matrix_product 
   skel_application(${application})
 endforeach()
 
+if(TARGET CUDA::cublas)
+  add_skel_executable(sort_and_norm sort_and_norm.cpp sort_and_norm_libraries.cu)
+  target_link_libraries(sort_and_norm PRIVATE CUDA::cublas)
+endif()
+
 include(CheckLanguage)
 check_language(Fortran)
 if(CMAKE_Fortran_COMPILER)

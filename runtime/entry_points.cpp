@@ -5,6 +5,8 @@
 #include "image.hpp"
 #include "placement.hpp"
 
+#include <skel/on_device.hpp>
+
 namespace skel {
 namespace detail {
 namespace {
@@ -42,11 +44,22 @@ class ContainerLocks {
   const Call& call_;
 };
 
+/// Names the place of the user's call in whatever `work` throws.
+template <class Work> auto at(Where where, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(where, error.what());
+  } catch (const std::bad_alloc&) {
+    fail(where, "out of memory on the host");
+  }
+}
+
 }  // namespace
 
 void run(const Call& given) {
   Call call = given;
-  try {
+  at(call.where, [&] {
     Bindings bindings;
     if (call.program->bindingCount != 0 && call.image == nullptr) {
       listBindings(call, bindings);
@@ -58,11 +71,24 @@ void run(const Call& given) {
     const std::lock_guard guard(machine);
     machine.open();
     execute(call, machine);
-  } catch (const Error& error) {
-    fail(call.where, error.what());
-  } catch (const std::bad_alloc&) {
-    fail(call.where, "out of memory on the host");
-  }
+  });
+}
+
+std::byte* lend(Storage& storage, std::size_t device, bool writes, Where where) {
+  return at(where, [&]() -> std::byte* {
+    const std::lock_guard container(storage);
+    Machine& machine = Machine::current();
+    const std::lock_guard guard(machine);
+    machine.open();
+    checkDeviceNumber(device, machine.deviceCount(), where);
+    std::byte* first = nullptr;
+    if (storage.size() != 0) {
+      const Recorder::HostWork work(machine.recorder(), where.line, "skel::onDevice");
+      first = Placement::of(storage, machine).lend(storage, device, writes);
+    }
+    machine.wait();
+    return first;
+  });
 }
 
 }  // namespace detail

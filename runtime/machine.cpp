@@ -201,13 +201,13 @@ std::size_t Machine::evict(std::size_t device, std::size_t bytes,
   const std::lock_guard guard(placementsMutex_);
   std::vector<Placement*> idle;
   std::ranges::copy_if(placements_, std::back_inserter(idle), [&](const Placement* placement) {
-    return placement->bytesOn(device) != 0 && !isNeeded(*placement);
+    return placement->evictableBytesOn(device) != 0 && !isNeeded(*placement);
   });
   std::ranges::sort(idle, {}, &Placement::lastUse_);
   std::size_t freed = 0;
   for (Placement* const placement : idle) {
     if (freed >= bytes) break;
-    freed += placement->bytesOn(device);
+    freed += placement->evictableBytesOn(device);
     placement->evict(device);
   }
   return freed;

@@ -158,6 +158,7 @@ void Placement::makeRoom(Storage& storage, const Partition& partition, std::size
 }
 
 void Placement::makeRoom(Storage& storage, Holder holder, Range range) {
+  isLent_ = false;
   if (holder == Holder::host) {
     const std::byte* const before = storage.data_;
     if (storage.hostMemory() != before) adviseLargePages(storage.data_, storage.size() * elementSize_);
@@ -240,6 +241,27 @@ void Placement::noteWrittenOnHost(Range range) {
   coherence_.add(Holder::host, range);
 }
 
+std::byte* Placement::lend(Storage& storage, std::size_t device, bool writes) {
+  const Holder holder = machine_.holderFor(device);
+  const Range all{0, storage.size()};
+  while (true) {
+    try {
+      makeRoom(storage, holder, all);
+      break;
+    } catch (const OutOfMemory& shortage) {
+      const auto isThis = [this](const Placement& placement) { return &placement == this; };
+      if (machine_.evict(device, shortage.bytes(), isThis) != 0) continue;
+      // A window that grows is held twice for a moment.
+      if (evictableBytesOn(device) == 0) throw;
+      evict(device);
+    }
+  }
+  fetch(storage, holder, all);
+  if (writes) noteWritten(storage, holder, all);
+  isLent_ = true;
+  return address(storage, holder, 0);
+}
+
 void Placement::copyOut(const Storage& storage, Range range, Holder holder, std::byte* target) {
   Moves moves;
   planMoves(storage, range, holder, target, moves);
@@ -268,8 +290,8 @@ std::byte* Placement::address(const Storage& storage, Holder holder, std::size_t
   return window.buffer.data() + (index - window.range.begin) * elementSize_;
 }
 
-std::size_t Placement::bytesOn(std::size_t device) const {
-  return device < windows_.size() ? windows_[device].buffer.size() : 0;
+std::size_t Placement::evictableBytesOn(std::size_t device) const {
+  return !isLent_ && device < windows_.size() ? windows_[device].buffer.size() : 0;
 }
 
 void Placement::evict(std::size_t device) {

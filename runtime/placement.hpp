@@ -44,6 +44,10 @@ class Placement final : public Residence {
   /// Records that elements were replaced in host memory.
   void noteWrittenOnHost(Range range);
 
+  /// Makes every element current on a device, evicting others if it must, and returns the first. They are
+  /// not evicted until the container is next used.
+  std::byte* lend(Storage& storage, std::size_t device, bool writes);
+
   /// Copies `range` to memory of `holder` that is not the container's.
   void copyOut(const Storage& storage, Range range, Holder holder, std::byte* target);
 
@@ -51,7 +55,7 @@ class Placement final : public Residence {
 
   // The rest need no lock on the container.
 
-  [[nodiscard]] std::size_t bytesOn(std::size_t device) const;
+  [[nodiscard]] std::size_t evictableBytesOn(std::size_t device) const;
   /// Frees a device's window, and keeps on the host what only it held.
   void evict(std::size_t device);
 
@@ -98,6 +102,8 @@ class Placement final : public Residence {
   /// In passes of the machine.
   std::size_t lastUse_ = 0;
   bool lost_ = false;
+  /// The user may hold a span of a window.
+  bool isLent_ = false;
   /// The machine's, to find this among its placements.
   std::size_t enrolment_ = 0;
 };

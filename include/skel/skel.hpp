@@ -6,6 +6,7 @@
 #include <skel/grid_skeletons.hpp>
 #include <skel/inputs.hpp>
 #include <skel/matrix.hpp>
+#include <skel/on_device.hpp>
 #include <skel/runtime.hpp>
 #include <skel/skeletons.hpp>
 #include <skel/vector.hpp>

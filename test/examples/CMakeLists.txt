@@ -13,3 +13,9 @@ endfunction()
 find_program(SKEL_PYTHON_WITH_PILLOW python3 VALIDATOR skel_has_pillow REQUIRED)
 add_test(NAME examples.Applications COMMAND ${SKEL_PYTHON_WITH_PILLOW} ${CMAKE_CURRENT_SOURCE_DIR}/test_applications.py)
 set_tests_properties(examples.Applications PROPERTIES ENVIRONMENT EXAMPLES=$<TARGET_FILE_DIR:pearson>)
+
+if(TARGET sort_and_norm)
+  add_test(NAME examples.SortAndNorm COMMAND sort_and_norm)
+  set_tests_properties(examples.SortAndNorm PROPERTIES SKIP_RETURN_CODE 77
+    PASS_REGULAR_EXPRESSION "misplaced: 0\nnorm: 5.77.e.08\nbytes to and from the host: 0\n")
+endif()
