@@ -1,4 +1,5 @@
 // A call whose input is eight times the memory that it may use.
+// lint flags: -I../../runtime
 #include "machine.hpp"
 #include "ours.hpp"
 
