@@ -18,3 +18,19 @@ install(FILES
   ${CMAKE_CURRENT_LIST_DIR}/SkelManifest.cmake
   ${PROJECT_BINARY_DIR}/SkelConfigVersion.cmake
   DESTINATION ${package_dir})
+
+function(skel_install_pkg_config pc_name pc_target)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/skel.pc.in ${pc_name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${pc_name}.pc DESTINATION lib/pkgconfig)
+endfunction()
+skel_install_pkg_config(skel-cpu cpu)
+if(TARGET skel_cuda)
+  skel_install_pkg_config(skel cuda)
+else()
+  skel_install_pkg_config(skel cpu)
+endif()
+
+# A parent project's packages are its own.
+if(PROJECT_IS_TOP_LEVEL)
+  include(${CMAKE_CURRENT_LIST_DIR}/Packages.cmake)
+endif()

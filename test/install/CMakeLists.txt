@@ -16,3 +16,12 @@ foreach(generator IN LISTS generators)
   set_tests_properties(install.${name} PROPERTIES
     ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CUDAToolkit_ROOT=${CUDAToolkit_LIBRARY_ROOT}")
 endforeach()
+
+set(target cpu)
+if(TARGET Skel::cuda)
+  set(target cuda)
+endif()
+add_test(NAME install.Packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_packages
+  ${CMAKE_CPACK_COMMAND} ${PROJECT_BINARY_DIR} $<CONFIG> ${target})
+set_tests_properties(install.Packages PROPERTIES
+  ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};NVCC=${CUDAToolkit_NVCC_EXECUTABLE}")
