@@ -9,7 +9,11 @@ if(CUDAToolkit_FOUND)
   # The real CUDA back end, over a fake CUDA runtime.
   target_sources(unit_tests PRIVATE
     ../support/fake_cuda.cpp ../support/fake_cuda_model.cpp fake_cuda_test.cpp gpu_test.cpp)
-  target_sources(unit_tests PRIVATE faults_test.cpp nvtx_test.cpp small_calls_test.cpp)
+  target_sources(unit_tests PRIVATE faults_test.cpp small_calls_test.cpp)
+  find_file(SKEL_NVTX_HEADER nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(SKEL_NVTX_HEADER)
+    target_sources(unit_tests PRIVATE nvtx_test.cpp)
+  endif()
   target_link_libraries(unit_tests PRIVATE skel_cuda_objects)
   target_compile_definitions(unit_tests PRIVATE SKEL_TEST_FAKE_CUDA)
 

@@ -1,5 +1,7 @@
 #include "backends/cuda/nvtx.hpp"
 
+// Toolkits that are installed in parts often lack it.
+#if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 
 namespace skel::detail {
@@ -29,3 +31,6 @@ constexpr ExternalProfiler nvtx{pushRange, popRange};
 const ExternalProfiler* findNvtxTool() { return domain() == nullptr ? nullptr : &nvtx; }
 
 }  // namespace skel::detail
+#else
+const skel::detail::ExternalProfiler* skel::detail::findNvtxTool() { return nullptr; }
+#endif
