@@ -83,7 +83,7 @@ std::byte* lend(Storage& storage, std::size_t device, bool writes, Where where) 
     checkDeviceNumber(device, machine.deviceCount(), where);
     std::byte* first = nullptr;
     if (storage.size() != 0) {
-      const Recorder::HostWork work(machine.recorder(), where.line, "skel::onDevice");
+      const Recorder::HostWork work(machine.recorder(), storage.profileMark().line, "skel::onDevice");
       first = Placement::of(storage, machine).lend(storage, device, writes);
     }
     machine.wait();

@@ -56,6 +56,19 @@ TEST_F(OnDevice, EvictsOthersAndIsNotEvictedUntilItsNextUse) {
   EXPECT_TRUE(contents(x) == Numbers(count, 9));
 }
 
+TEST_F(OnDevice, ItsCopiesAreInTheProfile) {
+  setenv("SKEL_PROFILE", "1", 1);
+  useDevices("sim:1");
+  testing::internal::CaptureStderr();
+  {
+    const ScopedMachine machine;
+    const Vector<Number> x(sample(count));
+    EXPECT_TRUE(std::ranges::equal(onDevice(x), sample(count)));
+  }
+  const std::string profile = testing::internal::GetCapturedStderr();
+  EXPECT_NE(profile.find("8.00 kB"), std::string::npos) << profile;
+}
+
 TEST_F(OnDevice, NamesADeviceThatIsNotThere) {
   useDevices("sim:2");
   Vector<Number> empty;
