@@ -16,8 +16,14 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;$<$<BOOL:${SKEL_WERROR}>:-Werror>>")
 
+include(cmake/SkelToolchain.cmake)
+_skel_check_host_compiler()
 find_package(Threads REQUIRED)
 find_package(CUDAToolkit QUIET)
+if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "Skel needs CUDA 12 or newer, and found ${CUDAToolkit_VERSION}. Set CUDAToolkit_ROOT, or "
+    "build only the cpu target with -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON.")
+endif()
 
 # The headers alone: the plain build.
 add_library(skel_headers INTERFACE)

@@ -16,6 +16,7 @@ install(FILES
   ${CMAKE_CURRENT_LIST_DIR}/SkelConfig.cmake
   ${CMAKE_CURRENT_LIST_DIR}/SkelFunctions.cmake
   ${CMAKE_CURRENT_LIST_DIR}/SkelManifest.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/SkelToolchain.cmake
   ${PROJECT_BINARY_DIR}/SkelConfigVersion.cmake
   DESTINATION ${package_dir})
 

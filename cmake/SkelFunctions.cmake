@@ -6,6 +6,9 @@
 include_guard(GLOBAL)
 cmake_policy(VERSION 3.25)
 include(${CMAKE_CURRENT_LIST_DIR}/SkelManifest.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/SkelToolchain.cmake)
+# A parent project does not see the variables of a Skel that is its subdirectory.
+set_property(GLOBAL PROPERTY SKEL_CUDA_VERSION_IN_USE "${CUDAToolkit_VERSION}")
 
 # These are macros since enable_language does not work inside a function.
 macro(add_skel_executable name)
@@ -58,6 +61,10 @@ function(_skel_add_target kind name)
     message(FATAL_ERROR "${name}: TARGET needs a value, cuda or cpu")
   endif()
   _skel_choose_target(target ${name} "${arg_TARGET}")
+  _skel_check_host_compiler()
+  if(target STREQUAL "cuda")
+    _skel_check_cuda(${name})
+  endif()
 
   cmake_language(CALL add_${kind} ${name} ${arg_UNPARSED_ARGUMENTS})
   get_target_property(type ${name} TYPE)
@@ -142,13 +149,7 @@ endfunction()
 
 # skelc writes nvcc's options beside the translation.
 function(_skel_add_gpu_part name source translation)
-  set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}")
-  if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
-    set(nvcc "${CMAKE_CUDA_COMPILER}")
-  endif()
-  if(CMAKE_CUDA_HOST_COMPILER)
-    list(APPEND nvcc -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
-  endif()
+  _skel_nvcc_command(nvcc)
   set(object "${translation}.gpu.o")
   cmake_path(GET source FILENAME file)
   # nvcc escapes the spaces in a rule's dependencies, but not in its target.

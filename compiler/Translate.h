@@ -13,6 +13,14 @@ namespace skelc {
 
 enum class Target : std::uint8_t { cuda, cpu };
 
+/// What the host compiler starts a source with.
+struct Toolchain {
+  /// Each as it follows `#define`.
+  std::vector<std::string> macros;
+  /// Those that it searches of its own accord, in order.
+  std::vector<std::string> includeFolders;
+};
+
 struct Source {
   std::string path;
   /// The working directory of its compile command.
@@ -20,6 +28,7 @@ struct Source {
   /// Compiler flags only: no compiler name, input, -c, -o or -M*. The driver has added -std=c++20 unless a
   /// newer one is given, and -isystem for the skel headers.
   std::vector<std::string> flags;
+  Toolchain toolchain;
   /// Told of each included file as it is found, since the parse may then fail or crash.
   std::function<void(llvm::sys::fs::UniqueID)> onInclude;
 };

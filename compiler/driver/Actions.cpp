@@ -5,6 +5,7 @@
 #include "driver/Crashes.h"
 #include "driver/Cuda.h"
 #include "driver/Failure.h"
+#include "driver/HostCompiler.h"
 #include "driver/Outputs.h"
 #include "driver/Paths.h"
 #include "driver/Units.h"
@@ -87,13 +88,13 @@ class Run {
     request.report = options_.report;
     request.check = options_.check;
     request.fuse = options_.fuse;
-    addSources(request.sources, units);
+    if (llvm::Error error = addSources(request.sources, units)) return error;
     for (const std::string& manifest : options_.libraryManifests) {
       // Static libraries may link each other in a circle.
       if (manifest == options_.manifest) continue;
       auto library = unitsFromManifest(manifest, {});
       if (!library) return library.takeError();
-      addSources(request.libraries, *library);
+      if (llvm::Error error = addSources(request.libraries, *library)) return error;
     }
 
     std::optional<std::vector<Translation>> translations;
@@ -125,16 +126,21 @@ class Run {
     return paths;
   }
 
-  void addSources(std::vector<Source>& sources, llvm::ArrayRef<Compilation> units) {
+  llvm::Error addSources(std::vector<Source>& sources, llvm::ArrayRef<Compilation> units) {
     for (const Compilation& unit : units) {
       // __OPTIMIZE__ must be what the host compiler will see.
       Words flags;
       if (options_.action == Action::build) flags.emplace_back(defaultOptimisation);
+      Words hostFlags = flags;
+      append(hostFlags, unit.flags.forToolchainProbe());
+      auto toolchain = probe_.describe(unit.compiler, hostFlags);
+      if (!toolchain) return toolchain.takeError();
       append(flags, unit.flags.forParser());
       append(flags, installation_.includeFlags());
-      sources.push_back(
-          {unit.path, unit.directory, std::move(flags), [this](fs::UniqueID file) { outputs_.spare(file); }});
+      sources.push_back({unit.path, unit.directory, std::move(flags), std::move(*toolchain),
+                         [this](fs::UniqueID file) { outputs_.spare(file); }});
     }
+    return llvm::Error::success();
   }
 
   const Options& options_;
@@ -142,6 +148,7 @@ class Run {
   Words inputs_;
   Words products_;
   Outputs outputs_;
+  ToolchainProbe probe_;
 };
 
 llvm::Error translateFiles(const Options& options, const Installation& installation) {

@@ -1,6 +1,7 @@
 #include "driver/Builder.h"
 
 #include "driver/Failure.h"
+#include "driver/HostCompiler.h"
 #include "driver/Outputs.h"
 #include "driver/Paths.h"
 
@@ -10,7 +11,6 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Process.h>
 
 namespace skelc {
 namespace {
@@ -18,14 +18,6 @@ namespace {
 Words concatenate(std::initializer_list<Words> parts) {
   Words words;
   for (const Words& part : parts) append(words, part);
-  return words;
-}
-
-Words hostCompiler() {
-  Words words = splitWords(llvm::sys::Process::GetEnv("CXX").value_or(""));
-  if (words.empty()) words.emplace_back("c++");
-  if (words.front().find('/') != std::string::npos) words.front() = inFolder(currentFolder(), words.front());
-  words.emplace_back(defaultOptimisation);
   return words;
 }
 
@@ -65,7 +57,7 @@ class Builder::Plan {
 llvm::Expected<Builder> Builder::create(const Options& options, const Installation& installation) {
   Builder builder(options, installation);
   if (llvm::Error error = Flags::parse(options.compilerFlags).moveInto(builder.flags_)) return error;
-  builder.hostCompiler_ = hostCompiler();
+  builder.hostCompiler_ = concatenate({defaultHostCompiler(), {defaultOptimisation}});
 
   const auto isCuda = [](const std::string& input) { return kindOf(input) == FileKind::cuda; };
   CudaToolkit toolkit;

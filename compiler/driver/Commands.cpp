@@ -2,15 +2,16 @@
 
 #include "driver/Failure.h"
 
+#include <fcntl.h>
+#include <llvm/ADT/SmallString.h>
 #include <llvm/Support/Errno.h>
-#include <llvm/Support/FileUtilities.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Program.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Threading.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <map>
@@ -45,7 +46,7 @@ class HeldSignals {
 };
 
 /// llvm::sys::ExecuteNoWait cannot set the working directory.
-llvm::Expected<pid_t> start(const Command& command, const sigset_t& signalMask) {
+llvm::Expected<pid_t> start(const Command& command, const sigset_t& signalMask, int output = -1) {
   Words words = command.words;
   std::vector<char*> argv;
   for (std::string& word : words) argv.push_back(word.data());
@@ -54,6 +55,10 @@ llvm::Expected<pid_t> start(const Command& command, const sigset_t& signalMask) 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
+  if (output != -1) {
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+      posix_spawn_file_actions_adddup2(&actions, output, stream);
+  }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &signalMask);
@@ -103,14 +108,21 @@ llvm::Error runInParallel(llvm::ArrayRef<Command> commands) {
   }
 }
 
-std::string errorOutputOf(const Words& command) {
-  llvm::SmallString<128> path;
-  if (llvm::sys::fs::createTemporaryFile("skelc", "log", path)) return "";
-  const llvm::FileRemover remover(path);
-  const std::vector<llvm::StringRef> words(command.begin(), command.end());
-  llvm::sys::ExecuteAndWait(words.front(), words, std::nullopt, {{""}, {""}, {path}});
-  const auto output = llvm::MemoryBuffer::getFile(path);
-  return output ? (*output)->getBuffer().str() : "";
+std::optional<Printed> outputOf(const Words& command) {
+  std::signal(SIGCHLD, SIG_DFL);
+  sigset_t signalMask{};
+  sigemptyset(&signalMask);
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;
+  llvm::Expected<pid_t> child = start({"", command, "."}, signalMask, ends[1]);
+  close(ends[1]);
+  llvm::SmallString<0> text;
+  llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], text));
+  close(ends[0]);
+  if (llvm::errorToBool(child.takeError())) return std::nullopt;
+  int status = 0;
+  llvm::sys::RetryAfterSignal(-1, waitpid, *child, &status, 0);
+  return Printed{text.str().str(), status == 0};
 }
 
 }  // namespace skelc

@@ -6,6 +6,7 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/Error.h>
 
+#include <optional>
 #include <string>
 
 namespace skelc {
@@ -21,7 +22,13 @@ struct Command {
 /// that it started, so that the caller can remove their files.
 llvm::Error runInParallel(llvm::ArrayRef<Command> commands);
 
-/// What a program writes to its standard error; empty if it cannot be run.
-std::string errorOutputOf(const Words& command);
+struct Printed {
+  /// Its standard output and error.
+  std::string text;
+  bool succeeded = false;
+};
+
+/// Nothing if the program cannot be run.
+std::optional<Printed> outputOf(const Words& command);
 
 }  // namespace skelc

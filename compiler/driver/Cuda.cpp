@@ -37,7 +37,7 @@ llvm::Expected<Words> findNvcc() {
 Words findRuntime(Words nvcc) {
   Words flags{"-lcudart_static", "-lpthread", "-ldl", "-lrt"};
   append(nvcc, {"--dryrun", "none.o"});
-  const std::string dryRun = errorOutputOf(nvcc);
+  const std::string dryRun = outputOf(nvcc).value_or(Printed{}).text;
   for (llvm::StringRef line : llvm::split(dryRun, '\n')) {
     if (!line.consume_front("#$ LIBRARIES=")) continue;
     for (const std::string& flag : splitWords(line)) {

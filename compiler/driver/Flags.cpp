@@ -121,6 +121,18 @@ Words Flags::forParser() const {
   return result;
 }
 
+Words Flags::forToolchainProbe() const {
+  Words result{standard_};
+  for (const Flag& flag : compile_) {
+    const bool namesFiles =
+        isAnyOf(flag.option, {ids::OPT_I, ids::OPT_isystem, ids::OPT_iquote, ids::OPT_idirafter,
+                              ids::OPT_include, ids::OPT_imacros, ids::OPT_Xclang});
+    if (!namesFiles && !isAnyOf(flag.option, {ids::OPT_W_Group, ids::OPT_save_temps_EQ, ids::OPT_Wp_COMMA}))
+      append(result, flag.words);
+  }
+  return result;
+}
+
 Words Flags::forCxx() const {
   Words result = forC();
   result.push_back(standard_);

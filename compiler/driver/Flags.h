@@ -28,6 +28,8 @@ class Flags {
 
   /// Those that Clang accepts and that bear on what the source means.
   [[nodiscard]] Words forParser() const;
+  /// Those that bear on the host compiler's own macros and include folders.
+  [[nodiscard]] Words forToolchainProbe() const;
   [[nodiscard]] Words forCxx() const;
   [[nodiscard]] Words forC() const;
   /// Include paths and definitions, for the host compiler that preprocesses for nvcc.

@@ -1,6 +1,7 @@
 #include "driver/Units.h"
 
 #include "driver/Failure.h"
+#include "driver/HostCompiler.h"
 #include "driver/Paths.h"
 
 #include <clang/Tooling/CompilationDatabase.h>
@@ -21,6 +22,7 @@ struct Draft {
   std::string directory;
   Words flags;
   std::string output;
+  Words compiler = defaultHostCompiler();
 };
 
 llvm::Expected<std::vector<Compilation>> finish(std::vector<Draft> drafts, const Words& moreFlags) {
@@ -29,12 +31,13 @@ llvm::Expected<std::vector<Compilation>> finish(std::vector<Draft> drafts, const
     append(draft.flags, moreFlags);
     auto flags = Flags::parse(draft.flags);
     if (!flags) return flags.takeError();
-    units.push_back({draft.path, draft.directory, std::move(*flags), draft.output});
+    units.push_back({draft.path, draft.directory, draft.compiler, std::move(*flags), draft.output});
   }
   return units;
 }
 
-llvm::Error lookUpFlags(const std::string& buildFolder, std::vector<Draft>& drafts) {
+llvm::Error lookUpFlags(const Options& options, std::vector<Draft>& drafts) {
+  const std::string& buildFolder = options.buildFolder;
   const std::string path = llvm::sys::fs::is_regular_file(buildFolder)
                                ? buildFolder
                                : inFolder(buildFolder, "compile_commands.json");
@@ -52,6 +55,9 @@ llvm::Error lookUpFlags(const std::string& buildFolder, std::vector<Draft>& draf
     const tooling::CompileCommand& command = commands.front();
     draft.path = command.Filename;
     draft.directory = command.Directory;
+    // --build compiles with $CXX, whatever the database says.
+    if (const std::string& named = command.CommandLine.front(); options.action != Action::build)
+      draft.compiler = {named.find('/') == std::string::npos ? named : inFolder(command.Directory, named)};
     draft.flags.assign(command.CommandLine.begin() + 1, command.CommandLine.end());
   }
   return llvm::Error::success();
@@ -67,7 +73,7 @@ llvm::Expected<std::vector<Compilation>> unitsFromCommandLine(const Options& opt
     if (kindOf(input) == FileKind::cxx) drafts.push_back({input, currentFolder(), {}, {}});
   }
   if (!options.buildFolder.empty()) {
-    if (llvm::Error error = lookUpFlags(options.buildFolder, drafts)) return error;
+    if (llvm::Error error = lookUpFlags(options, drafts)) return error;
   }
   return finish(std::move(drafts), options.compilerFlags);
 }
@@ -86,6 +92,8 @@ llvm::Expected<std::vector<Compilation>> unitsFromManifest(const std::string& pa
       drafts.back().path = value;
     } else if (key == "directory") {
       current.directory = value;
+    } else if (key == "compiler") {
+      if (Words words = splitWords(value); !words.empty()) current.compiler = std::move(words);
     } else if (key == "output") {
       current.output = value;
     } else if (key != "flag") {

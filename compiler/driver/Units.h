@@ -3,6 +3,7 @@
 // A manifest describes one target of a build system. Each line is a key, a space and a value, unquoted:
 //
 //   directory PATH   the working directory of the compiler
+//   compiler WORDS   the host compiler, quoted as in a shell; the default is $CXX, or c++
 //   flag WORD        one compiler flag; "SHELL:" in front makes it several, quoted as in a shell
 //   source PATH      a C++ file; the flags before the first source are for all, later ones for the last one
 //   output PATH      where the last source's translation goes
@@ -22,6 +23,7 @@ struct Compilation {
   /// As the compiler is given it, since __FILE__ shows that.
   std::string path;
   std::string directory;
+  Words compiler;
   Flags flags;
   /// Only a manifest sets it.
   std::string output;

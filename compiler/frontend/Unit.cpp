@@ -1,5 +1,6 @@
 #include "frontend/Unit.h"
 
+#include "frontend/Imitation.h"
 #include "frontend/Recorder.h"
 
 #include <clang/Driver/CreateInvocationFromArgs.h>
@@ -58,9 +59,10 @@ class IncludeReporter : public clang::PPCallbacks {
   const clang::SourceManager& sources_;
 };
 
-std::vector<const char*> commandLine(const Source& source) {
+std::vector<const char*> commandLine(const Source& source, const std::vector<std::string>& searchPath) {
   std::vector<const char*> arguments = {"/usr/bin/clang++", "-resource-dir", SKELC_CLANG_RESOURCE_DIR};
   for (const std::string& flag : source.flags) arguments.push_back(flag.c_str());
+  for (const std::string& flag : searchPath) arguments.push_back(flag.c_str());
   // Under --check, the standard containers test their subscripts too, but only on the devices.
   if (llvm::is_contained(source.flags, "-DSKEL_CHECKED")) arguments.push_back("-D_GLIBCXX_ASSERTIONS");
   // Warnings are the host compiler's business, and it only warns of narrowing. Contraction is decided later,
@@ -73,7 +75,7 @@ std::vector<const char*> commandLine(const Source& source) {
 
 }  // namespace
 
-Unit::Unit(Source source) : source_(std::move(source)) {}
+Unit::Unit(Source source, Libraries exempt) : source_(std::move(source)), exempt_(std::move(exempt)) {}
 
 Unit::~Unit() {
   // Freeing an AST takes a twentieth of the time of building it, and skelc is about to exit.
@@ -82,12 +84,28 @@ Unit::~Unit() {
 }
 
 std::unique_ptr<Unit> Unit::parse(const Source& source, const std::optional<std::string>& text) {
-  std::unique_ptr<Unit> unit(new Unit(source));
+  for (Libraries exempt;;) {
+    std::unique_ptr<Unit> unit(new Unit(source, exempt));
+    if (unit->read(text)) {
+      for (const std::string& library : text ? Libraries{} : exempt) {
+        llvm::errs()
+            << source.path << ": warning: '" << library
+            << "' has code that only the host compiler accepts, so skelc reads it with Clang's macros, "
+               "as it does system headers; name its folder with -isystem to silence this\n";
+      }
+      return unit;
+    }
+    if (unit->exempt_ == exempt) return nullptr;
+    exempt = unit->exempt_;
+  }
+}
+
+bool Unit::read(const std::optional<std::string>& text) {
   const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files = llvm::vfs::createPhysicalFileSystem();
-  if (!source.directory.empty()) {
-    if (const std::error_code error = files->setCurrentWorkingDirectory(source.directory)) {
-      llvm::errs() << "skelc: error: cannot enter '" << source.directory << "': " << error.message() << '\n';
-      return nullptr;
+  if (!source_.directory.empty()) {
+    if (const std::error_code error = files->setCurrentWorkingDirectory(source_.directory)) {
+      llvm::errs() << "skelc: error: cannot enter '" << source_.directory << "': " << error.message() << '\n';
+      return false;
     }
   }
 
@@ -96,29 +114,29 @@ std::unique_ptr<Unit> Unit::parse(const Source& source, const std::optional<std:
   options.VFS = files;
   options.Diags = clang::CompilerInstance::createDiagnostics(*files, driverOptions);
   const std::shared_ptr<clang::CompilerInvocation> invocation =
-      clang::createInvocation(commandLine(source), options);
-  if (!invocation || options.Diags->hasErrorOccurred()) return nullptr;
+      clang::createInvocation(commandLine(source_, searchPathFlags(source_.toolchain)), options);
+  if (!invocation || options.Diags->hasErrorOccurred()) return false;
   if (text) {
-    invocation->getPreprocessorOpts().addRemappedFile(source.path,
+    invocation->getPreprocessorOpts().addRemappedFile(source_.path,
                                                       llvm::MemoryBuffer::getMemBufferCopy(*text).release());
   }
 
-  unit->compiler_ = std::make_unique<clang::CompilerInstance>(invocation);
-  clang::CompilerInstance& compiler = *unit->compiler_;
+  compiler_ = std::make_unique<clang::CompilerInstance>(invocation);
+  clang::CompilerInstance& compiler = *compiler_;
   compiler.createVirtualFileSystem(files);
   compiler.createDiagnostics();
-  unit->action_ = std::make_unique<ParseAction>(unit->declarations_);
-  if (!compiler.createTarget() ||
-      !unit->action_->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) {
-    return nullptr;
+  action_ = std::make_unique<ParseAction>(declarations_);
+  if (!compiler.createTarget() || !action_->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) {
+    return false;
   }
   // Clang reports a main file that it cannot load, such as one in UTF-16, and then crashes on it.
-  if (!unit->sources().getBufferOrNone(unit->sources().getMainFileID())) return nullptr;
-  recordPreprocessing(compiler.getPreprocessor(), unit->preprocessing_);
-  compiler.getPreprocessor().addPPCallbacks(
-      std::make_unique<IncludeReporter>(unit->source_, unit->sources()));
-  llvm::consumeError(unit->action_->Execute());
-  return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : std::move(unit);
+  if (!sources().getBufferOrNone(sources().getMainFileID())) return false;
+  imitateMacros(compiler.getPreprocessor(), source_.toolchain, exempt_);
+  exemptOnError(compiler, exempt_);
+  recordPreprocessing(compiler.getPreprocessor(), preprocessing_);
+  compiler.getPreprocessor().addPPCallbacks(std::make_unique<IncludeReporter>(source_, sources()));
+  llvm::consumeError(action_->Execute());
+  return !compiler.getDiagnostics().hasErrorOccurred();
 }
 
 clang::ASTContext& Unit::ast() const { return compiler_->getASTContext(); }

@@ -3,6 +3,7 @@
 
 #include "Diagnostics.h"
 #include "Translate.h"
+#include "frontend/Imitation.h"
 
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Token.h>
@@ -69,9 +70,13 @@ class Unit {
   [[nodiscard]] bool allowsContraction() const;
 
  private:
-  explicit Unit(Source source);
+  Unit(Source source, Libraries exempt);
+
+  /// Whether the source has no errors.
+  bool read(const std::optional<std::string>& text);
 
   Source source_;
+  Libraries exempt_;
   Preprocessing preprocessing_;
   std::vector<clang::Decl*> declarations_;
   std::unique_ptr<clang::CompilerInstance> compiler_;

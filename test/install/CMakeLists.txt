@@ -25,3 +25,12 @@ add_test(NAME install.Packages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_package
   ${CMAKE_CPACK_COMMAND} ${PROJECT_BINARY_DIR} $<CONFIG> ${target})
 set_tests_properties(install.Packages PROPERTIES
   ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};NVCC=${CUDAToolkit_NVCC_EXECUTABLE}")
+
+find_package(Git)
+if(GIT_FOUND AND SKEL_NINJA)
+  add_test(NAME install.Subproject COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_subproject
+    ${CMAKE_COMMAND} ${CMAKE_CTEST_COMMAND} ${PROJECT_SOURCE_DIR})
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  set_tests_properties(install.Subproject PROPERTIES PROCESSORS ${cores}
+    ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CUDAToolkit_ROOT=${CUDAToolkit_LIBRARY_ROOT}")
+endif()

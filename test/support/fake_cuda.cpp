@@ -244,6 +244,8 @@ const char* cudaGetErrorString(cudaError_t error) {
 
 cudaError_t cudaGetLastError() { return std::exchange(lastError, cudaSuccess); }
 
+cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, model->hardware.runtimeVersion); }
+
 cudaError_t cudaDriverGetVersion(int* version) {
   return query(__func__, [&] { return answer(version, model->hardware.driverVersion); });
 }

@@ -22,6 +22,7 @@ struct Hardware {
   int driverVersion = CUDART_VERSION;
   /// The GPU that no kernel was compiled for, if any.
   int gpuWithoutCode = -1;
+  int runtimeVersion = CUDART_VERSION;
 };
 
 /// Forgets everything, and leaves the calling thread with no context.

@@ -37,6 +37,12 @@ TEST_F(Gpu, ADriverWithoutGpusLeavesTheCpu) {
   EXPECT_EQ(devices().at(0).name, "cpu");
 }
 
+TEST_F(Gpu, ARuntimeOfAnotherMajorVersionIsRefused) {
+  fake_cuda::reset({.runtimeVersion = CUDART_VERSION - 1000});
+  useDevices("");
+  EXPECT_NE(errorOf(devices).find("build both with one toolkit"), std::string::npos);
+}
+
 TEST_F(Gpu, ADriverThatCannotBeUsedIsNamed) {
   fake_cuda::reset({.driverVersion = 11040});
   for (const char* setting : {"gpu:0", ""}) {

@@ -48,6 +48,13 @@ Driver Driver::load() {
 }
 
 GpuCensus findGpus() {
+  // The layout of CUDA's structures changes between major versions.
+  if (int linked = 0;
+      cudaRuntimeGetVersion(&linked) == cudaSuccess && linked / 1000 != CUDART_VERSION / 1000) {
+    return {.reason = "Skel was built with CUDA " + spellVersion(CUDART_VERSION) +
+                      " and the program with CUDA " + spellVersion(linked) + "; build both with one toolkit",
+            .isDriverAtFault = true};
+  }
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess) return {static_cast<std::size_t>(count), "CUDA finds none"};

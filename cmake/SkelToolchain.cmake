@@ -1,0 +1,52 @@
+# Refuses, at configure time, the compilers and toolkits that would fail later with an obscure message.
+include_guard(GLOBAL)
+
+function(_skel_check_host_compiler)
+  set(found "${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  set(least_GNU 11)
+  set(least_Clang 16)
+  set(least "${least_${CMAKE_CXX_COMPILER_ID}}")
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    message(FATAL_ERROR "Skel runs on Linux only, and this is ${CMAKE_SYSTEM_NAME}.")
+  elseif(NOT least OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS least)
+    message(FATAL_ERROR "Skel needs g++ ${least_GNU} or Clang ${least_Clang} or newer, and ${found}. "
+      "Set CMAKE_CXX_COMPILER in a new build folder.")
+  elseif(CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES MATCHES "/c\\+\\+/v1" OR CMAKE_CXX_FLAGS MATCHES "-stdlib=libc\\+\\+")
+    message(FATAL_ERROR "Skel needs libstdc++, and ${CMAKE_CXX_COMPILER} is set to use libc++.")
+  endif()
+endfunction()
+
+# The start of every nvcc command.
+function(_skel_nvcc_command result)
+  set(nvcc "${CUDAToolkit_NVCC_EXECUTABLE}")
+  if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    set(nvcc "${CMAKE_CUDA_COMPILER}")
+  endif()
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND nvcc -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  set(${result} "${nvcc}" PARENT_SCOPE)
+endfunction()
+
+function(_skel_check_cuda name)
+  get_target_property(built_for Skel::cuda SKEL_CUDA_VERSION)
+  get_property(version GLOBAL PROPERTY SKEL_CUDA_VERSION_IN_USE)
+  string(REGEX MATCH "^[0-9]+" built_major "${built_for}")
+  string(REGEX MATCH "^[0-9]+" major "${version}")
+  if(NOT major EQUAL built_major)
+    message(FATAL_ERROR "${name}: this Skel was built for CUDA ${built_for}, and the project uses CUDA ${version}. "
+      "Set CUDAToolkit_ROOT to a CUDA ${built_major}, build Skel with this toolkit, or use TARGET cpu.")
+  endif()
+
+  _skel_nvcc_command(nvcc)
+  if(nvcc STREQUAL SKEL_WORKING_NVCC)
+    return()
+  endif()
+  execute_process(COMMAND ${nvcc} -std=c++20 -E -x cu /dev/null RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE errors)
+  if(NOT status EQUAL 0)
+    string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" errors "${errors}")
+    message(FATAL_ERROR "${name}: the nvcc of CUDA ${version} does not work with its host compiler. "
+      "Set CMAKE_CUDA_HOST_COMPILER to one that it supports, or use TARGET cpu. It says:\n  ${errors}")
+  endif()
+  set(SKEL_WORKING_NVCC "${nvcc}" CACHE INTERNAL "")
+endfunction()
