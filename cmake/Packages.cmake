@@ -11,5 +11,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # skelc parses with Clang's own headers, and --build runs c++.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libclang-cpp${llvm_version}, libllvm${llvm_version}, libclang-common-${llvm_version}-dev, g++")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, nvidia-cuda-toolkit")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libopenmpi-dev, nvidia-cuda-toolkit")
 include(CPack)

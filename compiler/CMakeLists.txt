@@ -40,7 +40,8 @@ endforeach()
 target_include_directories(skelc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(skelc SYSTEM PRIVATE ${llvm_includedir})
 target_compile_definitions(skelc PRIVATE
-  SKELC_VERSION="${PROJECT_VERSION}" SKELC_CLANG_RESOURCE_DIR="${clang_resource_dir}")
+  SKELC_VERSION="${PROJECT_VERSION}" SKELC_CLANG_RESOURCE_DIR="${clang_resource_dir}"
+  "SKELC_MPI_LIBRARIES=\"$<JOIN:${SKEL_MPI_LIBRARIES},:>\"")
 # skelc spends its time inside Clang's library, so more optimisation would only slow the build.
 target_compile_options(skelc PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # g++ 12 sees a null `this` in Clang's headers where there is none.

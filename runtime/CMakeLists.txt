@@ -21,17 +21,22 @@ skel_runtime_objects(skel_core_objects
   backend.cpp
   backends/host.cpp
   bound_container.cpp
+  call_locks.cpp
   coherence.cpp
   cores.cpp
+  devices.cpp
   entry_points.cpp
   execution.cpp
   extents.cpp
+  farm.cpp
   fusion.cpp
   fusion_match.cpp
   interval_set.cpp
   machine.cpp
   memory_pool.cpp
   memory_pressure.cpp
+  merge_plan.cpp
+  merger.cpp
   partition.cpp
   placement.cpp
   plan.cpp
@@ -45,6 +50,8 @@ skel_runtime_objects(skel_core_objects
   streaming/lane.cpp
   streaming/streamed_call.cpp
   team.cpp
+  tuning/learner.cpp
+  tuning/tuner.cpp
   uncached_stores.cpp)
 
 skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)
@@ -65,4 +72,27 @@ if(CUDAToolkit_FOUND)
   skel_runtime_library(cuda skel_cuda_objects)
   target_link_libraries(skel_cuda PUBLIC CUDA::cudart_static)
   set_target_properties(skel_cuda PROPERTIES SKEL_CUDA_VERSION ${CUDAToolkit_VERSION} EXPORT_PROPERTIES SKEL_CUDA_VERSION)
+endif()
+
+# Goes before skel_cpu or skel_cuda on the link line.
+if(SKEL_MPI_LIBRARIES)
+  add_library(skel_mpi STATIC
+    backends/mpi/exchange.cpp
+    backends/mpi/job.cpp
+    backends/mpi/launch.cpp
+    backends/mpi/node.cpp
+    backends/mpi/remote_device.cpp
+    backends/mpi/server.cpp
+    backends/mpi/transfers.cpp
+    backends/mpi/wire.cpp)
+  add_library(Skel::mpi ALIAS skel_mpi)
+  set_target_properties(skel_mpi PROPERTIES
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib EXPORT_NAME mpi POSITION_INDEPENDENT_CODE ON)
+  target_compile_definitions(skel_mpi PRIVATE SKEL_TRANSLATED OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_compile_options(skel_mpi PRIVATE $<$<CONFIG:>:-O2>)
+  target_include_directories(skel_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(skel_mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+  # By their paths, as the archive suits only the MPI that it was compiled for.
+  target_link_libraries(skel_mpi PRIVATE skel_headers ${SKEL_MPI_LIBRARIES} ${CMAKE_DL_LIBS})
+  target_link_options(skel_mpi INTERFACE LINKER:--undefined=skelStartMpi)
 endif()

@@ -3,6 +3,7 @@
 // source.
 #pragma once
 
+#include "settings.hpp"
 #include "stopwatch.hpp"
 
 #include <skel/detail/call.hpp>
@@ -50,12 +51,15 @@ class Backend {
  public:
   struct Properties {
     std::string name;
+    DeviceKind kind = DeviceKind::cpu;
     /// The device works on containers and host ranges in host memory, with no copy of its own.
     bool inPlace = false;
     /// Host code can read and write the device's memory, and work has ended when the call to it returns.
     bool onHost = false;
     /// How many host threads can share a step.
     std::size_t threads = 1;
+    /// The MPI rank that has the device. Its addresses mean something only there.
+    int rank = 0;
   };
 
   explicit Backend(Properties properties) : properties_(std::move(properties)) {}
@@ -98,6 +102,9 @@ class Backend {
   /// written.
   virtual void reduce(const Call& call, Step step, void* result) = 0;
   virtual void wait() = 0;
+
+  /// For a library that is handed the device's addresses.
+  virtual void whileCurrent(const std::function<void()>& work) { work(); }
 
   /// It must not outlive the device.
   [[nodiscard]] virtual std::unique_ptr<Stopwatch> makeStopwatch() { return makeHostStopwatch(); }

@@ -7,11 +7,12 @@
 namespace skel::detail {
 
 BoundContainer::BoundContainer(const Binding& binding, const Call& call, const Partition& partition,
-                               Machine& machine)
+                               Shares shares, Machine& machine)
     : binding_(binding),
       elements_(binding.elements),
       call_(call),
       partition_(partition),
+      shares_(shares),
       machine_(machine),
       isReplicated_(writes(elements_.access) && binding.extent.kind == Extent::Kind::whole &&
                     partition.parts() > 1),
@@ -32,10 +33,11 @@ bool BoundContainer::worksInPlace(const Part& part) const {
 }
 
 void BoundContainer::makeRoom() {
-  if (isReplicated_ && binding_.count != 0) makeRoomToMerge();
+  if (isReplicated_ && binding_.count != 0)
+    merger_ = std::make_unique<Merger>(binding_, call_.where, partition_, shares_, machine_);
   for (const Part& part : parts_) {
     if (elements_.storage == nullptr || !worksInPlace(part) || part.needed.empty()) continue;
-    placement().makeRoom(*elements_.storage, part.holder, part.span().shifted(elements_.first));
+    placement().makeRoom(*elements_.storage, part.holder, part.needed.span().shifted(elements_.first));
   }
 }
 
@@ -45,6 +47,31 @@ void BoundContainer::copyOut(Range range, Holder holder, std::byte* target) cons
   const std::byte* const source =
       static_cast<std::byte*>(elements_.host) + range.begin * elements_.elementSize;
   machine_.execute({Holder::host, holder, target, source, range.size(), elements_.elementSize});
+}
+
+bool BoundContainer::copiesFromParent(std::size_t part) const {
+  if (part == 0 || !machine_.spansRanks() || binding_.extent.kind != Extent::Kind::whole) return false;
+  if (elements_.storage == nullptr) return true;
+  // A few ranks do better to fetch each block from its owner, and a pending fill need not travel at all.
+  return parts_.size() > MergePlan::mostMergedDirectly &&
+         placement().bytesMissing(parts_[part].holder, Range{0, binding_.count}.shifted(elements_.first)) !=
+             0;
+}
+
+void BoundContainer::placeCopy(std::size_t k) {
+  const std::size_t size = elements_.elementSize;
+  Part& part = parts_[k];
+  const Range span = part.needed.span();
+  part.copy = Buffer(machine_.device(partition_.device(k)), span.size() * size, elements_.elementAlign);
+  part.base = part.copy.data() - span.begin * size;
+  if (copiesFromParent(k)) {
+    const Part& parent = parts_[treeParent(k)];
+    machine_.execute({parent.holder, part.holder, part.base, parent.base, span.size(), size});
+  } else {
+    for (const Range range : part.needed.ranges())
+      copyOut(range, part.holder, part.base + range.begin * size);
+  }
+  if (merger_) merger_->adopt(part.base);
 }
 
 void BoundContainer::place() {
@@ -57,15 +84,10 @@ void BoundContainer::place() {
   }
   for (std::size_t k = 0; k < parts_.size(); ++k) {
     Part& part = parts_[k];
-    const Range span = part.span();
+    const Range span = part.needed.span();
     if (span.empty()) continue;
     if (!worksInPlace(part)) {
-      part.copy = Buffer(machine_.device(partition_.device(k)), span.size() * size, elements_.elementAlign);
-      part.base = part.copy.data() - span.begin * size;
-      for (const Range range : part.needed.ranges())
-        copyOut(range, part.holder, part.base + range.begin * size);
-      if (isReplicated_)
-        runMerge(partition_.device(k), MergeStep::reset, span.size(), {part.base, part.base, part.base});
+      placeCopy(k);
     } else if (elements_.storage == nullptr) {
       part.base = static_cast<std::byte*>(elements_.host);
     } else {
@@ -85,10 +107,10 @@ void BoundContainer::patch(std::byte* image, std::size_t part) const {
 
 void BoundContainer::collect() {
   if (!writes(elements_.access) || binding_.count == 0) return;
-  if (isReplicated_) return merge();
+  if (isReplicated_) return merger_->merge();
   if (elements_.storage != nullptr) return noteWrittenInPlace();
   for (const Part& part : parts_) {
-    const Range span = part.span();
+    const Range span = part.needed.span();
     const std::size_t skipped = span.begin * elements_.elementSize;
     if (span.empty() || worksInPlace(part)) continue;
     machine_.execute({part.holder, Holder::host, static_cast<std::byte*>(elements_.host) + skipped,
@@ -100,58 +122,7 @@ void BoundContainer::noteWrittenInPlace() {
   if (!writes(elements_.access) || isReplicated_ || elements_.storage == nullptr) return;
   for (const Part& part : parts_) {
     if (!part.needed.empty())
-      placement().noteWritten(*elements_.storage, part.holder, part.span().shifted(elements_.first));
-  }
-}
-
-void BoundContainer::runMerge(std::size_t device, MergeStep what, std::size_t count,
-                              std::array<void*, 3> operands) const {
-  const Operand element{Access::read, elements_.elementSize, elements_.elementAlign};
-  const Operand described[] = {element, element, element};
-  const Step step{
-      .count = count, .operands = operands.data(), .image = reinterpret_cast<const std::byte*>(&what)};
-  machine_.run(device, {call_.where, binding_.merge, count, described}, step);
-}
-
-void BoundContainer::makeRoomToMerge() {
-  const Partition owners(binding_.count, machine_.deviceCount());
-  if (elements_.storage != nullptr) placement().makeRoom(*elements_.storage, owners, elements_.first);
-  for (std::size_t device = 0; device < owners.parts(); ++device) {
-    const auto allocate = [&] {
-      return Buffer(machine_.device(device), owners.block(device).size() * elements_.elementSize,
-                    elements_.elementAlign);
-    };
-    mergeRooms_.push_back({allocate(), allocate(), elements_.storage == nullptr ? allocate() : Buffer()});
-  }
-}
-
-void BoundContainer::merge() {
-  const std::size_t size = elements_.elementSize;
-  const Partition owners(binding_.count, machine_.deviceCount());
-  for (std::size_t device = 0; device < owners.parts(); ++device) {
-    const Range block = owners.block(device);
-    const Holder holder = machine_.holderFor(device);
-    const auto& [original, theirs, ofHostRange] = mergeRooms_[device];
-    std::byte* ours = ofHostRange.data();
-    if (elements_.storage != nullptr) {
-      placement().fetch(*elements_.storage, holder, block.shifted(elements_.first));
-      ours = placement().address(*elements_.storage, holder, elements_.first + block.begin);
-      // First, so that a merge that fails halfway leaves no other copy to disagree with.
-      placement().noteWritten(*elements_.storage, holder, block.shifted(elements_.first));
-    } else {
-      copyOut(block, holder, ours);
-    }
-    machine_.execute({holder, holder, original.data(), ours, block.size(), size});
-
-    for (const Part& part : parts_) {
-      machine_.execute(
-          {part.holder, holder, theirs.data(), part.base + block.begin * size, block.size(), size});
-      runMerge(device, MergeStep::combine, block.size(), {ours, theirs.data(), original.data()});
-    }
-    if (elements_.storage == nullptr) {
-      machine_.execute({holder, Holder::host, static_cast<std::byte*>(elements_.host) + block.begin * size,
-                        ours, block.size(), size});
-    }
+      placement().noteWritten(*elements_.storage, part.holder, part.needed.span().shifted(elements_.first));
   }
 }
 

@@ -1,18 +1,17 @@
 // One Binding during one call: puts its elements where each device needs them, and gathers what was written.
 //
-// Where devices may write to the same elements, each works on a replica of the whole. Each block's owner then
-// merges all replicas of that block into the container.
+// Where devices may write to the same elements, each works on a replica of the whole. A Merger then
+// joins them.
 #pragma once
 
-#include "placement.hpp"
-
-#include <array>
+#include "merger.hpp"
 
 namespace skel::detail {
 
 class BoundContainer {
  public:
-  BoundContainer(const Binding& binding, const Call& call, const Partition& partition, Machine& machine);
+  BoundContainer(const Binding& binding, const Call& call, const Partition& partition, Shares shares,
+                 Machine& machine);
 
   /// This may change the addresses of the container's windows, so it comes before any are taken.
   void makeRoom();
@@ -31,35 +30,25 @@ class BoundContainer {
     /// Where the binding's first element is, or would be.
     std::byte* base = nullptr;
     Buffer copy;
-
-    [[nodiscard]] Range span() const {
-      return needed.empty() ? Range{} : hull(needed.ranges().front(), needed.ranges().back());
-    }
-  };
-
-  struct MergeRoom {
-    Buffer original;
-    Buffer theirs;
-    Buffer ofHostRange;
   };
 
   [[nodiscard]] Placement& placement() const { return Placement::of(*elements_.storage, machine_); }
   [[nodiscard]] bool worksInPlace(const Part& part) const;
   void copyOut(Range range, Holder holder, std::byte* target) const;
-  void runMerge(std::size_t device, MergeStep what, std::size_t count, std::array<void*, 3> operands) const;
-  /// Beforehand, as running out of memory halfway through a merge would leave the container changed.
-  void makeRoomToMerge();
-  void merge();
+  /// Whether a part's copy comes from another's, so that they spread along a tree.
+  [[nodiscard]] bool copiesFromParent(std::size_t part) const;
+  void placeCopy(std::size_t k);
 
   const Binding& binding_;
   const Operand& elements_;
   const Call& call_;
   const Partition& partition_;
+  Shares shares_;
   Machine& machine_;
   bool isReplicated_;
   bool isOverwritten_;
   InlineVector<Part, 4> parts_;
-  InlineVector<MergeRoom, 4> mergeRooms_;
+  std::unique_ptr<Merger> merger_;
   Buffer shadow_;
 };
 

@@ -20,6 +20,12 @@ IntervalSet Coherence::outsideDevices(Range range) const {
   return rest;
 }
 
+IntervalSet Coherence::heldOnlyOffHost(Holder holder) const {
+  IntervalSet rest = heldBy(holder);
+  for (const Holder other : {Holder::fill, Holder::host, Holder::spill}) rest.remove(heldBy(other));
+  return rest;
+}
+
 void Coherence::add(Holder holder, Range range) {
   const auto index = static_cast<std::size_t>(holder);
   held_.extendTo(index + 1);
@@ -59,8 +65,18 @@ TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, 
 
   takeFrom(to);
   takeFrom(Holder::fill);
-  for (std::size_t device = 0; isDevice(to) && !missing.empty() && device < coherence.devices(); ++device) {
-    if (works(device) && linked(device, deviceOf(to))) takeFrom(deviceHolder(device));
+  if (isDevice(to)) {
+    const std::size_t own = deviceOf(to);
+    const auto takeIfLinked = [&](std::size_t device) {
+      if (device < coherence.devices() && !coherence.heldBy(deviceHolder(device)).empty() && works(device) &&
+          linked(device, own))
+        takeFrom(deviceHolder(device));
+    };
+    takeIfLinked(treeParent(own));
+    for (std::size_t step = 1; !missing.empty() && step < std::max(own + 1, coherence.devices()); ++step) {
+      if (step <= own) takeIfLinked(own - step);
+      takeIfLinked(own + step);
+    }
   }
   takeFrom(Holder::host);
   takeFrom(Holder::spill);

@@ -30,6 +30,9 @@ class Coherence {
   /// The part of `range` that no device holds.
   [[nodiscard]] IntervalSet outsideDevices(Range range) const;
 
+  /// What `holder` has and host memory has not.
+  [[nodiscard]] IntervalSet heldOnlyOffHost(Holder holder) const;
+
   void add(Holder holder, Range range);
   void remove(Holder holder, Range range);
   /// For elements that are about to be replaced: nothing holds them any more.
@@ -52,11 +55,16 @@ struct Transfer {
 
 using TransferList = InlineVector<Transfer, 4>;
 
+/// In a binomial tree whose subtrees are runs of neighbours. The root, 0, is its own parent.
+constexpr std::size_t treeParent(std::size_t node) { return node & (node - 1); }
+
 /// Whether two devices can copy to each other without passing through host memory.
 using DirectLink = std::function<bool(std::size_t, std::size_t)>;
 
 /// Where each held element of `wanted` best comes from: `to` itself, the fill value, a device with a direct
 /// link, the host, or any other device, in that order. A device that `isLost` comes last of all.
+/// Of the linked devices, the `treeParent` comes first and then the nearest, so that a copy to all devices in
+/// turn spreads along a tree, and a halo is found at once.
 TransferList planTransfers(const Coherence& coherence, Holder to, Range wanted, const DirectLink& linked,
                            const std::function<bool(std::size_t)>& isLost = {});
 

@@ -17,33 +17,6 @@ namespace {
   return true;
 }();
 
-/// Locks each of a call's containers once, in address order so that two calls cannot deadlock.
-class ContainerLocks {
- public:
-  explicit ContainerLocks(const Call& call) : call_(call) {
-    for (Storage* storage = after(nullptr); storage != nullptr; storage = after(storage)) storage->lock();
-  }
-  ContainerLocks(const ContainerLocks&) = delete;
-  ContainerLocks& operator=(const ContainerLocks&) = delete;
-  ~ContainerLocks() {
-    for (Storage* storage = after(nullptr); storage != nullptr; storage = after(storage)) storage->unlock();
-  }
-
- private:
-  [[nodiscard]] Storage* after(const Storage* previous) const {
-    const std::less<> before;
-    Storage* next = nullptr;
-    const auto consider = [&](Storage* storage) {
-      if (before(previous, storage) && (next == nullptr || before(storage, next))) next = storage;
-    };
-    for (const Operand& operand : call_.operands) consider(operand.storage);
-    for (const Binding& binding : call_.bindings) consider(binding.elements.storage);
-    return next;
-  }
-
-  const Call& call_;
-};
-
 /// Names the place of the user's call in whatever `work` throws.
 template <class Work> auto at(Where where, const Work& work) {
   try {
@@ -65,12 +38,11 @@ void run(const Call& given) {
       listBindings(call, bindings);
       call.bindings = bindings;
     }
-    const ContainerLocks containers(call);
-    refuseAliases(call);
     Machine& machine = Machine::current();
-    const std::lock_guard guard(machine);
+    CallLocks locks(call, machine);
+    refuseAliases(call);
     machine.open();
-    execute(call, machine);
+    execute(call, machine, locks);
   });
 }
 
@@ -80,7 +52,10 @@ std::byte* lend(Storage& storage, std::size_t device, bool writes, Where where) 
     Machine& machine = Machine::current();
     const std::lock_guard guard(machine);
     machine.open();
-    checkDeviceNumber(device, machine.deviceCount(), where);
+    checkDeviceNumber(device, machine.listedCount(), where);
+    device = machine.listed(device);
+    if (const Backend::Properties& properties = machine.device(device).properties(); properties.rank != 0)
+      throw Error("onDevice was given " + properties.name + ", whose memory is another MPI rank's");
     std::byte* first = nullptr;
     if (storage.size() != 0) {
       const Recorder::HostWork work(machine.recorder(), storage.profileMark().line, "skel::onDevice");
@@ -99,9 +74,9 @@ std::vector<Device> devices() {
   detail::Machine& machine = detail::Machine::current();
   const std::lock_guard guard(machine);
   machine.open();
-  std::vector<Device> devices(machine.deviceCount());
+  std::vector<Device> devices(machine.listedCount());
   for (std::size_t index = 0; index < devices.size(); ++index) {
-    devices[index].name = machine.device(index).properties().name;
+    devices[index].name = machine.device(machine.listed(index)).properties().name;
   }
   return devices;
 }

@@ -6,6 +6,7 @@
 #include "placement.hpp"
 #include "plan.hpp"
 #include "streaming/streamed_call.hpp"
+#include "tuning/tuner.hpp"
 
 #include <memory>
 #include <optional>
@@ -13,35 +14,44 @@
 namespace skel::detail {
 namespace {
 
-/// A container that is kept on a single device draws the call there.
-Plan planFor(const Call& call, const Machine& machine) {
-  const Pattern pattern = call.program->traits.pattern;
-  const std::size_t threads = threadsWorthUsing(workloadOf(call), call.count, machine.mostThreads());
-  const auto isSingle = [](const Operand& operand) {
-    return operand.storage != nullptr && operand.storage->distribution().kind == Distribution::Kind::single;
-  };
-  const Operand* single = nullptr;
-  for (const Binding& binding : call.bindings)
-    single = isSingle(binding.elements) ? &binding.elements : single;
-  for (const Operand& operand : call.operands) single = isSingle(operand) ? &operand : single;
+/// The one device that the call is bound to, if any. A container that is kept on a single device draws the
+/// call there.
+std::optional<Share> onlyDeviceFor(const Call& call, const Machine& machine) {
   // Colliding stores show only within one device.
   const auto hasShadow = [](const Binding& binding) { return binding.shadowSlot != Binding::none; };
-  if (std::ranges::any_of(call.bindings, hasShadow)) return {pattern, call.count, 1, threads};
-  if (single == nullptr) return {pattern, call.count, machine.deviceCount(), threads};
-  return {pattern, call.count, 1, threads, single->storage->distribution().device % machine.deviceCount()};
+  if (std::ranges::any_of(call.bindings, hasShadow)) return Share{machine.listed(0)};
+  std::optional<Share> only;
+  const auto consider = [&](const Operand& operand) {
+    if (operand.storage != nullptr && operand.storage->distribution().kind == Distribution::Kind::single)
+      only = Share{machine.listed(operand.storage->distribution().device % machine.listedCount())};
+  };
+  for (const Binding& binding : call.bindings) consider(binding.elements);
+  for (const Operand& operand : call.operands) consider(operand);
+  return only;
+}
+
+Plan planFor(const Call& call, Shares shares, const Machine& machine) {
+  std::size_t threads = 1;
+  for (const Share share : shares)
+    threads = std::max(threads, machine.device(share.device).properties().threads);
+  return {call.program->traits.pattern, call.count, shares,
+          threadsWorthUsing(workloadOf(call), call.count, threads)};
 }
 
 class Execution {
  public:
-  Execution(const Call& call, Machine& machine)
+  Execution(const Call& call, Shares shares, Machine& machine)
       : call_(call),
         program_(*call.program),
         traits_(program_.traits),
+        shares_(shares),
         machine_(machine),
-        workspace_(machine.workspace()),
-        plan_(planFor(call, machine)),
+        crew_(machine.crew()),
+        workspace_(crew_.workspace),
+        plan_(planFor(call, shares, machine)),
         partition_(plan_.partition()),
         devices_(partition_.parts()) {
+    for (const Share share : shares) machine.claim(share.device);
     if (workspace_.frames.size() < devices_) workspace_.frames.resize(devices_);
     for (Workspace::Frame& frame : frames()) frame.operands.assign(call.operands.size(), nullptr);
   }
@@ -49,24 +59,31 @@ class Execution {
   Execution& operator=(const Execution&) = delete;
   ~Execution() { workspace_.temporaries.clear(); }
 
-  void run() {
-    for (const Binding& binding : call_.bindings) bound_.emplace_back(binding, call_, partition_, machine_);
+  void run(CallLocks& locks) {
+    for (const Binding& binding : call_.bindings)
+      bound_.emplace_back(binding, call_, partition_, shares_, machine_);
     // Making room can move a window that several names share, so addresses are taken afterwards.
     for (BoundContainer& container : bound_) container.makeRoom();
     placeOperands();
     for (BoundContainer& container : bound_) container.place();
     placeImage();
     placeTotalsAndFailureWords();
+    const bool writesIntoInput = writesIntoContainerOnHost();
     try {
+      std::optional<CallLocks::Absence> absence;
+      // A recorder follows one call at a time.
+      if (crewOfTask != nullptr && machine_.recorder() == nullptr)
+        absence.emplace(locks, partition_, !writesIntoInput);
       runSteps();
     } catch (...) {
       // The outputs are unspecified once a device has run, but every reader must see the same values.
       if (wrote_) {
-        noteOutputs();
+        noteOutputs(writesIntoInput);
         for (BoundContainer& container : bound_) container.noteWrittenInPlace();
       }
       throw;
     }
+    call_.kept != nullptr ? takeKept() : noteOutputs(writesIntoInput);
     for (BoundContainer& container : bound_) container.collect();
     machine_.countPass();
     for (const Workspace::Frame& own : frames()) reportFailure(program_, own.failureCode);
@@ -251,7 +268,7 @@ class Execution {
 
   /// Leaves every chunk's total on the first device, or for a scan each chunk's prefix on its own device.
   void combineTotals() {
-    machine_.onDevices(devices_, [&](std::size_t device) {
+    onDevices([&](std::size_t device) {
       machine_.run(partition_.device(device), call_, bound(plan_.totalsStep(device), device));
       if (traits_.pattern == Pattern::reduce) wrote_.store(true, std::memory_order_relaxed);
     });
@@ -278,32 +295,34 @@ class Execution {
     // A fused reduction may also write operands.
     wrote_.store(true, std::memory_order_relaxed);
     for (std::size_t device = 0; device < devices_; ++device) finish(device);
-    noteOutputs();
+  }
+
+  /// Where a filter's device writes what it keeps: the last temporaries.
+  [[nodiscard]] Buffer& keptRoom(std::size_t device) const {
+    return workspace_.temporaries[workspace_.temporaries.size() - devices_ + device];
   }
 
   void filter() {
-    Storage& kept = *call_.kept;
-    kept.clear();
-    const std::size_t firstRoom = workspace_.temporaries.size();
+    const Storage& kept = *call_.kept;
     for (std::size_t device = 0; device < devices_; ++device)
       temporary(device, partition_.block(device).size() * kept.elementSize(), kept.elementAlign());
-    const auto room = [&](std::size_t device) -> Buffer& {
-      return workspace_.temporaries[firstRoom + device];
-    };
-    machine_.onDevices(devices_, [&](std::size_t device) {
+    crew_.team.run(devices_, [&](std::size_t device) {
       Step step = bound(plan_.mainStep(device), device);
-      step.kept = room(device).data();
+      step.kept = keptRoom(device).data();
       machine_.reduce(partition_.device(device), call_, step, &frame(device).kept);
       finish(device);
     });
+  }
 
+  void takeKept() {
+    Storage& kept = *call_.kept;
     std::size_t total = 0;
     for (const Workspace::Frame& own : frames()) total += own.kept;
     kept.reset(total);
     Range run;
     for (std::size_t device = 0; device < devices_; ++device) {
       run = {run.end, run.end + frame(device).kept};
-      if (!run.empty()) Placement::of(kept, machine_).take(kept, holderOf(device), run, room(device));
+      if (!run.empty()) Placement::of(kept, machine_).take(kept, holderOf(device), run, keptRoom(device));
     }
   }
 
@@ -311,12 +330,18 @@ class Execution {
     for (std::size_t device = 0; devices_ > 1 && device < devices_; ++device) {
       backendOf(device).prepare(call_, bound(plan_.mainStep(device), device));
     }
-    machine_.onDevices(devices_, [&](std::size_t device) {
+    onDevices([&](std::size_t device) {
       machine_.run(partition_.device(device), call_, bound(plan_.mainStep(device), device));
       wrote_.store(true, std::memory_order_relaxed);
-      finish(device);
+      if (!machine_.spansRanks()) finish(device);
     });
-    noteOutputs();
+    for (std::size_t device = 0; machine_.spansRanks() && device < devices_; ++device) finish(device);
+  }
+
+  /// For work that waits for no rank.
+  template <class Task> void onDevices(const Task& task) {
+    if (!machine_.spansRanks()) return crew_.team.run(devices_, task);
+    for (std::size_t device = 0; device < devices_; ++device) task(device);
   }
 
   /// Waits for whatever the caller must have from a device before the call returns.
@@ -327,9 +352,9 @@ class Execution {
       const Operand& operand = call_.operands[index];
       if (operand.storage != nullptr || !writes(operand.access) || !isDevice(holder)) continue;
       const Range block = partition_.block(device);
-      machine_.execute({holder, Holder::host, hostAddress(operand, block.begin),
-                        static_cast<const std::byte*>(own.operands[index]), block.size(),
-                        operand.elementSize});
+      machine_.carryOut({holder, Holder::host, hostAddress(operand, block.begin),
+                         static_cast<const std::byte*>(own.operands[index]), block.size(),
+                         operand.elementSize});
     }
     if (traits_.mayFail) {
       backendOf(device).download(reinterpret_cast<std::byte*>(&own.failureCode), own.failure,
@@ -339,33 +364,44 @@ class Execution {
     if (traits_.prints) backendOf(device).wait();
   }
 
-  void noteOutputs() {
+  void noteOutputs(bool writesIntoInput) {
     for (const Operand& output : call_.operands) {
-      if (!writes(output.access)) continue;
-      if (output.storage != nullptr) {
+      if (writes(output.access) && output.storage != nullptr)
         placementOf(output).noteWritten(*output.storage, partition_, output.first);
-      } else {
-        noteHostOutput(hostAddresses(output, call_.count));
-      }
     }
+    if (writesIntoInput)
+      forEachWrittenOnHost(
+          [&](const Operand& input, Range range) { placementOf(input).noteWrittenOnHost(range); });
+  }
+
+  [[nodiscard]] bool writesIntoContainerOnHost() const {
+    bool found = false;
+    forEachWrittenOnHost([&](const Operand& /*input*/, Range /*range*/) { found = true; });
+    return found;
   }
 
   /// A host range may point into a container that this very call has copied to the devices.
-  void noteHostOutput(Range written) {
-    for (const Operand& input : call_.operands) {
-      if (input.storage == nullptr || input.storage->lease() == Lease::none) continue;
-      const auto base = reinterpret_cast<std::uintptr_t>(input.storage->data_);
-      const Range hit = intersection(written, {base, base + input.storage->size() * input.elementSize});
-      if (hit.empty()) continue;
-      placementOf(input).noteWrittenOnHost(
-          {(hit.begin - base) / input.elementSize, divideRoundingUp(hit.end - base, input.elementSize)});
+  template <class Visit> void forEachWrittenOnHost(const Visit& visit) const {
+    for (const Operand& output : call_.operands) {
+      if (output.storage != nullptr || !writes(output.access)) continue;
+      for (const Operand& input : call_.operands) {
+        if (input.storage == nullptr || input.storage->lease() == Lease::none) continue;
+        const auto base = reinterpret_cast<std::uintptr_t>(input.storage->data_);
+        const Range hit = intersection(hostAddresses(output, call_.count),
+                                       {base, base + input.storage->size() * input.elementSize});
+        if (!hit.empty())
+          visit(input, Range{(hit.begin - base) / input.elementSize,
+                             divideRoundingUp(hit.end - base, input.elementSize)});
+      }
     }
   }
 
   const Call& call_;
   const Program& program_;
   const Traits& traits_;
+  Shares shares_;
   Machine& machine_;
+  Crew& crew_;
   Workspace& workspace_;
   Plan plan_;
   const Partition& partition_;
@@ -376,26 +412,33 @@ class Execution {
   std::atomic<bool> wrote_{false};
 };
 
-void executeWithinMemory(const Call& call, Machine& machine) {
+void executeWithinMemory(const Call& call, Shares shares, Machine& machine, CallLocks& locks) {
   while (true) {
     std::optional<OutOfMemory> shortage;
     {
-      Execution execution(call, machine);
+      Execution execution(call, shares, machine);
       try {
-        return execution.run();
+        return execution.run(locks);
       } catch (const OutOfMemory& error) {
         if (execution.hasWritten()) throw;
         shortage = error;
       }
     }
-    if (!makeRoomFor(*shortage, call, machine)) return stream(call, machine);
+    locks.retakeInputs();
+    // Even a call that is bound to one device may be streamed through all.
+    if (!makeRoomFor(*shortage, call, machine)) return stream(call, machine.crew().shares, machine);
   }
 }
 
 }  // namespace
 
-void execute(const Call& call, Machine& machine) {
-  const auto run = [&] { executeWithinMemory(call, machine); };
+void execute(const Call& call, Machine& machine, CallLocks& locks) {
+  const auto runOn = [&](Shares shares) { executeWithinMemory(call, shares, machine, locks); };
+  const auto run = [&] {
+    if (const std::optional<Share> only = onlyDeviceFor(call, machine)) return runOn({&*only, 1});
+    if (machine.tuner() != nullptr && crewOfTask == nullptr) return machine.tuner()->run(call, runOn);
+    runOn(machine.crew().shares);
+  };
   if (machine.recorder() == nullptr) return run();
   machine.recorder()->recordCall(call, run);
 }

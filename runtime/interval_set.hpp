@@ -20,6 +20,10 @@ class IntervalSet {
   [[nodiscard]] bool empty() const { return ranges_.empty(); }
   [[nodiscard]] bool contains(Range range) const;
   [[nodiscard]] std::span<const Range> ranges() const { return ranges_; }
+  /// The smallest range that contains them all.
+  [[nodiscard]] Range span() const {
+    return empty() ? Range{} : Range{ranges().front().begin, ranges().back().end};
+  }
   /// The set's ranges that share an index with `range`, uncut.
   [[nodiscard]] std::span<const Range> overlapping(Range range) const;
 

@@ -2,11 +2,14 @@
 
 #include "backends/gpu.hpp"
 #include "backends/host.hpp"
+#include "devices.hpp"
 #include "placement.hpp"
+#include "tuning/tuner.hpp"
 
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 
 namespace skel::detail {
@@ -17,28 +20,15 @@ std::atomic<Machine*>& currentMachine() {
   return machine;
 }
 
-std::string_view setting(const char* name) {
-  const char* const text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here changes it
-  return text == nullptr ? "" : text;
-}
-
-std::vector<std::unique_ptr<Backend>> openDevices(std::span<const DeviceChoice> choices,
-                                                  std::size_t threads) {
-  std::vector<std::size_t> ordinals;
-  for (const DeviceChoice choice : choices) {
-    if (choice.kind == DeviceKind::gpu) ordinals.push_back(choice.number);
+/// Beside a GPU, `auto` uses the cpu device only where it has measured a gain.
+std::vector<Share> usualShares(const OpenDevices& devices, bool tunes) {
+  const auto isGpu = [](const auto& device) { return device->properties().kind == DeviceKind::gpu; };
+  const bool takesOnlyGpus = tunes && std::ranges::any_of(devices.backends, isGpu);
+  std::vector<Share> shares;
+  for (std::size_t index = 0; index < devices.backends.size(); ++index) {
+    if (!takesOnlyGpus || isGpu(devices.backends[index])) shares.push_back({index, devices.weights[index]});
   }
-  std::vector<std::unique_ptr<Backend>> gpus = openGpus(ordinals);
-  auto nextGpu = gpus.begin();
-  std::vector<std::unique_ptr<Backend>> devices;
-  for (const DeviceChoice choice : choices) {
-    switch (choice.kind) {
-      case DeviceKind::cpu: devices.push_back(openCpu(threads)); break;
-      case DeviceKind::sim: devices.push_back(openSim(nameOf(choice))); break;
-      case DeviceKind::gpu: devices.push_back(std::move(*nextGpu++)); break;
-    }
-  }
-  return devices;
+  return shares;
 }
 
 /// A fork may come in the middle of the first call. It must not wait for that call, whose driver may need
@@ -59,6 +49,9 @@ constinit std::atomic<bool> hasRecorded{false};
 
 }  // namespace
 
+Machine::Machine() = default;
+Machine::~Machine() = default;
+
 Machine& Machine::current() { return *currentMachine().load(std::memory_order_acquire); }
 
 Machine* Machine::replaceCurrent(Machine* machine) { return currentMachine().exchange(machine); }
@@ -78,6 +71,11 @@ void Machine::withdraw(Placement& placement) noexcept {
   placements_.pop_back();
 }
 
+void Machine::setBusy(std::size_t index, bool isBusy) const {
+  seats_[index].isBusy.store(isBusy, std::memory_order_release);
+  if (!isBusy) seats_[index].isBusy.notify_all();
+}
+
 void Machine::open() {
   refuseIfForked();
   if (!devices_.empty()) return;
@@ -85,12 +83,19 @@ void Machine::open() {
   cpuThreads_ = parseThreads(setting("SKEL_THREADS"), availableCores());
   const Recorder::Wishes wishes{parseProfile(setting("SKEL_PROFILE")), parseTracePath(setting("SKEL_TRACE"))};
   memoryLimit_ = parseMemoryLimit(setting("SKEL_MEMORY_LIMIT"));
-  auto devices = openDevices(parseDevices(setting("SKEL_DEVICES"), findGpus), cpuThreads_);
-  for (const auto& device : devices) device->limitMemory(memoryLimit_);
-  recorder_ = Recorder::open(wishes, devices);
+  spansRanks_ = openDevicesOfRanks != nullptr;
+  const std::string_view wanted = setting("SKEL_DEVICES");
+  OpenDevices devices = spansRanks_
+                            ? openDevicesOfRanks()
+                            : openDevices(parseDevices(wanted, findGpus), cpuThreads_, CpuMemory::inPlace);
+  for (const auto& device : devices.backends) device->limitMemory(memoryLimit_);
+  const bool tunes = isAuto(wanted) && devices.backends.size() > 1;
+  crew_.shares = usualShares(devices, tunes);
+  seats_ = std::make_unique<Seat[]>(devices.backends.size());
+  tuner_ = tunes ? std::make_unique<Tuner>(*this) : nullptr;
+  recorder_ = Recorder::open(wishes, devices.backends);
   if (recorder_) hasRecorded = true;
-  devices_ = std::move(devices);
-  for (const auto& device : devices_) mostThreads_ = std::max(mostThreads_, device->properties().threads);
+  devices_ = std::move(devices.backends);
   watchProcess();
 }
 
@@ -141,19 +146,20 @@ std::size_t Machine::carrierOf(const Move& move) const {
 }
 
 void Machine::execute(std::span<const Move> moves) {
+  for (const Move& move : moves) claimFor(move);
   // A move between devices involves two queues and is quick to ask for, so the caller asks.
   Range carriers;
   for (const Move& move : moves) {
     const std::size_t carrier = carrierOf(move);
-    if (carrier == deviceCount()) {
-      execute(move);
+    if (carrier == deviceCount() || spansRanks_) {
+      carryOut(move);
     } else {
       carriers = hull(carriers, {carrier, carrier + 1});
     }
   }
   const auto carry = [&](std::size_t carrier) {
     for (const Move& move : moves) {
-      if (carrierOf(move) == carrier) execute(move);
+      if (carrierOf(move) == carrier) carryOut(move);
     }
   };
   if (carriers.empty()) return;
@@ -162,7 +168,23 @@ void Machine::execute(std::span<const Move> moves) {
   onDevices(carriers.end, carry);
 }
 
+void Machine::claimFor(const Move& move) const {
+  if (isForked()) return;
+  if (!isDevice(move.from) || !isDevice(move.to)) {
+    if (const std::size_t carrier = carrierOf(move); carrier != deviceCount()) claim(carrier);
+    return;
+  }
+  claim(deviceOf(move.to));
+  // Host code reads such a device's memory without its help.
+  if (!device(deviceOf(move.from)).properties().onHost) claim(deviceOf(move.from));
+}
+
 void Machine::execute(const Move& move) {
+  claimFor(move);
+  carryOut(move);
+}
+
+void Machine::carryOut(const Move& move) {
   const std::size_t bytes = move.count * move.elementSize;
   const std::size_t carrier = carrierOf(move);
   if (isDevice(move.from) || isDevice(move.to)) refuseIfForked();
@@ -193,11 +215,21 @@ void Machine::execute(const Move& move) {
 void Machine::wait() {
   refuseIfForked();
   const Recorder::HostWork work(recorder(), Profile::unknownLine, "skel::wait");
-  for (const auto& device : devices_) device->wait();
+  for (std::size_t place = 0; place < listedCount(); ++place) {
+    claim(listed(place));
+    device(listed(place)).wait();
+  }
+}
+
+void Machine::stopRecording() {
+  const bool printsChoices = tuner_ && recorder_ && recorder_->printsProfile();
+  recorder_.reset();
+  if (printsChoices) std::fputs(tuner_->report().c_str(), stderr);
 }
 
 std::size_t Machine::evict(std::size_t device, std::size_t bytes,
                            const std::function<bool(const Placement&)>& isNeeded) {
+  claim(device);
   const std::lock_guard guard(placementsMutex_);
   std::vector<Placement*> idle;
   std::ranges::copy_if(placements_, std::back_inserter(idle), [&](const Placement* placement) {
@@ -218,17 +250,24 @@ void Machine::leaveGpus() noexcept {
   // Most of this is never read again, so saving it must not push the machine into swapping.
   std::size_t budget =
       static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) / 4 * static_cast<std::size_t>(getpagesize());
-  workspace_.failureWords.clear();
+  for (std::size_t index = 0; index < deviceCount(); ++index) claim(index);
+  crew_.workspace.failureWords.clear();
   const std::lock_guard guard(placementsMutex_);
   for (std::size_t index = 0; index < deviceCount(); ++index) {
-    if (device(index).properties().onHost) continue;
+    const Backend::Properties& properties = device(index).properties();
+    if (properties.kind != DeviceKind::gpu || properties.rank != 0) continue;
+    try {
+      // The thread that serves rank 0's devices must be done with the driver.
+      if (spansRanks_) device(index).wait();
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): what it holds is then lost, and throws when used.
+    }
     try {
       retired_.reserve(retired_.size() + 1);
-      std::unique_ptr<Backend> standIn = openStandIn(device(index).properties().name, cpuThreads_);
+      std::unique_ptr<Backend> standIn = openCpuWithOwnMemory(properties.name, cpuThreads_);
       if (recorder_) recorder_->replaceDevice(index, *standIn);
       for (Placement* const placement : placements_) placement->evacuate(index, *standIn, budget);
       retired_.push_back(std::exchange(devices_[index], std::move(standIn)));
-      mostThreads_ = std::max(mostThreads_, cpuThreads_);
     } catch (const std::bad_alloc&) {
       // The GPU stays, and any later use of it throws.
       continue;

@@ -1,12 +1,11 @@
 // The devices in use, their worker threads and the counters. Whoever holds the lock has the devices to
-// itself; a thread that needs containers locks those first.
+// itself, but for those that are busy with a farm's task; a thread that needs containers locks those first.
 #pragma once
 
 #include "backend.hpp"
 #include "coherence.hpp"
+#include "crew.hpp"
 #include "profiling/recorder.hpp"
-#include "team.hpp"
-#include "workspace.hpp"
 
 #include <skel/detail/fork_safe_mutex.hpp>
 #include <skel/runtime.hpp>
@@ -16,6 +15,7 @@
 namespace skel::detail {
 
 class Placement;
+class Tuner;
 
 /// A Transfer with addresses. From Holder::fill, `source` is the one value.
 struct Move {
@@ -31,6 +31,11 @@ using Moves = InlineVector<Move, 8>;
 
 class Machine {
  public:
+  Machine();
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  ~Machine();
+
   /// The process's machine. It is never destroyed, as containers are used during exit.
   static Machine& current();
   /// Makes `machine` the current one and returns the one before, so that one process can try several
@@ -45,6 +50,12 @@ class Machine {
   [[nodiscard]] Stats stats() const;
   void enrol(Placement& placement);
   void withdraw(Placement& placement) noexcept;
+  [[nodiscard]] bool isForked() const { return ownerDepth_ && *ownerDepth_ != forkDepth; }
+  void refuseIfForked() const;
+  /// Tasks that share a device hold this for a whole call, so that they wait with no other lock held.
+  [[nodiscard]] std::mutex& turnOn(std::size_t index) const { return seats_[index].turn; }
+  /// A busy device runs a task's steps while the machine is unlocked. Only the lock's holder makes one busy.
+  void setBusy(std::size_t index, bool isBusy) const;
 
   // The rest need the lock.
 
@@ -57,17 +68,34 @@ class Machine {
   [[nodiscard]] Holder holderFor(std::size_t index) const {
     return device(index).properties().inPlace ? Holder::host : deviceHolder(index);
   }
-  /// The most host threads that one device has.
-  [[nodiscard]] std::size_t mostThreads() const { return mostThreads_; }
   [[nodiscard]] DirectLink links() const;
-  [[nodiscard]] Workspace& workspace() { return workspace_; }
+  /// The calling thread's.
+  [[nodiscard]] Crew& crew() { return crewOfTask != nullptr ? *crewOfTask : crew_; }
+  /// How many devices skel::devices() lists on this thread, and which one has a place in that list.
+  [[nodiscard]] std::size_t listedCount() const {
+    return crewOfTask != nullptr ? crewOfTask->shares.size() : deviceCount();
+  }
+  [[nodiscard]] std::size_t listed(std::size_t place) const {
+    return crewOfTask != nullptr ? crewOfTask->shares[place].device : place;
+  }
+  /// Waits until a device is not busy. It stays so while the lock is held.
+  void claim(std::size_t index) const {
+    if (seats_[index].isBusy.load(std::memory_order_acquire)) seats_[index].isBusy.wait(true);
+  }
+  /// Every device is reached by messages, so that asking for work takes no time worth a thread.
+  [[nodiscard]] bool spansRanks() const { return spansRanks_; }
+  /// Null unless SKEL_DEVICES=auto has a choice to make.
+  [[nodiscard]] Tuner* tuner() const { return tuner_.get(); }
   /// Null unless calls are being profiled or traced.
   [[nodiscard]] Recorder* recorder() const { return recorder_.get(); }
 
   /// Calls `task(device)` for the first `devices` devices, each on its own thread.
-  template <class Task> void onDevices(std::size_t devices, const Task& task) { team_.run(devices, task); }
+  template <class Task> void onDevices(std::size_t devices, const Task& task) {
+    crew_.team.run(devices, task);
+  }
 
-  /// Backend::run and Backend::reduce, timed if there is a recorder.
+  /// Backend::run and Backend::reduce, timed if there is a recorder. The device is claimed, or busy for the
+  /// caller.
   void run(std::size_t index, const Call& call, const Step& step) const {
     const Recorder::DeviceWork work(recorder(), index, Activity::compute);
     device(index).run(call, step);
@@ -81,6 +109,8 @@ class Machine {
   void execute(std::span<const Move> moves);
   /// Carries out and counts one move on the calling thread.
   void execute(const Move& move);
+  /// The same, on devices that are claimed, or busy for the caller.
+  void carryOut(const Move& move);
   void countPass() { passes_.store(passes_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
   [[nodiscard]] std::size_t passes() const { return passes_.load(std::memory_order_relaxed); }
   /// For copies on a device's second queue. Any thread may call it.
@@ -88,6 +118,7 @@ class Machine {
     bytesToDevice_ += toDevice;
     bytesToHost_ += toHost;
   }
+  /// For the devices that skel::devices() lists.
   void wait();
 
   /// The largest size_t if there is none.
@@ -101,12 +132,16 @@ class Machine {
   /// the destructors of statics that are older than the first call, and those may still use containers.
   void leaveGpus() noexcept;
   /// Prints the profile and ends the trace. Later calls are not recorded.
-  void stopRecording() { recorder_.reset(); }
+  void stopRecording();
 
  private:
+  struct Seat {
+    std::mutex turn;
+    std::atomic<bool> isBusy{false};
+  };
+
   static void watchProcess();
-  [[nodiscard]] bool isForked() const { return ownerDepth_ && *ownerDepth_ != forkDepth; }
-  void refuseIfForked() const;
+  void claimFor(const Move& move) const;
   /// The device whose thread carries out a move to or from the host, or `deviceCount()` for the caller.
   [[nodiscard]] std::size_t carrierOf(const Move& move) const;
 
@@ -115,12 +150,13 @@ class Machine {
   std::vector<std::unique_ptr<Backend>> retired_;
   std::vector<std::unique_ptr<Backend>> devices_;
   std::size_t cpuThreads_ = 1;
-  std::size_t mostThreads_ = 1;
   std::size_t memoryLimit_ = SIZE_MAX;
   /// The forkDepth of the first call.
   std::optional<std::uint32_t> ownerDepth_;
-  Team team_{Team::Caller::waits};
-  Workspace workspace_;
+  bool spansRanks_ = false;
+  std::unique_ptr<Seat[]> seats_;
+  Crew crew_;
+  std::unique_ptr<Tuner> tuner_;
   std::unique_ptr<Recorder> recorder_;
 
   ForkSafeMutex placementsMutex_;

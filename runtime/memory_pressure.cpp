@@ -1,6 +1,7 @@
 #include "memory_pressure.hpp"
 
 #include "backends/host.hpp"
+#include "data_used.hpp"
 #include "placement.hpp"
 
 #include <set>
@@ -10,8 +11,8 @@ namespace {
 
 std::set<const Storage*> containersOf(const Call& call) {
   std::set<const Storage*> containers;
-  for (const Operand& operand : call.operands) containers.insert(operand.storage);
-  for (const Binding& binding : call.bindings) containers.insert(binding.elements.storage);
+  forEachDataUsed(call,
+                  [&](const Operand& operand, std::size_t /*count*/) { containers.insert(operand.storage); });
   containers.erase(nullptr);
   return containers;
 }
@@ -36,10 +37,12 @@ bool makeRoomFor(const OutOfMemory& shortage, const Call& call, Machine& machine
   };
   bool isOnDevice = false;
   std::size_t freed = 0;
-  for (std::size_t device = 0; device < machine.deviceCount(); ++device) {
+  for (std::size_t place = 0; place < machine.listedCount(); ++place) {
+    const std::size_t device = machine.listed(place);
     const Backend::Properties& properties = machine.device(device).properties();
     if (properties.inPlace || !shortage.isOn(properties.name)) continue;
     isOnDevice = true;
+    machine.claim(device);
     // Nothing is evicted for a size that the host could not take either, as it is most likely a mistake.
     if (shortage.bytes() <= hostMemoryBytes()) freed += machine.evict(device, shortage.bytes(), isNeeded);
     machine.device(device).trimMemory();

@@ -1,6 +1,7 @@
 #include "partition.hpp"
 
 #include <bit>
+#include <cmath>
 
 namespace skel::detail {
 
@@ -29,16 +30,36 @@ Range chunksOfElements(Range elements, std::uint8_t chunkShift) {
   return {first, elements.empty() ? first : ((elements.end - 1) >> chunkShift) + 1};
 }
 
-Partition::Partition(std::size_t count, std::size_t devices, std::size_t firstDevice)
-    : count_(count),
-      chunkShift_(std::max(leastChunkShift, chunkShiftFor(count, devices))),
-      chunks_(chunksOfElements({0, count}, chunkShift_).size()),
-      parts_(std::min(devices, chunks_)),
-      firstDevice_(firstDevice) {}
+Partition::Partition(std::size_t count, Shares shares) : count_(count) {
+  if (shares.size() == 1) {
+    chunkShift_ = std::max(leastChunkShift, chunkShiftFor(count, 1));
+    parts_.push_back({shares.front().device, {0, count}});
+    return;
+  }
+  const auto [lightest, heaviest] = std::ranges::minmax(shares, {}, &Share::weight);
+  const bool isEven = lightest.weight == heaviest.weight;
+  double weightLeft = 0;
+  for (const Share& share : shares) weightLeft += share.weight;
+  // A light device needs finer chunks to get its due, but each has a total that one device must combine.
+  constexpr double finestPerDevice = 16;
+  const double grains =
+      std::min(weightLeft / lightest.weight, finestPerDevice * static_cast<double>(shares.size()));
+  chunkShift_ = std::max(leastChunkShift,
+                         chunkShiftFor(count, isEven ? shares.size() : static_cast<std::size_t>(grains)));
 
-Range Partition::block(std::size_t device) const {
-  if (parts_ == 1) return {0, count_};
-  return elementsOfChunks(evenShare(chunks_, parts_, device), chunkShift_, count_);
+  Range left = chunksOfElements({0, count}, chunkShift_);
+  for (std::size_t k = 0; k < shares.size() && !left.empty(); ++k) {
+    std::size_t taken = divideRoundingUp(left.size(), shares.size() - k);
+    if (!isEven && k + 1 < shares.size()) {
+      const double due = static_cast<double>(left.size()) * std::min(shares[k].weight / weightLeft, 1.0);
+      taken = static_cast<std::size_t>(std::llround(due));
+      weightLeft -= shares[k].weight;
+    }
+    if (taken == 0) continue;
+    parts_.push_back(
+        {shares[k].device, elementsOfChunks({left.begin, left.begin + taken}, chunkShift_, count)});
+    left.begin += taken;
+  }
 }
 
 Range grownWindow(Range window, Range wanted) {

@@ -1,10 +1,12 @@
-// How elements are shared out. The partition depends on the count and the number of devices alone, not on the
+// How elements are shared out. The partition depends on the count and the devices' weights alone, not on the
 // skeleton or the element type, so a chain of calls finds its data in place.
 #pragma once
 
+#include "inline_vector.hpp"
 #include "range.hpp"
 
 #include <cstdint>
+#include <span>
 
 namespace skel::detail {
 
@@ -23,28 +25,38 @@ Range elementsOfChunks(Range chunks, std::uint8_t chunkShift, std::size_t count)
 /// The chunks that hold `elements`, which start on a chunk boundary.
 Range chunksOfElements(Range elements, std::uint8_t chunkShift);
 
-/// Consecutive blocks of whole chunks, one for each of `parts()` neighbouring devices.
+/// A device, and how much of a call it takes beside others.
+struct Share {
+  std::size_t device = 0;
+  double weight = 1;
+
+  friend bool operator==(const Share&, const Share&) = default;
+};
+using Shares = std::span<const Share>;
+
+/// Consecutive blocks of whole chunks, in proportion to the weights.
 class Partition {
  public:
-  /// Neither is zero.
-  Partition(std::size_t count, std::size_t devices, std::size_t firstDevice = 0);
-
-  /// The device that has a part.
-  [[nodiscard]] std::size_t device(std::size_t part) const { return firstDevice_ + part; }
+  /// Neither is empty.
+  Partition(std::size_t count, Shares shares);
 
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] std::uint8_t chunkShift() const { return chunkShift_; }
-  /// Fewer than the devices when there are too few chunks to go round.
-  [[nodiscard]] std::size_t parts() const { return parts_; }
-  /// Never empty. `device` is less than `parts()`.
-  [[nodiscard]] Range block(std::size_t device) const;
+  /// Fewer than the shares when there are too few chunks to go round.
+  [[nodiscard]] std::size_t parts() const { return parts_.size(); }
+  [[nodiscard]] std::size_t device(std::size_t part) const { return parts_[part].device; }
+  /// Never empty.
+  [[nodiscard]] Range block(std::size_t part) const { return parts_[part].block; }
 
  private:
+  struct Part {
+    std::size_t device;
+    Range block;
+  };
+
   std::size_t count_;
   std::uint8_t chunkShift_;
-  std::size_t chunks_;
-  std::size_t parts_;
-  std::size_t firstDevice_;
+  InlineVector<Part, 8> parts_;
 };
 
 /// What a device allocates to hold `wanted` as well as its present window. A window starts on a multiple of

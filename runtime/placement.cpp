@@ -1,8 +1,10 @@
 #include "placement.hpp"
 
 #include "backends/host.hpp"
+#include "tuning/learner.hpp"
 
 #include <array>
+#include <thread>
 
 namespace skel::detail {
 namespace {
@@ -15,18 +17,28 @@ constexpr std::size_t mostFragments = 256;
 /// Lock-free, and never destroyed: containers come and go on any thread, during exit and after a fork.
 constinit std::array<std::atomic<void*>, 16> spareBlocks{};
 
+}  // namespace
+
 /// Locks the machine for a container's own use, and charges what moves to the call that last used it.
-class HostAccess {
+class Placement::HostAccess {
  public:
-  HostAccess(Machine& machine, const Storage& storage)
-      : guard_(machine), work_(machine.recorder(), storage.profileMark().line, "host access") {}
+  HostAccess(const Placement& placement, const Storage& storage)
+      : guard_(placement.machine_),
+        work_(placement.machine_.recorder(), storage.profileMark().line, "host access"),
+        maker_(placement.maker_),
+        start_(maker_ != nullptr && maker_->isTiming() ? now() : Instant{}) {}
+  HostAccess(const HostAccess&) = delete;
+  HostAccess& operator=(const HostAccess&) = delete;
+  ~HostAccess() {
+    if (maker_ != nullptr) maker_->noteHostAccess(maker_->isTiming() ? now() - start_ : Duration{});
+  }
 
  private:
   std::lock_guard<Machine> guard_;
   Recorder::HostWork work_;
+  Learner* maker_;
+  Instant start_;
 };
-
-}  // namespace
 
 void* Placement::operator new(std::size_t bytes) {
   for (std::atomic<void*>& spare : spareBlocks) {
@@ -57,18 +69,24 @@ Placement::Placement(const Storage& storage, Machine& machine)
   machine_.enrol(*this);
 }
 
+Placement::~Placement() {
+  // Non-const access by one task drops the devices' copies, which another task may be reading.
+  while (pins_ != 0 && !machine_.isForked()) std::this_thread::sleep_for(std::chrono::microseconds(50));
+  machine_.withdraw(*this);
+}
+
 void Placement::bringToHost(Storage& storage) {
-  const HostAccess access(machine_, storage);
+  const HostAccess access(*this, storage);
   fetch(storage, Holder::host, {0, storage.size()});
 }
 
 void Placement::read(Storage& storage, std::size_t first, std::size_t count, void* target) {
-  const HostAccess access(machine_, storage);
+  const HostAccess access(*this, storage);
   copyOut(storage, {first, first + count}, Holder::host, static_cast<std::byte*>(target));
 }
 
 void Placement::write(Storage& storage, std::size_t first, std::size_t count, const void* source) {
-  const HostAccess access(machine_, storage);
+  const HostAccess access(*this, storage);
   const Range range{first, first + count};
   const auto* const bytes = static_cast<const std::byte*>(source);
   const bool toHost = !coherence_.heldBy(Holder::host).overlapping(range).empty() ||
@@ -99,7 +117,7 @@ void Placement::write(Storage& storage, std::size_t first, std::size_t count, co
 }
 
 void Placement::copyTo(Storage& storage, Storage& copy) {
-  const HostAccess access(machine_, storage);
+  const HostAccess access(*this, storage);
   try {
     cloneInto(storage, copy);
   } catch (const OutOfMemory&) {
@@ -120,7 +138,7 @@ void Placement::cloneInto(const Storage& storage, Storage& copy) {
   Moves moves;
   const auto cloneHeld = [&](Holder holder, const IntervalSet& held) {
     if (held.empty()) return;
-    clone.makeRoom(copy, holder, hull(held.ranges().front(), held.ranges().back()));
+    clone.makeRoom(copy, holder, held.span());
     for (const Range range : held.ranges()) {
       planMoves(storage, range, holder, clone.address(copy, holder, range.begin), moves);
       clone.coherence_.add(holder, range);
@@ -136,7 +154,7 @@ void Placement::cloneInto(const Storage& storage, Storage& copy) {
 }
 
 void Placement::resize(Storage& storage, std::size_t size, const void* value) {
-  const HostAccess access(machine_, storage);
+  const HostAccess access(*this, storage);
   if (value == nullptr) return coherence_.discard({size, everything.end});
   if (storage.fillValue() == nullptr || std::memcmp(storage.fillValue(), value, elementSize_) != 0) {
     retireFill(storage);
@@ -170,6 +188,7 @@ void Placement::makeRoom(Storage& storage, Holder holder, Range range) {
   Window& window = windows_[device];
   if (window.range.contains(range)) return;
 
+  machine_.claim(device);
   Backend& backend = machine_.device(device);
   const Range grown = grownWindow(window.range, range);
   Buffer buffer(backend, grown.size() * elementSize_, storage.elementAlign());
@@ -216,10 +235,13 @@ void Placement::noteWritten(Storage& storage, Holder holder, Range range) {
 }
 
 void Placement::noteWritten(Storage& storage, const Partition& partition, std::size_t first) {
-  for (std::size_t device = 0; device < partition.parts(); ++device) {
-    noteWritten(storage, machine_.holderFor(partition.device(device)),
-                partition.block(device).shifted(first));
-  }
+  const Range all = Range{0, partition.count()}.shifted(first);
+  if (partition.parts() == 1) return noteWritten(storage, machine_.holderFor(partition.device(0)), all);
+  storage.setLease(Lease::none);
+  coherence_.discard(all);
+  for (std::size_t part = 0; part < partition.parts(); ++part)
+    coherence_.add(machine_.holderFor(partition.device(part)), partition.block(part).shifted(first));
+  dropSpillIfUnused();
 }
 
 void Placement::take(Storage& storage, Holder holder, Range range, Buffer& source) {
@@ -283,6 +305,16 @@ void Placement::planMoves(const Storage& storage, Range range, Holder holder, st
   }
 }
 
+std::size_t Placement::bytesMissing(Holder holder, Range range) const {
+  if (coherence_.heldBy(holder).contains(range)) return 0;
+  IntervalSet missing(range);
+  missing.remove(coherence_.heldBy(holder));
+  missing.remove(coherence_.heldBy(Holder::fill));
+  std::size_t count = 0;
+  for (const Range gap : missing.ranges()) count += gap.size();
+  return count * elementSize_;
+}
+
 std::byte* Placement::address(const Storage& storage, Holder holder, std::size_t index) const {
   if (holder == Holder::host) return storage.data_ + index * elementSize_;
   if (holder == Holder::spill) return spill_.at(index, elementSize_);
@@ -291,16 +323,14 @@ std::byte* Placement::address(const Storage& storage, Holder holder, std::size_t
 }
 
 std::size_t Placement::evictableBytesOn(std::size_t device) const {
-  return !isLent_ && device < windows_.size() ? windows_[device].buffer.size() : 0;
+  return !isLent_ && pins_ == 0 && device < windows_.size() ? windows_[device].buffer.size() : 0;
 }
 
 void Placement::evict(std::size_t device) {
   const Holder holder = deviceHolder(device);
-  IntervalSet onlyHere = coherence_.heldBy(holder);
-  for (const Holder other : {Holder::fill, Holder::host, Holder::spill})
-    onlyHere.remove(coherence_.heldBy(other));
+  const IntervalSet onlyHere = coherence_.heldOnlyOffHost(holder);
   Window& window = windows_[device];
-  if (!onlyHere.empty()) growSpill(hull(onlyHere.ranges().front(), onlyHere.ranges().back()));
+  if (!onlyHere.empty()) growSpill(onlyHere.span());
   for (const Range range : onlyHere.ranges()) {
     machine_.execute({holder, Holder::host, spill_.at(range.begin, elementSize_),
                       window.buffer.data() + (range.begin - window.range.begin) * elementSize_, range.size(),
@@ -333,10 +363,7 @@ void Placement::evacuate(std::size_t device, Backend& successor, std::size_t& bu
   const Holder holder = deviceHolder(device);
   const Window old = std::exchange(windows_[device], {});
   try {
-    IntervalSet onlyHere = coherence_.heldBy(holder);
-    onlyHere.remove(coherence_.heldBy(Holder::host));
-    onlyHere.remove(coherence_.heldBy(Holder::fill));
-    onlyHere.remove(coherence_.heldBy(Holder::spill));
+    const IntervalSet onlyHere = coherence_.heldOnlyOffHost(holder);
     coherence_.remove(holder, everything);
     if (onlyHere.empty()) return;
 

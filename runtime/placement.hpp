@@ -10,6 +10,8 @@
 
 namespace skel::detail {
 
+class Learner;
+
 class Placement final : public Residence {
  public:
   /// The container's Placement, attached now if it has none. Needs no lock on the machine.
@@ -17,7 +19,7 @@ class Placement final : public Residence {
 
   Placement(const Placement&) = delete;
   Placement& operator=(const Placement&) = delete;
-  ~Placement() override { machine_.withdraw(*this); }
+  ~Placement() override;
 
   /// A few freed blocks are kept, as every new result and every `fill` replaces a Placement.
   static void* operator new(std::size_t bytes);
@@ -51,9 +53,18 @@ class Placement final : public Residence {
   /// Copies `range` to memory of `holder` that is not the container's.
   void copyOut(const Storage& storage, Range range, Holder holder, std::byte* target);
 
+  /// How much of `range` would have to be copied to `holder`.
+  [[nodiscard]] std::size_t bytesMissing(Holder holder, Range range) const;
+  /// The learner is told how long the host then takes to read the elements.
+  void noteMaker(Learner& maker) { maker_ = &maker; }
+
   [[nodiscard]] std::byte* address(const Storage& storage, Holder holder, std::size_t index) const;
 
   // The rest need no lock on the container.
+
+  /// While a task's steps use the elements with the machine unlocked, they are neither evicted nor freed.
+  void pin() { ++pins_; }
+  void unpin() { --pins_; }
 
   [[nodiscard]] std::size_t evictableBytesOn(std::size_t device) const;
   /// Frees a device's window, and keeps on the host what only it held.
@@ -65,6 +76,8 @@ class Placement final : public Residence {
 
  private:
   friend class Machine;
+
+  class HostAccess;
 
   struct Window {
     Buffer buffer;
@@ -101,6 +114,8 @@ class Placement final : public Residence {
   Spill spill_;
   /// In passes of the machine.
   std::size_t lastUse_ = 0;
+  Learner* maker_ = nullptr;
+  std::atomic<std::uint32_t> pins_{0};
   bool lost_ = false;
   /// The user may hold a span of a window.
   bool isLent_ = false;

@@ -62,10 +62,9 @@ std::uint8_t relayChunkShift(Workload workload, std::size_t count, std::size_t t
                                    1);
 }
 
-Plan::Plan(Pattern pattern, std::size_t count, std::size_t devices, std::size_t threads,
-           std::size_t firstDevice)
+Plan::Plan(Pattern pattern, std::size_t count, Shares shares, std::size_t threads)
     : pattern_(pattern),
-      partition_(count, devices, firstDevice),
+      partition_(count, shares),
       chunked_(needsChunks(pattern, partition_.parts(), threads)),
       chunkShift_(stepChunkShift(partition_, chunked_, threads)) {}
 

@@ -29,8 +29,7 @@ std::uint8_t relayChunkShift(Workload workload, std::size_t count, std::size_t t
 class Plan {
  public:
   /// `threads` is the most host threads that one device would use for the call.
-  Plan(Pattern pattern, std::size_t count, std::size_t devices, std::size_t threads,
-       std::size_t firstDevice = 0);
+  Plan(Pattern pattern, std::size_t count, Shares shares, std::size_t threads);
 
   [[nodiscard]] const Partition& partition() const { return partition_; }
   [[nodiscard]] bool chunked() const { return chunked_; }

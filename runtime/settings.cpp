@@ -1,14 +1,16 @@
 #include "settings.hpp"
 
+#include "partition.hpp"
+
 #include <skel/error.hpp>
 
 #include <charconv>
+#include <cstdlib>
 #include <optional>
 
 namespace skel::detail {
 namespace {
 
-constexpr std::size_t mostDevices = 1024;
 constexpr std::size_t mostThreads = 4096;
 
 std::string_view trimmed(std::string_view text) {
@@ -38,11 +40,11 @@ std::optional<std::size_t> wholeNumber(std::string_view text) {
 std::string quoted(std::string_view text) { return '"' + std::string(text) + '"'; }
 
 [[noreturn]] void refuseDevices(std::string_view text, const std::string& problem) {
-  throw Error(
-      "SKEL_DEVICES=" + quoted(text) + ": " + problem +
-      "; allowed is a comma-separated list of gpu:N (a GPU's number, from 0), cpu and sim:K (K from 1), "
-      "with at most " +
-      std::to_string(mostDevices) + " devices in all");
+  throw Error("SKEL_DEVICES=" + quoted(text) + ": " + problem +
+              "; allowed is auto, or a comma-separated list of gpu:N (a GPU's number, from 0), cpu and sim:K "
+              "(K from 1), "
+              "each with an optional weight such as *2 or *0.5, and at most " +
+              std::to_string(mostDevices) + " devices in all");
 }
 
 std::string describe(const GpuCensus& gpus) {
@@ -51,12 +53,35 @@ std::string describe(const GpuCensus& gpus) {
   return "the GPUs are gpu:0 to gpu:" + std::to_string(gpus.count - 1);
 }
 
+double parseWeight(std::string_view text, std::string_view item) {
+  const std::size_t star = item.find('*');
+  if (star == std::string_view::npos) return 1;
+  const std::string digits(trimmed(item.substr(star + 1)));
+  const char* const end = digits.data() + digits.size();
+  double weight = 0;
+  const auto [stop, error] = std::from_chars(digits.data(), end, weight, std::chars_format::fixed);
+  if (error == std::errc{} && stop == end && weight >= 1e-6 && weight <= 1e6) return weight;
+  refuseDevices(text, "the weight in " + quoted(item) + " is not a number from 0.000001 to 1000000");
+}
+
+std::vector<DeviceChoice> defaultDevices(const GpuCensus& gpus) {
+  if (gpus.isDriverAtFault) throw Error(describe(gpus) + "; to run without GPUs, set SKEL_DEVICES=cpu");
+  if (gpus.count == 0) return {{DeviceKind::cpu, 0}};
+  if (gpus.count < gpus.sharers) return {{DeviceKind::gpu, gpus.sharer * gpus.count / gpus.sharers}};
+  std::vector<DeviceChoice> devices;
+  const Range own = evenShare(gpus.count, gpus.sharers, gpus.sharer);
+  for (std::size_t gpu = own.begin; gpu < own.end; ++gpu) devices.push_back({DeviceKind::gpu, gpu});
+  return devices;
+}
+
 std::vector<DeviceChoice> parseDeviceList(std::string_view text) {
   std::vector<DeviceChoice> devices;
   std::size_t simulated = 0;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t comma = std::min(text.find(',', start), text.size());
-    const std::string_view item = trimmed(text.substr(start, comma - start));
+    const std::string_view weighted = trimmed(text.substr(start, comma - start));
+    const std::string_view item = trimmed(weighted.substr(0, weighted.find('*')));
+    const double weight = parseWeight(text, weighted);
     start = comma + 1;
 
     const std::size_t colon = item.find(':');
@@ -64,11 +89,14 @@ std::vector<DeviceChoice> parseDeviceList(std::string_view text) {
     const bool numbered = colon != std::string_view::npos;
     const std::optional<std::size_t> number = wholeNumber(numbered ? item.substr(colon + 1) : "");
     if (kind == "cpu" && !numbered) {
-      devices.push_back({DeviceKind::cpu, 0});
+      devices.push_back({DeviceKind::cpu, 0, weight});
     } else if (kind == "gpu" && number) {
-      devices.push_back({DeviceKind::gpu, *number});
+      devices.push_back({DeviceKind::gpu, *number, weight});
     } else if (kind == "sim" && number && *number >= 1 && *number <= mostDevices) {
-      for (std::size_t added = 0; added < *number; ++added) devices.push_back({DeviceKind::sim, simulated++});
+      for (std::size_t added = 0; added < *number; ++added)
+        devices.push_back({DeviceKind::sim, simulated++, weight});
+    } else if (isAuto(item)) {
+      refuseDevices(text, "auto stands alone");
     } else {
       refuseDevices(text, quoted(item) + " is not a device");
     }
@@ -84,16 +112,21 @@ std::string nameOf(DeviceChoice device) {
   return (device.kind == DeviceKind::gpu ? "gpu:" : "sim:") + std::to_string(device.number);
 }
 
+std::string_view setting(const char* name) {
+  const char* const text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here changes it
+  return text == nullptr ? "" : text;
+}
+
+bool isAuto(std::string_view text) { return lowerCase(trimmed(text)) == "auto"; }
+
 std::vector<DeviceChoice> parseDevices(std::string_view text, const std::function<GpuCensus()>& findGpus) {
-  std::vector<DeviceChoice> devices;
-  if (trimmed(text).empty()) {
-    const GpuCensus gpus = findGpus();
-    if (gpus.isDriverAtFault) throw Error(describe(gpus) + "; to run without GPUs, set SKEL_DEVICES=cpu");
-    for (std::size_t gpu = 0; gpu < gpus.count; ++gpu) devices.push_back({DeviceKind::gpu, gpu});
-    if (devices.empty()) devices.push_back({DeviceKind::cpu, 0});
+  if (trimmed(text).empty()) return defaultDevices(findGpus());
+  if (isAuto(text)) {
+    std::vector<DeviceChoice> devices = defaultDevices(findGpus());
+    if (devices.front().kind != DeviceKind::cpu) devices.push_back({DeviceKind::cpu, 0});
     return devices;
   }
-  devices = parseDeviceList(text);
+  std::vector<DeviceChoice> devices = parseDeviceList(text);
   for (const DeviceChoice device : devices) {
     if (device.kind != DeviceKind::gpu) continue;
     const GpuCensus gpus = findGpus();

@@ -10,12 +10,16 @@
 
 namespace skel::detail {
 
+/// In one process.
+inline constexpr std::size_t mostDevices = 1024;
+
 enum class DeviceKind : std::uint8_t { cpu, sim, gpu };
 
 struct DeviceChoice {
   DeviceKind kind = DeviceKind::cpu;
   /// A GPU's CUDA ordinal, or a simulated device's place among the simulated ones.
   std::size_t number = 0;
+  double weight = 1;
 
   friend bool operator==(const DeviceChoice&, const DeviceChoice&) = default;
 };
@@ -28,9 +32,19 @@ struct GpuCensus {
   std::string reason;
   /// There may well be GPUs, so running without them must be asked for.
   bool isDriverAtFault = false;
+  /// This process takes part `sharer` of the GPUs by default, as that many MPI ranks see the same ones.
+  std::size_t sharer = 0;
+  std::size_t sharers = 1;
 };
 
-/// Calls `findGpus` only if the answer depends on it, as it starts the driver.
+/// The value of an environment variable, or nothing.
+std::string_view setting(const char* name);
+
+/// Whether SKEL_DEVICES asks for devices and weights to be chosen for each call.
+bool isAuto(std::string_view text);
+
+/// For `auto`, the default devices and the cpu. Calls `findGpus` only if the answer depends on it, as it
+/// starts the driver.
 std::vector<DeviceChoice> parseDevices(std::string_view text, const std::function<GpuCensus()>& findGpus);
 
 std::size_t parseThreads(std::string_view text, std::size_t cores);

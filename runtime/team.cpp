@@ -22,6 +22,8 @@ thread_local bool startedByTeam = false;
 
 bool onTeamThread() { return startedByTeam; }
 
+void lendThreadToUser() { startedByTeam = false; }
+
 void Team::Signal::advance() {
   core_.store(sched_getcpu(), std::memory_order_relaxed);
   // Both sides write before they read, sequentially consistently, so at least one sees the other.

@@ -15,6 +15,8 @@ namespace skel::detail {
 
 /// Whether a Team started the calling thread.
 bool onTeamThread();
+/// From now on the calling thread runs the user's code, and counts as one of theirs.
+void lendThreadToUser();
 
 /// Tells the core that this thread is in a waiting loop.
 inline void relaxCore() {

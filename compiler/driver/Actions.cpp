@@ -24,8 +24,11 @@ namespace fs = llvm::sys::fs;
 llvm::Error printFlags(const Options& options, const Installation& installation) {
   Words flags;
   if (options.printCflags) append(flags, {"-std=c++20", "-I" + installation.includeFolder()});
+  // The ranks that run no main run no ordinary initialisers either.
+  if (options.printCflags && options.mpi && options.target == Target::cuda)
+    flags.emplace_back(registerKernelsEarly);
   if (options.printLibs) {
-    auto runtime = installation.runtimeFlags(options.target);
+    auto runtime = installation.runtimeFlags(options.target, options.mpi);
     if (!runtime) return runtime.takeError();
     append(flags, *runtime);
   }

@@ -67,7 +67,7 @@ llvm::Expected<Builder> Builder::create(const Options& options, const Installati
     if (llvm::Error error = findCudaToolkit().moveInto(toolkit)) return error;
     builder.nvcc_ = concatenate({toolkit.nvcc, *architectures});
   }
-  auto runtime = installation.runtimeFlags(options.target);
+  auto runtime = installation.runtimeFlags(options.target, options.mpi);
   if (!runtime) return runtime.takeError();
   builder.libraries_ = concatenate({builder.flags_.forLinkerOnly(), *runtime, toolkit.runtimeFlags});
   return builder;

@@ -94,7 +94,7 @@ Words cudaFlags(const Flags& flags, const Installation& installation) {
 
 Words gpuPartFlags(const Flags& flags, const Installation& installation) {
   Words result = cudaFlags(flags, installation);
-  append(result, {"-DSKEL_GPU_PART", "-Xcompiler=-include,skel/cuda/register_early.hpp", "-x", "cu"});
+  append(result, {"-DSKEL_GPU_PART", registerKernelsEarly, "-x", "cu"});
   return result;
 }
 

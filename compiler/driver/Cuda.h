@@ -8,6 +8,8 @@
 
 namespace skelc {
 
+inline constexpr const char* registerKernelsEarly = "-Xcompiler=-include,skel/cuda/register_early.hpp";
+
 struct CudaToolkit {
   /// The start of every nvcc command.
   Words nvcc;

@@ -3,6 +3,7 @@
 #include "driver/Failure.h"
 #include "driver/Paths.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
@@ -22,7 +23,7 @@ Words Installation::includeFlags() const {
   return {"-isystem", includeFolder()};
 }
 
-llvm::Expected<Words> Installation::runtimeFlags(Target target) const {
+llvm::Expected<Words> Installation::runtimeFlags(Target target, bool mpi) const {
   const std::string folder = inFolder(prefix_, "lib");
   const std::string name = target == Target::cuda ? "skel_cuda" : "skel_cpu";
   const std::string archive = inFolder(folder, "lib" + name + ".a");
@@ -31,7 +32,23 @@ llvm::Expected<Words> Installation::runtimeFlags(Target target) const {
         "the runtime library '" + archive + "' is missing" +
         (target == Target::cuda ? "; build Skel where there is a CUDA toolkit, or use --target=cpu" : ""));
   }
-  return Words{"-L" + folder, "-l" + name, "-lpthread", "-ldl"};
+  Words flags{"-L" + folder};
+  if (mpi) append(flags, {"-Xlinker", "--undefined=skelStartMpi", "-lskel_mpi"});
+  append(flags, {"-l" + name, "-lpthread", "-ldl"});
+  if (!mpi) return flags;
+
+  const llvm::StringRef libraries = SKELC_MPI_LIBRARIES;
+  if (libraries.empty())
+    return failure("Skel was built without MPI; install it (Debian: libopenmpi-dev) and build Skel again");
+  for (const llvm::StringRef library : llvm::split(libraries, ':')) {
+    if (!llvm::sys::fs::exists(library))
+      return failure("--mpi needs '" + library +
+                     "', the MPI that Skel was built with (Debian: libopenmpi-dev)");
+    // nvcc knows libraries only by some of their names.
+    append(flags, {"-Xlinker", library.str(), "-Xlinker",
+                   ("-rpath=" + llvm::sys::path::parent_path(library)).str()});
+  }
+  return flags;
 }
 
 }  // namespace skelc

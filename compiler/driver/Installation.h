@@ -19,7 +19,7 @@ class Installation {
   [[nodiscard]] Words includeFlags() const;
 
   /// Flags that link the target's runtime, for nvcc or the host compiler. Fails if it was not built.
-  [[nodiscard]] llvm::Expected<Words> runtimeFlags(Target target) const;
+  [[nodiscard]] llvm::Expected<Words> runtimeFlags(Target target, bool mpi) const;
 
  private:
   std::string prefix_;

@@ -22,6 +22,7 @@ EXAMPLES:
 
   skelc --build a.cpp b.cpp -o app -- -Iinclude   translate, compile and link
   skelc --build --target=cpu app.cpp -o app       the same for all cores, with no CUDA toolkit
+  skelc --build --mpi app.cpp -o app              the same for "mpirun -n 4 ./app"
   skelc app.cpp -o app.cu -- -DN=4                translate one file
   skelc a.cpp b.cpp -o gen/                       translate files that call into each other
   skelc -p build app.cpp -o app.cu                take the flags from compile_commands.json
@@ -44,7 +45,7 @@ struct CommandLine {
                                     clEnumValN(Target::cpu, "cpu", "all cores; needs no CUDA toolkit"))};
   cl::opt<bool> build{"build", cl::desc("Also compile and link; -O3 unless the flags say otherwise"), ours};
   cl::list<std::string> architectures{"arch", cl::value_desc("sm_90,..."), cl::CommaSeparated, ours,
-                                      cl::desc("With --build, the GPUs to compile for")};
+                                      cl::desc("With --build or --manifest, the GPUs to compile for")};
   cl::opt<std::string> depfile{"depfile", cl::value_desc("file"), ours,
                                cl::desc("Write the files read as a rule for Make or Ninja")};
   cl::opt<bool> cflags{"cflags", cl::desc("Print the flags that compile a translated file"), ours};
@@ -53,7 +54,8 @@ struct CommandLine {
   cl::opt<bool> noFuse{"no-fuse", cl::desc("Run each skeleton call as a pass of its own"), ours};
   cl::opt<bool> check{"check", cl::desc("Check subscripts, window offsets, stores and operators at run time"),
                       ours};
-  cl::opt<bool> mpi{"mpi", cl::desc("Use the devices of every MPI rank (not available yet)"), ours};
+  cl::opt<bool> mpi{"mpi", cl::desc("With --build, --cflags or --libs: use the devices of every MPI rank"),
+                    ours};
 
   cl::opt<std::string> manifest{"manifest", cl::value_desc("file"), ours,
                                 cl::desc("For build systems: the sources, their flags and outputs")};
@@ -110,7 +112,6 @@ llvm::Expected<Options> parseOptions(int argc, const char* const* argv) {
   if (!cl::ParseCommandLineOptions(static_cast<int>(dashes - argv), argv, overview, &llvm::errs())) {
     return reportedFailure();
   }
-  if (line.mpi) return failure("--mpi is not available yet");
 
   Options options;
   if (line.build) options.action = Action::build;
@@ -127,6 +128,7 @@ llvm::Expected<Options> parseOptions(int argc, const char* const* argv) {
   options.printCflags = line.cflags;
   options.printLibs = line.libs;
   options.target = line.target;
+  options.mpi = line.mpi;
   options.report = line.report;
   options.check = line.check;
   options.fuse = !line.noFuse;

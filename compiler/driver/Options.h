@@ -34,6 +34,8 @@ struct Options {
   bool printLibs = false;
 
   Target target = Target::cuda;
+  /// Changes only how the program is linked and started, not the translation.
+  bool mpi = false;
   bool report = false;
   bool check = false;
   bool fuse = true;

@@ -3,6 +3,7 @@
 
 #include <skel/distribution.hpp>
 #include <skel/error.hpp>
+#include <skel/farm.hpp>
 #include <skel/grid_skeletons.hpp>
 #include <skel/inputs.hpp>
 #include <skel/matrix.hpp>

@@ -261,10 +261,11 @@ std::unique_ptr<Backend> openCpu(std::size_t threads) {
 }
 
 std::unique_ptr<Backend> openSim(const std::string& name) {
-  return std::make_unique<HostBackend>(Backend::Properties{.name = name, .onHost = true}, true);
+  return std::make_unique<HostBackend>(
+      Backend::Properties{.name = name, .kind = DeviceKind::sim, .onHost = true}, true);
 }
 
-std::unique_ptr<Backend> openStandIn(const std::string& name, std::size_t threads) {
+std::unique_ptr<Backend> openCpuWithOwnMemory(const std::string& name, std::size_t threads) {
   return std::make_unique<HostBackend>(Backend::Properties{.name = name, .onHost = true, .threads = threads},
                                        false);
 }

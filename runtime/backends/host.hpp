@@ -14,8 +14,8 @@ std::unique_ptr<Backend> openCpu(std::size_t threads);
 std::unique_ptr<Backend> openSim(const std::string& name);
 constexpr int simPoison = 0xA5;
 
-/// Takes the place of a GPU whose driver is shutting down.
-std::unique_ptr<Backend> openStandIn(const std::string& name, std::size_t threads);
+/// For an MPI rank, and in the place of a GPU whose driver is shutting down.
+std::unique_ptr<Backend> openCpuWithOwnMemory(const std::string& name, std::size_t threads);
 
 /// Physical memory and swap.
 std::size_t hostMemoryBytes();

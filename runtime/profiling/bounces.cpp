@@ -1,7 +1,7 @@
 #include "profiling/bounces.hpp"
 
+#include "data_used.hpp"
 #include "plan.hpp"
-#include "profiling/data_used.hpp"
 
 #include <skel/detail/storage.hpp>
 

@@ -1,6 +1,6 @@
 #include "profiling/recorder.hpp"
 
-#include "profiling/data_used.hpp"
+#include "data_used.hpp"
 
 #include <skel/detail/storage.hpp>
 

@@ -32,6 +32,8 @@ class Recorder {
   /// Waits for the devices, prints the profile and ends the trace.
   ~Recorder();
 
+  [[nodiscard]] bool printsProfile() const { return printsProfile_; }
+
   /// The call's containers are locked.
   void recordCall(const Call& call, const std::function<void()>& execute);
   /// Before a GPU is replaced by `successor` during exit, when the driver's tools shut down too.

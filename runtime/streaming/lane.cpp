@@ -11,10 +11,6 @@ namespace {
 
 bool isWhole(const Binding& binding) { return binding.extent.kind == Extent::Kind::whole; }
 
-Range spanOf(const IntervalSet& set) {
-  return set.empty() ? Range{} : hull(set.ranges().front(), set.ranges().back());
-}
-
 }  // namespace
 
 std::size_t mostNeeded(const Binding& binding, std::size_t count) {
@@ -116,7 +112,7 @@ Step Lane::load(StepKind kind, Range chunk) {
     const Binding& binding = call_.bindings[k];
     const std::size_t size = binding.elements.elementSize;
     const IntervalSet ranges = needed(binding.extent, chunk, binding.count);
-    std::byte* const base = bindings_[k] - spanOf(ranges).begin * size;
+    std::byte* const base = bindings_[k] - ranges.span().begin * size;
     for (const Range range : isWhole(binding) ? std::span<const Range>() : ranges.ranges())
       upload(base + range.begin * size, host_.bindings[k] + range.begin * size, range.size() * size);
     pointAt(binding, image_.get(), base, shadows_[k]);
@@ -144,7 +140,7 @@ void Lane::unload(StepKind kind, Range chunk) {
     const Binding& binding = call_.bindings[k];
     if (!writes(binding.elements.access) || isWhole(binding)) continue;
     const std::size_t size = binding.elements.elementSize;
-    const Range own = spanOf(needed(binding.extent, chunk, binding.count));
+    const Range own = needed(binding.extent, chunk, binding.count).span();
     downloadOutput(host_.bindings[k] + own.begin * size, bindings_[k], own.size() * size);
   }
 }

@@ -1,5 +1,6 @@
 #include "streaming/streamed_call.hpp"
 
+#include "data_used.hpp"
 #include "extents.hpp"
 #include "image.hpp"
 #include "placement.hpp"
@@ -18,13 +19,13 @@ constexpr std::size_t preferredChunkBytes = std::size_t{64} << 20;
 
 class StreamedCall {
  public:
-  StreamedCall(const Call& call, Machine& machine)
-      : call_(call), program_(*call.program), machine_(machine) {}
+  StreamedCall(const Call& call, Shares shares, Machine& machine)
+      : call_(call), program_(*call.program), shares_(shares), machine_(machine) {}
 
   void run() {
     bringToHost();
-    for (std::size_t device = 0; device < machine_.deviceCount(); ++device)
-      machine_.evict(device, SIZE_MAX, [](const Placement& /*placement*/) { return false; });
+    for (const Share share : shares_)
+      machine_.evict(share.device, SIZE_MAX, [](const Placement& /*placement*/) { return false; });
     openLanes();
     for (Lane& lane : lanes_) lane.start();
 
@@ -79,13 +80,11 @@ class StreamedCall {
   }
 
   void noteOutputs() {
-    const auto note = [&](const Operand& output, std::size_t count) {
+    forEachDataUsed(call_, [&](const Operand& output, std::size_t count) {
       if (output.storage == nullptr || !writes(output.access) || count == 0) return;
       Placement::of(*output.storage, machine_)
           .noteWritten(*output.storage, Holder::host, Range{0, count}.shifted(output.first));
-    };
-    for (const Operand& operand : call_.operands) note(operand, call_.count);
-    for (const Binding& binding : call_.bindings) note(binding.elements, binding.count);
+    });
   }
 
   /// Takes the largest chunks that fit.
@@ -126,7 +125,8 @@ class StreamedCall {
              (binding.extent.kind == Extent::Kind::whole || binding.shadowSlot != Binding::none);
     });
     const std::size_t most = isAlone ? 1 : chunks_;
-    for (std::size_t device = 0; device < machine_.deviceCount() && lanes_.size() < most; ++device) {
+    for (std::size_t k = 0; k < shares_.size() && lanes_.size() < most; ++k) {
+      const std::size_t device = shares_[k].device;
       Backend& backend = machine_.device(device);
       if (backend.properties().inPlace) continue;
       const Lane& first = lanes_.emplace_back(call_, host_, machine_, device, chunkShift, nullptr);
@@ -197,6 +197,7 @@ class StreamedCall {
 
   const Call& call_;
   const Program& program_;
+  Shares shares_;
   Machine& machine_;
   HostSide host_;
   std::vector<HostBytes> copies_;
@@ -208,6 +209,6 @@ class StreamedCall {
 
 }  // namespace
 
-void stream(const Call& call, Machine& machine) { StreamedCall(call, machine).run(); }
+void stream(const Call& call, Shares shares, Machine& machine) { StreamedCall(call, shares, machine).run(); }
 
 }  // namespace skel::detail

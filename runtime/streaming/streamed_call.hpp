@@ -8,6 +8,6 @@
 namespace skel::detail {
 
 /// Throws, with every container unchanged, if what cannot be split does not fit.
-void stream(const Call& call, Machine& machine);
+void stream(const Call& call, Shares shares, Machine& machine);
 
 }  // namespace skel::detail

@@ -33,11 +33,17 @@ TEST(IntervalSet, MatchesASetOfBits) {
   }
 }
 
+std::vector<Share> evenly(std::size_t devices) {
+  std::vector<Share> shares;
+  for (std::size_t device = 0; device < devices; ++device) shares.push_back({device});
+  return shares;
+}
+
 TEST(Partition, CoversTheCountWithAlignedEvenBlocks) {
   for (const std::size_t count :
        {1UL, 256UL, 257UL, 1000UL, 100003UL, 1UL << 28, (1UL << 40) + 1, SIZE_MAX}) {
     for (const std::size_t devices : {1, 2, 3, 8, 1024}) {
-      const Partition partition(count, devices);
+      const Partition partition(count, evenly(devices));
       const std::size_t chunk = std::size_t{1} << partition.chunkShift();
       EXPECT_GE(chunk, 256U);
       EXPECT_LE(chunk, std::max<std::size_t>(256, count / 32 / devices));
@@ -101,17 +107,18 @@ TEST(Coherence, AWriteMakesOnlyItsRangeStale) {
 }
 
 TEST(Plan, OneGpuOrThreadTakesOneStep) {
-  for (const Plan& plan : {Plan(Pattern::reduce, 1 << 20, 1, 1), Plan(Pattern::reduce, 256, 8, 1)}) {
+  for (const Plan& plan :
+       {Plan(Pattern::reduce, 1 << 20, evenly(1), 1), Plan(Pattern::reduce, 256, evenly(8), 1)}) {
     EXPECT_FALSE(plan.chunked());
     EXPECT_EQ(plan.mainStep(0).kind, StepKind::reduce);
     EXPECT_EQ(plan.mainStep(0).count, plan.partition().count());
     EXPECT_EQ(plan.chunkCount(), 1U);
   }
-  EXPECT_FALSE(Plan(Pattern::map, 1 << 20, 4, 4).chunked());
+  EXPECT_FALSE(Plan(Pattern::map, 1 << 20, evenly(4), 4).chunked());
 }
 
 TEST(Plan, SeveralDevicesCombineChunkTotals) {
-  const Plan plan(Pattern::inclusiveScan, 1100, 2, 1);
+  const Plan plan(Pattern::inclusiveScan, 1100, evenly(2), 1);
   ASSERT_TRUE(plan.chunked());
   EXPECT_EQ(plan.chunks(0), (Range{0, 3}));
   EXPECT_EQ(plan.chunks(1), (Range{3, 5}));
@@ -121,17 +128,18 @@ TEST(Plan, SeveralDevicesCombineChunkTotals) {
   EXPECT_EQ(shape(plan.totalsStep(1)), std::tuple(StepKind::chunkTotals, 768, 332));
   EXPECT_EQ(shape(plan.combineStep()), std::tuple(StepKind::prefixTotals, 0, 5));
   EXPECT_EQ(shape(plan.mainStep(1)), std::tuple(StepKind::scan, 768, 332));
-  EXPECT_EQ(Plan(Pattern::reduce, 1100, 2, 1).combineStep().kind, StepKind::reduceTotals);
+  EXPECT_EQ(Plan(Pattern::reduce, 1100, evenly(2), 1).combineStep().kind, StepKind::reduceTotals);
 }
 
 TEST(Plan, ThreadsGetFinerChunksWithinTheSameBlocks) {
-  EXPECT_EQ(Plan(Pattern::reduce, 1 << 24, 1, 64).chunkCount(), 64U * 32);
-  EXPECT_EQ(Plan(Pattern::reduce, 100, 1, 4).chunkCount(), 100U);
-  EXPECT_EQ(Plan(Pattern::reduce, 100003, 3, 64).partition().block(1), Partition(100003, 3).block(1));
+  EXPECT_EQ(Plan(Pattern::reduce, 1 << 24, evenly(1), 64).chunkCount(), 64U * 32);
+  EXPECT_EQ(Plan(Pattern::reduce, 100, evenly(1), 4).chunkCount(), 100U);
+  EXPECT_EQ(Plan(Pattern::reduce, 100003, evenly(3), 64).partition().block(1),
+            Partition(100003, evenly(3)).block(1));
 }
 
 TEST(Plan, ThreadsOfOneDeviceScanInOneStep) {
-  EXPECT_FALSE(Plan(Pattern::inclusiveScan, 1 << 24, 1, 16).chunked());
+  EXPECT_FALSE(Plan(Pattern::inclusiveScan, 1 << 24, evenly(1), 16).chunked());
   EXPECT_EQ(relayChunkShift({false, 8}, 1 << 24, 16), 14);
   EXPECT_EQ(relayChunkShift({true, 8}, 20, 16), 0);
 }

@@ -55,7 +55,7 @@ class CardMemory final : public MemoryPool::Source {
 class Gpu final : public Backend {
  public:
   Gpu(std::shared_ptr<Card> card, std::size_t stagingThreads)
-      : Backend({.name = card->context.name()}),
+      : Backend({.name = card->context.name(), .kind = DeviceKind::gpu}),
         card_(std::move(card)),
         stream_(card_->context),
         staging_(stream_, stagingThreads) {
@@ -163,6 +163,11 @@ class Gpu final : public Backend {
     const CurrentGpu current(stream_.gpu());
     stream_.synchronize();
     stream_.vouchForSources();
+  }
+
+  void whileCurrent(const std::function<void()>& work) override {
+    const CurrentGpu current(stream_.gpu(), std::nothrow);
+    work();
   }
 
   [[nodiscard]] std::unique_ptr<Stopwatch> makeStopwatch() override { return makeEventStopwatch(stream_); }

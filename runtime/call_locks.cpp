@@ -1,0 +1,70 @@
+#include "call_locks.hpp"
+
+#include "data_used.hpp"
+#include "placement.hpp"
+#include "plan.hpp"
+
+namespace skel::detail {
+
+CallLocks::CallLocks(const Call& call, Machine& machine) : machine_(machine) {
+  forEachDataUsed(call, [&](const Operand& operand, std::size_t /*count*/) {
+    if (operand.storage == nullptr) return;
+    Held* place = std::ranges::lower_bound(containers_, operand.storage, {}, &Held::storage);
+    if (place == containers_.end() || place->storage != operand.storage)
+      place = containers_.insert(place, {operand.storage, false});
+    place->isWritten |= writes(operand.access);
+  });
+  if (crewOfTask != nullptr) {
+    machine.refuseIfForked();
+    turns_ = crewOfTask->shares;
+  }
+  for (const Share share : turns_) machine.turnOn(share.device).lock();
+  lock();
+}
+
+CallLocks::~CallLocks() {
+  unlock();
+  for (const Share share : turns_) machine_.turnOn(share.device).unlock();
+}
+
+void CallLocks::lock() {
+  for (const Held held : containers_) held.storage->lock();
+  holdsInputs_ = true;
+  machine_.lock();
+}
+
+void CallLocks::unlock() {
+  machine_.unlock();
+  for (const Held held : containers_) {
+    if (holdsInputs_ || held.isWritten) held.storage->unlock();
+  }
+}
+
+void CallLocks::retakeInputs() {
+  if (holdsInputs_) return;
+  unlock();
+  lock();
+}
+
+CallLocks::Absence::Absence(CallLocks& locks, const Partition& partition, bool sharesInputs)
+    : machine_(locks.machine_), partition_(partition) {
+  for (const Held held : locks.containers_) pinned_.push_back(&Placement::of(*held.storage, machine_));
+  for (Placement* const placement : pinned_) placement->pin();
+  for (std::size_t part = 0; part < partition.parts(); ++part) machine_.setBusy(partition.device(part), true);
+  machine_.unlock();
+  if (!sharesInputs) return;
+  locks.holdsInputs_ = false;
+  for (const Held held : locks.containers_) {
+    if (!held.isWritten) held.storage->unlock();
+  }
+}
+
+CallLocks::Absence::~Absence() {
+  // The machine's holder may be waiting for these.
+  for (std::size_t part = 0; part < partition_.parts(); ++part)
+    machine_.setBusy(partition_.device(part), false);
+  machine_.lock();
+  for (Placement* const placement : pinned_) placement->unpin();
+}
+
+}  // namespace skel::detail
