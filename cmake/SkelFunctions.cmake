@@ -77,6 +77,10 @@ function(_skel_add_target kind name)
     message(FATAL_ERROR "${name}: add_skel_library makes STATIC, SHARED and MODULE libraries only")
   endif()
   set_target_properties(${name} PROPERTIES SKEL_TARGET ${target} SKEL_OPTIONS "${arg_OPTIONS}")
+  # A program has one runtime, so CMake is to refuse a library of the other TARGET.
+  set_target_properties(${name} PROPERTIES INTERFACE_SKEL_TARGET ${target} COMPATIBLE_INTERFACE_STRING SKEL_TARGET)
+  # For precompiled headers, and so that a source that is added too late to be translated cannot call skeletons.
+  set_property(TARGET ${name} APPEND PROPERTY COMPILE_DEFINITIONS $<$<COMPILE_LANGUAGE:CXX>:SKEL_TRANSLATED>)
   # Not target_link_libraries, which would bind the user to one of its two signatures.
   if(arg_MPI)
     set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES Skel::mpi)
@@ -98,17 +102,18 @@ function(_skel_take_sources name result generated_result)
   foreach(source IN LISTS sources)
     if(source MATCHES "\\$<|>$")
       if(source MATCHES "${suffix}(>|$)")
-        message(WARNING "${name}: '${source}' is in a generator expression, so it is not translated and its "
-          "skeletons run sequentially. Add it under if() instead.")
+        message(WARNING "${name}: '${source}' is in a generator expression, so it is not translated and cannot "
+          "call skeletons. Add it under if() instead.")
       endif()
       list(APPEND kept "${source}")
       continue()
     endif()
-    foreach(property IN ITEMS LOCATION HEADER_FILE_ONLY LANGUAGE GENERATED)
+    foreach(property IN ITEMS LOCATION HEADER_FILE_ONLY LANGUAGE GENERATED OBJECT_DEPENDS)
       get_property(${property} SOURCE "${source}" PROPERTY ${property})
     endforeach()
     if(LANGUAGE STREQUAL "CXX" AND NOT HEADER_FILE_ONLY)
       list(APPEND taken "${LOCATION}")
+      list(APPEND generated ${OBJECT_DEPENDS})
     else()
       list(APPEND kept "${source}")
       if(GENERATED)
@@ -126,10 +131,12 @@ endfunction()
 function(_skel_add_plain_objects name sources)
   set(plain ${name}_plain_objects)
   add_library(${plain} OBJECT EXCLUDE_FROM_ALL ${sources})
-  foreach(property IN ITEMS COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+  foreach(property IN ITEMS COMPILE_FEATURES COMPILE_OPTIONS INCLUDE_DIRECTORIES)
     set_property(TARGET ${plain} PROPERTY ${property} "$<TARGET_PROPERTY:${name},${property}>")
   endforeach()
-  foreach(property IN ITEMS COMPILE_FLAGS CXX_EXTENSIONS CXX_STANDARD EXPORT_COMPILE_COMMANDS)
+  set_property(TARGET ${plain} PROPERTY COMPILE_DEFINITIONS
+    "$<FILTER:$<TARGET_PROPERTY:${name},COMPILE_DEFINITIONS>,EXCLUDE,^SKEL_TRANSLATED$>")
+  foreach(property IN ITEMS COMPILE_FLAGS CXX_EXTENSIONS CXX_STANDARD EXPORT_COMPILE_COMMANDS PRECOMPILE_HEADERS)
     get_property(value TARGET ${name} PROPERTY ${property})
     set_property(TARGET ${plain} PROPERTY ${property} ${value})
   endforeach()
@@ -145,7 +152,8 @@ function(_skel_add_host_part name source translation)
       list(APPEND files "${file}")
     endforeach()
   endif()
-  foreach(property IN ITEMS COMPILE_DEFINITIONS COMPILE_FLAGS COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+  foreach(property IN ITEMS COMPILE_DEFINITIONS COMPILE_FLAGS COMPILE_OPTIONS INCLUDE_DIRECTORIES
+      SKIP_PRECOMPILE_HEADERS)
     get_property(value SOURCE "${source}" PROPERTY ${property})
     set_property(SOURCE ${files} PROPERTY ${property} "${value}")
   endforeach()
@@ -177,6 +185,9 @@ function(_skel_command_options name result)
   list(PREPEND options --target=${target})
   get_target_property(architectures ${name} CUDA_ARCHITECTURES)
   if(architectures AND NOT options MATCHES "--arch")
+    if(target STREQUAL "cuda")
+      _skel_check_architectures(${name} "${architectures}")
+    endif()
     list(JOIN architectures "," architectures)
     list(APPEND options --arch=${architectures})
   endif()
@@ -238,10 +249,16 @@ function(_skel_translate_target name)
   _skel_write_manifest(${name} "${manifest}" "${sources}" "${translations}")
   _skel_library_manifests(${name} libraries)
   _skel_command_options(${name} options)
+  set(skelc Skel::skelc "--manifest=${manifest}" "$<$<BOOL:${libraries}>:--library=$<JOIN:${libraries},$<SEMICOLON>--library=>>")
+  # The database changes with every target's flags, and this file only with this one's.
+  add_custom_command(OUTPUT "${manifest}.commands"
+    COMMAND ${skelc} "--list-commands=${manifest}.commands"
+    DEPENDS Skel::skelc "${manifest}" "${libraries}" "${CMAKE_BINARY_DIR}/compile_commands.json"
+    COMMENT ""
+    COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_command(OUTPUT ${outputs}
-    COMMAND Skel::skelc "--manifest=${manifest}" "--depfile=${manifest}.d"
-      "$<$<BOOL:${libraries}>:--library=$<JOIN:${libraries},;--library=>>" ${options}
-    DEPENDS Skel::skelc "${manifest}" "${libraries}" ${sources} ${generated}
+    COMMAND ${skelc} "--depfile=${manifest}.d" ${options}
+    DEPENDS Skel::skelc "${manifest}.commands" ${sources} ${generated}
     DEPFILE "${manifest}.d"
     COMMENT "Translating ${name}"
     COMMAND_EXPAND_LISTS VERBATIM)

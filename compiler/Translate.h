@@ -17,8 +17,14 @@ enum class Target : std::uint8_t { cuda, cpu };
 struct Toolchain {
   /// Each as it follows `#define`.
   std::vector<std::string> macros;
-  /// Those that it searches of its own accord, in order.
-  std::vector<std::string> includeFolders;
+
+  struct Folder {
+    std::string path;
+    /// It comes from CPATH or the like.
+    bool isUsers = false;
+  };
+  /// Those that it searches without a flag, in order.
+  std::vector<Folder> includeFolders;
 };
 
 struct Source {

@@ -20,6 +20,10 @@ if(SKEL_BUILD_COMPILER)
   if(TARGET Skel::cuda)
     set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
+  set(mpirun "")
+  if(TARGET Skel::mpi AND MPIEXEC_EXECUTABLE)
+    set(mpirun ${MPIEXEC_EXECUTABLE})
+  endif()
   # With this file in place, `lit build/test/driver/flags.test` runs one test.
   configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 

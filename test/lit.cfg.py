@@ -4,7 +4,7 @@ Substitutions: %skelc, %cxx and %nvcc are the tools, and %include is the folder 
 %check-program builds and runs a self-checking program; %check-on-fibers runs its CUDA kernels on the host.
 Both are in %support.
 LLVM's FileCheck, not, count and split-file are on the PATH.
-Features: nvcc (the cuda target can be built) and gpu (it can also run on a GPU).
+Features: nvcc (the cuda target can be built), gpu (it can also run on a GPU) and mpi (%mpirun starts ranks).
 """
 import os
 import shlex
@@ -51,3 +51,10 @@ if config.nvcc:
     if has_gpu():
         config.available_features.add("gpu")
         config.environment["SKEL_TEST_GPU"] = "1"
+
+if config.mpirun:
+    config.available_features.add("mpi")
+    config.substitutions.append(("%mpirun", f"timeout 120 {shlex.quote(config.mpirun)}"))
+    config.environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+                           "OMPI_MCA_rmaps_base_oversubscribe": "1",
+                           "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}

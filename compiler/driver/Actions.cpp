@@ -181,6 +181,23 @@ Words nvccOptions(const Compilation& unit, const Translation& translation, const
   return words;
 }
 
+llvm::Error listCommands(const Options& options) {
+  Words manifests{options.manifest};
+  append(manifests, options.libraryManifests);
+  std::string text;
+  for (const std::string& manifest : manifests) {
+    auto units = unitsFromManifest(manifest, {});
+    if (!units) return units.takeError();
+    for (const Compilation& unit : *units) {
+      Words words = unit.compiler;
+      append(words, unit.flags.forCxx());
+      words.push_back(unit.absolutePath());
+      text += joinEscaped(words);
+    }
+  }
+  return writeFile(options.commandList, text, WriteMode::textIfChanged);
+}
+
 llvm::Error translateManifest(const Options& options, const Installation& installation) {
   auto units = unitsFromManifest(options.manifest, options.compilerFlags);
   if (!units) return units.takeError();
@@ -237,6 +254,7 @@ llvm::Error buildProgram(const Options& options, const Installation& installatio
 
 llvm::Error act(const Options& options, const Installation& installation) {
   if (options.action == Action::printFlags) return printFlags(options, installation);
+  if (!options.commandList.empty()) return listCommands(options);
   if (!options.manifest.empty()) return translateManifest(options, installation);
   if (llvm::Error error = checkKinds(options)) return error;
   return options.action == Action::build ? buildProgram(options, installation)

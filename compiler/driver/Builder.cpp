@@ -84,7 +84,7 @@ llvm::Error Builder::planTranslation(Plan& plan, const Compilation& unit,
                              {"-iquote", folder.empty() ? "." : folder},
                              unit.flags.forCxx(),
                              installation_->includeFlags(),
-                             {"-x", "c++", file}}),
+                             {"-DSKEL_TRANSLATED", "-x", "c++", file}}),
                 unit.directory});
   if (options_->target == Target::cuda && translation.hasKernels) {
     plan.compile({"compiling the kernels of '" + unit.path + "'",

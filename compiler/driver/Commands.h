@@ -1,7 +1,7 @@
 // Runs other programs, without a shell.
 #pragma once
 
-#include "driver/Flags.h"
+#include "driver/Words.h"
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/Error.h>

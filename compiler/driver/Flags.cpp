@@ -7,8 +7,6 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Option/ArgList.h>
-#include <llvm/Support/CommandLine.h>
-#include <llvm/Support/StringSaver.h>
 
 namespace skelc {
 namespace {
@@ -58,28 +56,6 @@ llvm::Expected<std::string> atLeastCxx20(llvm::StringRef name) {
 
 }  // namespace
 
-void append(Words& words, llvm::ArrayRef<std::string> more) { llvm::append_range(words, more); }
-
-std::string joinEscaped(const Words& words) {
-  std::string line;
-  for (const std::string& word : words) {
-    if (!line.empty()) line += ' ';
-    for (const char c : word) {
-      if (llvm::StringRef(" \t\"'\\$`&|;<>()*?#").contains(c)) line += '\\';
-      line += c;
-    }
-  }
-  return line + '\n';
-}
-
-Words splitWords(llvm::StringRef text) {
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  llvm::SmallVector<const char*> words;
-  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
-  return {words.begin(), words.end()};
-}
-
 llvm::Expected<Flags> Flags::parse(llvm::ArrayRef<std::string> words) {
   const auto pointers = llvm::to_vector(llvm::map_range(words, [](auto& word) { return word.c_str(); }));
   unsigned missingAt = 0;
@@ -114,7 +90,15 @@ llvm::Expected<Flags> Flags::parse(llvm::ArrayRef<std::string> words) {
 Words Flags::forParser() const {
   // Warnings are the host compiler's business; Clang's differ, and -Werror would make them fatal.
   Words result{standard_, "-Wno-everything"};
+  bool namesPrecompiled = false;
   for (const Flag& flag : compile_) {
+    // It is another compiler's, and its header is included as text too.
+    if (std::exchange(namesPrecompiled, flag.value == "-include-pch") || namesPrecompiled) continue;
+    if (flag.option.matches(ids::OPT_include)) {
+      // Clang's driver would look for one beside the header.
+      append(result, {"-Xclang", "-include", "-Xclang", flag.value});
+      continue;
+    }
     const bool isRejected = flag.option.matches(ids::OPT_UNKNOWN) || flag.option.hasFlag(ids::Unsupported);
     if (!isRejected && !leavesMeaningAlone(flag.option, flag.words.front())) append(result, flag.words);
   }

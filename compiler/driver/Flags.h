@@ -2,8 +2,8 @@
 // the linker.
 #pragma once
 
-#include <llvm/ADT/ArrayRef.h>
-#include <llvm/ADT/StringRef.h>
+#include "driver/Words.h"
+
 #include <llvm/Option/Option.h>
 #include <llvm/Support/Error.h>
 
@@ -11,15 +11,6 @@
 #include <vector>
 
 namespace skelc {
-
-using Words = std::vector<std::string>;
-
-void append(Words& words, llvm::ArrayRef<std::string> more);
-
-/// Splits at spaces, with a shell's quoting and no expansion.
-Words splitWords(llvm::StringRef text);
-/// One line, escaped as pkg-config does it, which Make, a shell's eval and compilers' option files all read.
-std::string joinEscaped(const Words& words);
 
 class Flags {
  public:

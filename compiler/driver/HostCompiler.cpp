@@ -11,6 +11,16 @@
 namespace skelc {
 namespace {
 
+bool isNamedByEnvironment(llvm::StringRef folder) {
+  for (const char* const variable : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
+    const std::string list = llvm::sys::Process::GetEnv(variable).value_or("");
+    for (const llvm::StringRef named : llvm::split(list, ':')) {
+      if (llvm::sys::fs::equivalent(named, folder) && folder != "/usr/include") return true;
+    }
+  }
+  return false;
+}
+
 /// Reads what -v and -dM print. The lines around the folders are translated, so they are not relied on.
 Toolchain readToolchain(llvm::StringRef output) {
   Toolchain toolchain;
@@ -18,7 +28,7 @@ Toolchain readToolchain(llvm::StringRef output) {
     if (line.consume_front("#define ")) {
       toolchain.macros.emplace_back(line);
     } else if (line.consume_front(" ") && llvm::sys::fs::is_directory(line)) {
-      toolchain.includeFolders.emplace_back(line);
+      toolchain.includeFolders.push_back({line.str(), isNamedByEnvironment(line)});
     }
   }
   return toolchain;
@@ -27,7 +37,7 @@ Toolchain readToolchain(llvm::StringRef output) {
 std::string complaintsIn(llvm::StringRef output) {
   std::string complaints;
   for (const llvm::StringRef line : llvm::split(output, '\n')) {
-    if (line.contains("error:")) complaints += ("\n" + line).str();
+    if (line.contains("error:") || line.contains("sorry, ")) complaints += ("\n" + line).str();
   }
   return complaints;
 }
@@ -48,15 +58,15 @@ llvm::Expected<Toolchain> ToolchainProbe::describe(const Words& compiler, const 
   if (const auto found = known_.find(command); found != known_.end()) return found->second;
 
   const std::string name = "the host compiler '" + compiler.front() + "'";
-  const std::string wayOut = "; set CXX to the g++ or clang++ that compiles the translation";
   const std::optional<Printed> printed = outputOf(command);
-  if (!printed) return failure("cannot run " + name + wayOut);
+  if (!printed)
+    return failure("cannot run " + name +
+                   "; skelc asks the g++ or clang++ that compiles the translation ($CXX) for its macros");
   Toolchain toolchain = readToolchain(printed->text);
   if (!printed->succeeded || toolchain.macros.empty() || toolchain.includeFolders.empty())
-    return failure(name + " does not list its macros with these flags" + wayOut +
-                   complaintsIn(printed->text));
-  for (const std::string& folder : toolchain.includeFolders) {
-    if (folder.ends_with("/c++/v1"))
+    return failure(name + " does not list its macros with these flags" + complaintsIn(printed->text));
+  for (const auto& folder : toolchain.includeFolders) {
+    if (folder.path.ends_with("/c++/v1"))
       return failure(name + " uses libc++, and skelc needs libstdc++; add -stdlib=libstdc++");
   }
   return known_[command] = std::move(toolchain);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Translate.h"
-#include "driver/Flags.h"
+#include "driver/Words.h"
 
 #include <llvm/Support/Error.h>
 

@@ -61,6 +61,9 @@ struct CommandLine {
                                 cl::desc("For build systems: the sources, their flags and outputs")};
   cl::list<std::string> libraries{"library", cl::value_desc("file"), ours,
                                   cl::desc("For build systems: the manifest of a linked library")};
+  cl::opt<std::string> commandList{
+      "list-commands", cl::value_desc("file"), ours,
+      cl::desc("For build systems: only write the manifests' commands, if changed")};
   cl::opt<bool> keepUnchanged{"keep-unchanged", ours,
                               cl::desc("For build systems: do not touch an output that is up to date")};
 };
@@ -88,6 +91,7 @@ llvm::Error checkCombination(const Options& options) {
     }
     return failure("--manifest does not go with input files, -o, -p or --build");
   }
+  if (!options.commandList.empty()) return failure("--list-commands needs --manifest");
   if (options.inputs.empty()) return failure("no input files; see 'skelc --help'");
   if (!options.architectures.empty() && options.action != Action::build) {
     return failure("--arch needs --build; a translated file suits every GPU");
@@ -124,6 +128,7 @@ llvm::Expected<Options> parseOptions(int argc, const char* const* argv) {
   options.architectures.assign(line.architectures.begin(), line.architectures.end());
   options.manifest = line.manifest;
   options.libraryManifests.assign(line.libraries.begin(), line.libraries.end());
+  options.commandList = line.commandList;
   options.keepUnchanged = line.keepUnchanged;
   options.printCflags = line.cflags;
   options.printLibs = line.libs;

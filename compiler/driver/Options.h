@@ -28,6 +28,8 @@ struct Options {
 
   std::string manifest;
   std::vector<std::string> libraryManifests;
+  /// Where to list the manifests' compile commands, in place of translating.
+  std::string commandList;
   bool keepUnchanged = false;
 
   bool printCflags = false;

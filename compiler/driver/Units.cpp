@@ -36,29 +36,55 @@ llvm::Expected<std::vector<Compilation>> finish(std::vector<Draft> drafts, const
   return units;
 }
 
-llvm::Error lookUpFlags(const Options& options, std::vector<Draft>& drafts) {
-  const std::string& buildFolder = options.buildFolder;
-  const std::string path = llvm::sys::fs::is_regular_file(buildFolder)
-                               ? buildFolder
-                               : inFolder(buildFolder, "compile_commands.json");
+using Database = std::unique_ptr<tooling::CompilationDatabase>;
+
+llvm::Expected<Database> openDatabase(const std::string& path) {
   std::string problem;
-  std::unique_ptr<tooling::CompilationDatabase> database =
+  Database database =
       tooling::JSONCompilationDatabase::loadFromFile(path, problem, tooling::JSONCommandLineSyntax::Gnu);
   if (!database) return failure("cannot read '" + path + "': " + problem);
-  database = tooling::expandResponseFiles(std::move(database), llvm::vfs::createPhysicalFileSystem());
+  return tooling::expandResponseFiles(std::move(database), llvm::vfs::createPhysicalFileSystem());
+}
 
+/// Gives the draft the command that compiles `file`, and returns the file as it is named there.
+llvm::Expected<std::string> takeCommand(const Database& database, const std::string& databasePath,
+                                        const std::string& file, Draft& draft) {
+  const auto commands = database->getCompileCommands(inFolder(draft.directory, file));
+  if (commands.empty() || commands.front().CommandLine.empty())
+    return failure("'" + databasePath + "' has no command for '" + file + "'");
+  const tooling::CompileCommand& command = commands.front();
+  const Words& words = command.CommandLine;
+  // A launcher may stand before the compiler.
+  const auto flags = std::find_if(words.begin() + 1, words.end(), [](const std::string& word) {
+    return word.starts_with('-') || kindOf(word) != FileKind::other;
+  });
+  draft.compiler.assign(words.begin(), flags);
+  if (std::string& program = draft.compiler.front(); program.find('/') != std::string::npos)
+    program = inFolder(command.Directory, program);
+  draft.directory = command.Directory;
+  draft.flags.insert(draft.flags.begin(), flags, words.end());
+  return command.Filename;
+}
+
+llvm::Error lookUpFlags(const Options& options, std::vector<Draft>& drafts) {
+  const std::string& folder = options.buildFolder;
+  const std::string path =
+      llvm::sys::fs::is_regular_file(folder) ? folder : inFolder(folder, "compile_commands.json");
+  auto database = openDatabase(path);
+  if (!database) return database.takeError();
   for (Draft& draft : drafts) {
-    const auto commands = database->getCompileCommands(inFolder(draft.directory, draft.path));
-    if (commands.empty() || commands.front().CommandLine.empty()) {
-      return failure("'" + path + "' has no command for '" + draft.path + "'");
-    }
-    const tooling::CompileCommand& command = commands.front();
-    draft.path = command.Filename;
-    draft.directory = command.Directory;
-    // --build compiles with $CXX, whatever the database says.
-    if (const std::string& named = command.CommandLine.front(); options.action != Action::build)
-      draft.compiler = {named.find('/') == std::string::npos ? named : inFolder(command.Directory, named)};
-    draft.flags.assign(command.CommandLine.begin() + 1, command.CommandLine.end());
+    if (llvm::Error error = takeCommand(*database, path, draft.path, draft).moveInto(draft.path))
+      return error;
+    if (options.action == Action::build) draft.compiler = defaultHostCompiler();
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error lookUpFlagsOfOutputs(const std::string& path, std::vector<Draft>& drafts) {
+  auto database = openDatabase(path);
+  if (!database) return database.takeError();
+  for (Draft& draft : drafts) {
+    if (llvm::Error error = takeCommand(*database, path, draft.output, draft).takeError()) return error;
   }
   return llvm::Error::success();
 }
@@ -84,6 +110,7 @@ llvm::Expected<std::vector<Compilation>> unitsFromManifest(const std::string& pa
 
   Draft common{{}, currentFolder(), {}, {}};
   std::vector<Draft> drafts;
+  std::string database;
   for (llvm::line_iterator line(**text); !line.is_at_end(); ++line) {
     auto [key, value] = line->split(' ');
     Draft& current = drafts.empty() ? common : drafts.back();
@@ -92,6 +119,8 @@ llvm::Expected<std::vector<Compilation>> unitsFromManifest(const std::string& pa
       drafts.back().path = value;
     } else if (key == "directory") {
       current.directory = value;
+    } else if (key == "database") {
+      database = value;
     } else if (key == "compiler") {
       if (Words words = splitWords(value); !words.empty()) current.compiler = std::move(words);
     } else if (key == "output") {
@@ -103,6 +132,9 @@ llvm::Expected<std::vector<Compilation>> unitsFromManifest(const std::string& pa
     } else if (!value.empty()) {
       current.flags.emplace_back(value);
     }
+  }
+  if (!database.empty()) {
+    if (llvm::Error error = lookUpFlagsOfOutputs(database, drafts)) return error;
   }
   return finish(std::move(drafts), moreFlags);
 }

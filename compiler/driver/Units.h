@@ -1,12 +1,5 @@
 // The files to translate, each with its flags: from the command line, compile_commands.json or a manifest.
-//
-// A manifest describes one target of a build system. Each line is a key, a space and a value, unquoted:
-//
-//   directory PATH   the working directory of the compiler
-//   compiler WORDS   the host compiler, quoted as in a shell; the default is $CXX, or c++
-//   flag WORD        one compiler flag; "SHELL:" in front makes it several, quoted as in a shell
-//   source PATH      a C++ file; the flags before the first source are for all, later ones for the last one
-//   output PATH      where the last source's translation goes
+// A manifest describes one target of a build system; docs/building.md gives its format.
 #pragma once
 
 #include "driver/Flags.h"

@@ -171,11 +171,15 @@ void Entries::writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled)
   for (const auto& [object, region] : lowered.image.regions) {
     const std::string name = identifier("object", object);
     body += format("  const HostObject {0}({1});\n", name, hostAddress(*lowered.reach, object));
+    std::size_t carried = 0;
     for (const auto& [first, end] : region.ranges) {
       body += format("  carry(image + {0}, {1}, {2});\n", region.base + first,
                      offsetBy(name, static_cast<std::int64_t>(first)), end - first);
-      compiled.carried.push_back(
-          format("each launch carries {0} bytes of {1}", end - first, describe(objects, object)));
+      carried += end - first;
+    }
+    if (carried != 0) {
+      compiled.carried.push_back(format("each launch carries {0} {1} of {2}", carried,
+                                        carried == 1 ? "byte" : "bytes", describe(objects, object)));
     }
     for (const PointerSlot* slot : region.functions) {
       body += format("  numberFunction(image + {0}, {1});\n", region.base + slot->offset,

@@ -75,7 +75,7 @@ std::vector<const char*> commandLine(const Source& source, const std::vector<std
 
 }  // namespace
 
-Unit::Unit(Source source, Libraries exempt) : source_(std::move(source)), exempt_(std::move(exempt)) {}
+Unit::Unit(Source source, Exemptions exempt) : source_(std::move(source)), exempt_(std::move(exempt)) {}
 
 Unit::~Unit() {
   // Freeing an AST takes a twentieth of the time of building it, and skelc is about to exit.
@@ -84,18 +84,19 @@ Unit::~Unit() {
 }
 
 std::unique_ptr<Unit> Unit::parse(const Source& source, const std::optional<std::string>& text) {
-  for (Libraries exempt;;) {
+  for (Exemptions exempt;;) {
     std::unique_ptr<Unit> unit(new Unit(source, exempt));
     if (unit->read(text)) {
-      for (const std::string& library : text ? Libraries{} : exempt) {
+      for (const Exemption& library : exempt) {
+        if (text || library.isSystems) continue;
         llvm::errs()
-            << source.path << ": warning: '" << library
-            << "' has code that only the host compiler accepts, so skelc reads it with Clang's macros, "
-               "as it does system headers; name its folder with -isystem to silence this\n";
+            << source.path << ": warning: '" << library.path
+            << "' has code that only the host compiler accepts, so skelc reads it with Clang's macros; "
+               "what depends on __GNUC__ or __clang__ there may differ in a user function\n";
       }
       return unit;
     }
-    if (unit->exempt_ == exempt) return nullptr;
+    if (unit->exempt_.size() == exempt.size()) return nullptr;
     exempt = unit->exempt_;
   }
 }
@@ -132,7 +133,7 @@ bool Unit::read(const std::optional<std::string>& text) {
   // Clang reports a main file that it cannot load, such as one in UTF-16, and then crashes on it.
   if (!sources().getBufferOrNone(sources().getMainFileID())) return false;
   imitateMacros(compiler.getPreprocessor(), source_.toolchain, exempt_);
-  exemptOnError(compiler, exempt_);
+  exemptOnError(compiler, source_.toolchain, exempt_);
   recordPreprocessing(compiler.getPreprocessor(), preprocessing_);
   compiler.getPreprocessor().addPPCallbacks(std::make_unique<IncludeReporter>(source_, sources()));
   llvm::consumeError(action_->Execute());

@@ -3,7 +3,7 @@
 
 #include "Diagnostics.h"
 #include "Translate.h"
-#include "frontend/Imitation.h"
+#include "frontend/Exemptions.h"
 
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Token.h>
@@ -70,13 +70,13 @@ class Unit {
   [[nodiscard]] bool allowsContraction() const;
 
  private:
-  Unit(Source source, Libraries exempt);
+  Unit(Source source, Exemptions exempt);
 
   /// Whether the source has no errors.
   bool read(const std::optional<std::string>& text);
 
   Source source_;
-  Libraries exempt_;
+  Exemptions exempt_;
   Preprocessing preprocessing_;
   std::vector<clang::Decl*> declarations_;
   std::unique_ptr<clang::CompilerInstance> compiler_;

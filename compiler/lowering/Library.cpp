@@ -93,8 +93,9 @@ Cause whyNotCallable(llvm::StringRef name) {
   if (name.ends_with("l") && isMathFunction(name.drop_back())) return longDoubleCause();
   return {Fault::user,
           format("'{0}' has no body in the build, so it cannot run on a device", llvm::demangle(name)),
-          "define it in a header or pass its source file to skelc too, or call it on the host and capture "
-          "the result"};
+          "define it in a header, or give skelc its source too (in CMake: in the target or a STATIC "
+          "add_skel_library), "
+          "or call it on the host and capture the result"};
 }
 
 }  // namespace skelc

@@ -16,6 +16,8 @@ target_link_libraries(bench_harness PRIVATE benchmark::benchmark)
 
 add_skel_executable(skel_bench TARGET cuda
   main.cpp
+  auto_devices.cpp
+  scaling.cpp
   core.cpp core_peers.cu
   language.cpp language_peers.cu
   grids.cpp grids_peers.cu
@@ -37,4 +39,17 @@ if(TARGET OpenMP::OpenMP_CXX AND TARGET TBB::tbb)
   target_link_libraries(skel_cpu_bench PRIVATE bench_cpu_peers bench_harness)
 else()
   message(STATUS "skel_cpu_bench is left out: it needs OpenMP and oneTBB (libtbb-dev)")
+endif()
+
+# For scripts/time-ranks.
+if(TARGET Skel::mpi)
+  add_skel_executable(ranks_ours ranks/ours.cpp TARGET cpu MPI)
+  add_executable(ranks_peers ranks/peers.cpp)
+  target_compile_options(ranks_peers PRIVATE -fopenmp-simd)
+  add_skel_executable(ranks_planning ranks/planning.cpp TARGET cpu MPI)
+  target_include_directories(ranks_planning PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+  foreach(program IN ITEMS ranks_peers ranks_planning)
+    target_compile_definitions(${program} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+    target_link_libraries(${program} PRIVATE MPI::MPI_C)
+  endforeach()
 endif()

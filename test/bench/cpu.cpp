@@ -46,7 +46,7 @@ Digest jacobi(Timer& timer, std::size_t count) {
   return sample(count, [&](std::size_t i) { return out.get(i / side, i % side); });
 }
 
-void addRows(const std::string& work, Contender ours) {
+void addRows(const std::string& work, const Contender& ours) {
   for (const std::size_t count : {cachedCount, largeCount})
     const Row row(cpuRowName(work, count), count, 1, ours);
 }

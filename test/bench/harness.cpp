@@ -51,7 +51,7 @@ struct Contest {
   std::list<Result> results = {};
 };
 
-void enter(Contest& contest, const std::string& name, Contender contender) {
+void enter(Contest& contest, const std::string& name, const Contender& contender) {
   Result& result = contest.results.emplace_back(Result{name});
   // After a contender that frees many gigabytes, the GPU's memory is slower for tens of milliseconds.
   const double warmUpSeconds = contest.row->target ? 0.25 : 0.01;
@@ -145,15 +145,15 @@ Digest sample(std::size_t count, const std::function<double(std::size_t)>& eleme
 }
 
 Row::Row(std::string name, std::size_t count, double target, Contender ours) {
-  rows().push_back({std::move(name), {count}, target, ours});
+  rows().push_back({std::move(name), {count}, target, std::move(ours)});
 }
 
 Row::Row(std::string name, std::vector<std::size_t> counts, Contender ours) {
-  rows().push_back({std::move(name), std::move(counts), std::nullopt, ours});
+  rows().push_back({std::move(name), std::move(counts), std::nullopt, std::move(ours)});
 }
 
 Peer::Peer(std::string row, std::string name, Contender contender) {
-  peersByRow()[std::move(row)].push_back({std::move(name), contender});
+  peersByRow()[std::move(row)].push_back({std::move(name), std::move(contender)});
 }
 
 int runAll(int argc, char** argv) {

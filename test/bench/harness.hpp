@@ -30,7 +30,7 @@ using Digest = std::vector<double>;
 Digest sample(std::size_t count, const std::function<double(std::size_t)>& element);
 
 /// Sets up `count` elements, and calls Timer::measure once.
-using Contender = Digest (*)(Timer& timer, std::size_t count);
+using Contender = std::function<Digest(Timer& timer, std::size_t count)>;
 
 /// Constructing one registers it.
 struct Row {
@@ -44,6 +44,9 @@ struct Row {
 struct Peer {
   Peer(std::string row, std::string name, Contender contender);
 };
+
+/// Which rows these are depends on the number of GPUs, so it is called from main.
+void addScalingRows();
 
 /// Takes Google Benchmark's options. Returns the exit status: 1 if a contender fails or results differ.
 int runAll(int argc, char** argv);

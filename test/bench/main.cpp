@@ -14,5 +14,6 @@ int main(int argc, char** argv) {
     std::cerr << "error: " << error.what() << '\n';
     return 1;
   }
+  bench::addScalingRows();
   return bench::runAll(argc, argv);
 }

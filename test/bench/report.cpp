@@ -22,11 +22,11 @@ void printTargets(const std::vector<Comparison>& comparisons) {
   }
 }
 
-void printSweeps(const std::vector<Comparison>& comparisons) {
+void printSweeps(const std::vector<Comparison>& comparisons, bool ofAuto) {
   std::set<std::size_t> counts;
   std::map<std::string, std::map<std::size_t, double>> ratios;
   for (const Comparison& row : comparisons) {
-    if (row.target) continue;
+    if (row.target || row.row.starts_with("auto") != ofAuto) continue;
     counts.insert(row.count);
     ratios[row.row][row.count] = ratioOf(row);
   }
@@ -49,7 +49,8 @@ void printSweeps(const std::vector<Comparison>& comparisons) {
 
 void printReport(const std::vector<Comparison>& comparisons) {
   printTargets(comparisons);
-  printSweeps(comparisons);
+  // Those of SKEL_DEVICES=auto have sizes of their own.
+  for (const bool ofAuto : {false, true}) printSweeps(comparisons, ofAuto);
 }
 
 }  // namespace bench

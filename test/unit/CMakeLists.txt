@@ -1,7 +1,7 @@
 add_executable(unit_tests
-  calls_test.cpp containers_test.cpp cores_test.cpp cpu_device_test.cpp fixture.cpp inline_vector_test.cpp
-  on_device_test.cpp planning_test.cpp profiling_test.cpp programs.cpp services_test.cpp streaming_test.cpp
-  vector_test.cpp)
+  calls_test.cpp containers_test.cpp cores_test.cpp cpu_device_test.cpp farm_test.cpp fixture.cpp
+  inline_vector_test.cpp learner_test.cpp on_device_test.cpp planning_test.cpp profiling_test.cpp programs.cpp
+  services_test.cpp streaming_test.cpp vector_test.cpp)
 target_link_libraries(unit_tests PRIVATE skel_core_objects GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
 

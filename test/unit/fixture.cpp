@@ -42,9 +42,9 @@ std::vector<const char*> settingsWithOwnMemory() {
 
 std::vector<const char*> deviceSettings() {
   std::vector<const char*> settings = settingsWithOwnMemory();
-  settings.insert(settings.end(), {"cpu", "cpu,sim:2"});
+  settings.insert(settings.end(), {"cpu", "cpu,sim:2*3"});
 #ifdef SKEL_TEST_FAKE_CUDA
-  settings.push_back("gpu:1,cpu,sim:1,gpu:2");
+  settings.insert(settings.end(), {"gpu:1*4,cpu,sim:1,gpu:2*2", "auto"});
 #endif
   return settings;
 }
@@ -53,6 +53,7 @@ std::string nameOfSetting(const testing::TestParamInfo<const char*>& setting) {
   std::string name = setting.param;
   std::erase(name, ':');
   std::ranges::replace(name, ',', '_');
+  std::ranges::replace(name, '*', 'x');
   return name;
 }
 

@@ -37,6 +37,21 @@ TEST_F(Gpu, ADriverWithoutGpusLeavesTheCpu) {
   EXPECT_EQ(devices().at(0).name, "cpu");
 }
 
+TEST_F(Gpu, AutoTriesEachDeviceAndTheProfileShowsItsChoice) {
+  useDevices("auto");
+  setenv("SKEL_PROFILE", "1", 1);
+  const Numbers numbers = sample(count);
+  const Vector<Number> input(numbers);
+  for (int call = 0; call < 200; ++call) ASSERT_EQ(composeAll(count, in(input)), composed(numbers));
+  EXPECT_EQ(devices().size(), 5U);
+  EXPECT_EQ(stats().bytesToDevice + stats().bytesBetweenDevices, 4 * count * sizeof(Number));
+  testing::internal::CaptureStderr();
+  detail::Machine::current().stopRecording();
+  const std::string report = testing::internal::GetCapturedStderr();
+  EXPECT_NE(report.find("auto chose\napp.cpp:7, 5003 elements: "), std::string::npos) << report;
+  EXPECT_NE(report.find(" of 200 calls"), std::string::npos) << report;
+}
+
 TEST_F(Gpu, ARuntimeOfAnotherMajorVersionIsRefused) {
   fake_cuda::reset({.runtimeVersion = CUDART_VERSION - 1000});
   useDevices("");

@@ -1,6 +1,7 @@
 // Partition, coherence and plans, as plain values.
 #include "coherence.hpp"
 #include "extents.hpp"
+#include "merge_plan.hpp"
 #include "plan.hpp"
 
 #include <gtest/gtest.h>
@@ -8,6 +9,7 @@
 #include <array>
 #include <bitset>
 #include <random>
+#include <set>
 
 namespace skel::detail {
 namespace {
@@ -60,6 +62,57 @@ TEST(Partition, CoversTheCountWithAlignedEvenBlocks) {
   }
 }
 
+TEST(Partition, FollowsTheWeights) {
+  const std::vector<Share> shares{{0, 5}, {2, 0.25}, {3, 2.75}};
+  constexpr std::size_t count = 10'000'019;
+  const Partition partition(count, shares);
+  ASSERT_EQ(partition.parts(), 3U);
+  for (std::size_t part = 0; part < 3; ++part) {
+    EXPECT_EQ(partition.device(part), shares[part].device);
+    EXPECT_NEAR(static_cast<double>(partition.block(part).size()) / count, shares[part].weight / 8, 0.002);
+    EXPECT_EQ(partition.block(part).begin, part == 0 ? 0 : partition.block(part - 1).end);
+  }
+  EXPECT_EQ(partition.block(2).end, count);
+}
+
+TEST(Partition, LeavesOutADeviceWhoseShareIsLessThanAChunk) {
+  for (const std::size_t heavy : {0, 1}) {
+    std::vector<Share> shares = evenly(2);
+    shares[heavy].weight = 100;
+    const Partition partition(1000, shares);
+    ASSERT_EQ(partition.parts(), 1U);
+    EXPECT_EQ(partition.device(0), heavy);
+    EXPECT_EQ(partition.block(0), (Range{0, 1000}));
+  }
+}
+
+TEST(MergePlan, BringsEachReplicaToEachOwnerOnce) {
+  for (const std::size_t replicas : {2, 8, 9, 19, 64, 75}) {
+    for (const std::size_t count : {1, 700, 100'000}) {
+      const Partition owners(count, evenly(replicas));
+      const MergePlan plan = planMerge(replicas, owners);
+      for (std::size_t owner = 0; owner < owners.parts(); ++owner) {
+        std::vector<std::multiset<std::size_t>> absorbed;
+        for (std::size_t replica = 0; replica < replicas; ++replica) absorbed.push_back({replica});
+        for (const auto& round : plan.rounds) {
+          std::set<std::size_t> takers;
+          for (const auto [from, into, elements] : round) {
+            ASSERT_TRUE(takers.insert(into).second);
+            if (elements.contains(owners.block(owner)))
+              absorbed[into].insert(absorbed[from].begin(), absorbed[from].end());
+          }
+        }
+        std::multiset<std::size_t> all;
+        ASSERT_LE(plan.sources[owner].size(), MergePlan::mostMergedDirectly);
+        for (std::size_t source = plan.sources[owner].begin; source < plan.sources[owner].end; ++source)
+          all.merge(absorbed[source]);
+        ASSERT_EQ(all.size(), replicas);
+        ASSERT_EQ(std::set(all.begin(), all.end()).size(), replicas);
+      }
+    }
+  }
+}
+
 TEST(Partition, WindowsStartOnSixteenElementsAndOnlyGrow) {
   EXPECT_EQ(grownWindow({}, {35, 50}), (Range{32, 50}));
   EXPECT_EQ(grownWindow({32, 50}, {31, 40}), (Range{16, 50}));
@@ -91,6 +144,19 @@ TEST(Coherence, TakesEachElementFromItsBestHolder) {
                                                                         {Holder::host, first, {30, 40}}}));
   EXPECT_EQ(transfersFor(coherence, first, {20, 50}, apart),
             (Transfers{{Holder::host, first, {20, 40}}, {second, first, {40, 50}}}));
+}
+
+TEST(Coherence, ACopyToAllSpreadsAlongATree) {
+  Coherence coherence;
+  coherence.add(first, {0, 10});
+  std::vector<std::size_t> sources;
+  for (std::size_t device = 1; device < 8; ++device) {
+    const Transfers transfers = transfersFor(coherence, deviceHolder(device), {0, 10}, linked);
+    ASSERT_EQ(transfers.size(), 1U);
+    sources.push_back(deviceOf(transfers.front().from));
+    coherence.add(deviceHolder(device), {0, 10});
+  }
+  EXPECT_EQ(sources, (std::vector<std::size_t>{0, 0, 2, 0, 4, 4, 6}));
 }
 
 TEST(Coherence, AWriteMakesOnlyItsRangeStale) {

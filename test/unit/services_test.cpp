@@ -11,9 +11,11 @@ namespace {
 
 using test::errorOf;
 
-std::string devicesFor(std::string_view text, std::size_t gpus) {
+std::string devicesFor(std::string_view text, std::size_t gpus, std::size_t sharer = 0,
+                       std::size_t sharers = 1) {
   std::string names;
-  for (const DeviceChoice device : parseDevices(text, [&] { return GpuCensus{gpus, "no driver"}; })) {
+  for (const DeviceChoice device :
+       parseDevices(text, [&] { return GpuCensus{gpus, "no driver", false, sharer, sharers}; })) {
     names += (names.empty() ? "" : " ") + nameOf(device);
   }
   return names;
@@ -28,13 +30,51 @@ TEST(ParseDevices, TakesRepeatsMixesSpacesAndCapitals) {
   EXPECT_EQ(devicesFor("gpu:1, GPU : 1,sim:2 ,Cpu,sim:1", 2), "gpu:1 gpu:1 sim:0 sim:1 cpu sim:2");
 }
 
+TEST(ParseDevices, WeightsEachDeviceOfAnItem) {
+  std::vector<double> weights;
+  for (const DeviceChoice device : parseDevices("sim:2*5, cpu * 0.5,sim:1", {}))
+    weights.push_back(device.weight);
+  EXPECT_EQ(weights, (std::vector<double>{5, 5, 0.5, 1}));
+}
+
+TEST(ParseDevices, AutoAddsTheCpuToTheGpus) {
+  EXPECT_EQ(devicesFor(" Auto", 2), "gpu:0 gpu:1 cpu");
+  EXPECT_EQ(devicesFor("auto", 0), "cpu");
+}
+
+TEST(ParseDevices, RanksShareOutTheirGpus) {
+  EXPECT_EQ(devicesFor("", 8, 1, 3), "gpu:3 gpu:4 gpu:5");
+  EXPECT_EQ(devicesFor("", 2, 1, 4), "gpu:0");
+  EXPECT_EQ(devicesFor("", 2, 2, 4), "gpu:1");
+  EXPECT_EQ(devicesFor("gpu:0", 2, 1, 2), "gpu:0");
+}
+
 TEST(ParseDevices, LeavesTheDriverAloneWhenNoGpuIsNamed) {
   EXPECT_EQ(parseDevices("cpu,sim:2", []() -> GpuCensus { throw std::logic_error("asked"); }).size(), 3U);
 }
 
 TEST(ParseDevices, NamesTheSettingTheValueAndWhatIsAllowed) {
-  for (const std::string text : {"tpu", "gpu", "gpu:", "gpu:-1", "gpu:0x", "cpu:2", "sim:0", "cpu,", ",cpu",
-                                 "sim:1025", "sim:1000,sim:1000", "gpu:99999999999999999999", "gpu:2"}) {
+  for (const std::string text : {"tpu",
+                                 "gpu",
+                                 "gpu:",
+                                 "gpu:-1",
+                                 "gpu:0x",
+                                 "cpu:2",
+                                 "sim:0",
+                                 "cpu,",
+                                 ",cpu",
+                                 "sim:1025",
+                                 "sim:1000,sim:1000",
+                                 "gpu:99999999999999999999",
+                                 "gpu:2",
+                                 "cpu*",
+                                 "cpu*0",
+                                 "cpu*-1",
+                                 "cpu*2*2",
+                                 "*2",
+                                 "cpu*nan",
+                                 "auto,cpu",
+                                 "auto*2"}) {
     const std::string message = errorOf([&] { devicesFor(text, 2); });
     EXPECT_TRUE(message.starts_with("SKEL_DEVICES=\"" + text + "\": ")) << text << ": " << message;
     EXPECT_NE(message.find("allowed is"), std::string::npos) << text;

@@ -16,4 +16,9 @@ add_skel_library(cubes SHARED ${PROJECT_BINARY_DIR}/generated.cpp)
 add_skel_executable(app main.cpp)
 target_link_libraries(app PRIVATE cubes)
 
+if(TARGET Skel::mpi)
+  add_skel_executable(on_ranks main.cpp MPI)
+  target_link_libraries(on_ranks PRIVATE cubes)
+endif()
+
 add_library(bystander OBJECT bystander.cpp)

@@ -1,0 +1,63 @@
+#include "fixture.hpp"
+
+#include <skel/farm.hpp>
+
+#include <thread>
+
+namespace skel::test {
+namespace {
+
+using Farm = DevicesTest;
+using FarmOnSims = MachineTest;
+
+constexpr std::size_t count = 5003;
+
+TEST_P(Farm, TasksShareAnInput) {
+  const Numbers numbers = sample(count);
+  Vector<Number> input(numbers);
+  add(1, count, in(input), out(input));
+  const auto prefixes = [&] {
+    Vector<Number> result(count);
+    composePrefixes(count, in(input), out(result));
+    return result;
+  };
+  const auto total = [&] { return composeAll(count, in(input)); };
+  const auto [first, sum, second] = farm(prefixes, total, prefixes);
+  EXPECT_EQ(sum, composed(plus(numbers, 1)));
+  EXPECT_EQ(contents(first), prefixesOf(plus(numbers, 1)));
+  EXPECT_EQ(first, second);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Farm, testing::ValuesIn(deviceSettings()), nameOfSetting);
+
+std::atomic<int> kernelsRunning;
+std::atomic<int> kernelsThatMet;
+
+void awaitAnotherKernel(const detail::Step& /*step*/) {
+  ++kernelsRunning;
+  const auto limit = detail::now() + std::chrono::seconds(20);
+  while (kernelsRunning < 2 && detail::now() < limit) std::this_thread::yield();
+  if (kernelsRunning == 2) ++kernelsThatMet;
+}
+
+TEST_F(FarmOnSims, KernelsOfTwoTasksOverlapOnOneInput) {
+  useDevices("sim:2");
+  Vector<Number> input(sample(count));
+  add(1, count, in(input), out(input));
+  const detail::Program meeting{.traits = {}, .host = awaitAnotherKernel};
+  const auto task = [&] { call(meeting, count, {in(input)}); };
+  farm(task, task);
+  EXPECT_EQ(kernelsThatMet, 2);
+}
+
+TEST_F(FarmOnSims, ATaskEvictsAndStreamsOnItsOwnDevice) {
+  useDevices("sim:2");
+  setenv("SKEL_MEMORY_LIMIT", "16K", 1);
+  const Numbers numbers = sample(count);
+  const Vector<Number> input(numbers);
+  const auto task = [&] { return composeAll(count, in(input)); };
+  EXPECT_EQ(farm(task, task, task), std::tuple(composed(numbers), composed(numbers), composed(numbers)));
+}
+
+}  // namespace
+}  // namespace skel::test
