@@ -11,7 +11,8 @@ namespace skel::detail {
 struct Crew {
   /// In the order of the devices.
   std::vector<Share> shares;
-  Team team{Team::Caller::waits};
+  /// The caller drives the first device, which is then at work while the other threads wake.
+  Team team;
   Workspace workspace;
 };
 

@@ -26,7 +26,7 @@ void runFarm(std::span<FarmTask* const> tasks) {
       crews[task].shares.assign(own.begin(), own.end());
     }
   }
-  Team(Team::Caller::takesFirstPart).run(tasks.size(), [&](std::size_t task) {
+  Team().run(tasks.size(), [&](std::size_t task) {
     lendThreadToUser();
     Crew* const outer = std::exchange(crewOfTask, &crews[task]);
     tasks[task]->run();

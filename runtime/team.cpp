@@ -58,8 +58,7 @@ struct Team::Worker {
   std::thread thread;
 };
 
-Team::Team(Caller caller)
-    : callerParts_(caller == Caller::takesFirstPart ? 1 : 0), cores_(availableCores()) {}
+Team::Team() : cores_(availableCores()) {}
 
 Team::~Team() {
   invoke_ = nullptr;
@@ -71,7 +70,7 @@ Team::~Team() {
 
 void Team::forkAndJoin(std::size_t parts, const void* task, Invoke invoke) {
   if (parts == 0) return;
-  const std::size_t helpers = parts - callerParts_;
+  const std::size_t helpers = parts - 1;
   hire(helpers);
   task_ = task;
   invoke_ = invoke;
@@ -81,7 +80,7 @@ void Team::forkAndJoin(std::size_t parts, const void* task, Invoke invoke) {
   const std::uint64_t joins = finished_.value();
   for (std::size_t helper = 0; helper < helpers; ++helper) workers_[helper]->start.advance();
 
-  std::exception_ptr error = callerParts_ != 0 ? attempt(0) : nullptr;
+  std::exception_ptr error = attempt(0);
   finished_.awaitChangeFrom(joins, spins_);
   for (std::size_t helper = 0; helper < helpers; ++helper) {
     if (!workers_[helper]->error) continue;
@@ -93,10 +92,10 @@ void Team::forkAndJoin(std::size_t parts, const void* task, Invoke invoke) {
 
 std::size_t Team::muster(std::size_t parts) {
   try {
-    if (parts > 1) hire(parts - callerParts_);
+    if (parts > 1) hire(parts - 1);
     return parts;
   } catch (const Error&) {
-    return std::max<std::size_t>(callerParts_ + workers_.size(), 1);
+    return 1 + workers_.size();
   }
 }
 
@@ -105,7 +104,7 @@ void Team::hire(std::size_t workers) {
   while (workers_.size() < workers) {
     auto worker = std::make_unique<Worker>();
     try {
-      worker->thread = std::thread(&Team::serve, this, std::ref(*worker), callerParts_ + workers_.size());
+      worker->thread = std::thread(&Team::serve, this, std::ref(*worker), 1 + workers_.size());
     } catch (const std::system_error& error) {
       throw Error(std::string("cannot start a worker thread: ") + error.what());
     }

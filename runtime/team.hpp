@@ -30,15 +30,13 @@ inline void relaxCore() {
 /// Serves one caller at a time.
 class Team {
  public:
-  enum class Caller : std::uint8_t { waits, takesFirstPart };
-
-  explicit Team(Caller caller);
+  Team();
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team();
 
-  /// Calls `task(part)` for every part at once, each part always on the same thread; a lone part runs on the
-  /// caller. Returns when all have ended, and then rethrows the exception of the lowest part that threw.
+  /// Calls `task(part)` for every part at once, the first on the caller and each other always on the same
+  /// thread. Returns when all have ended, and then rethrows the exception of the lowest part that threw.
   template <class Task> void run(std::size_t parts, const Task& task) {
     if (parts == 1) return task(std::size_t{0});
     forkAndJoin(parts, &task,
@@ -74,7 +72,6 @@ class Team {
   void serve(Worker& worker, std::size_t part);
   [[nodiscard]] std::exception_ptr attempt(std::size_t part) const noexcept;
 
-  std::size_t callerParts_;
   std::size_t cores_;
   std::vector<std::unique_ptr<Worker>> workers_;
 

@@ -246,7 +246,7 @@ class HostBackend final : public Backend {
   bool poisons_;
   std::size_t limit_ = SIZE_MAX;
   std::atomic<std::size_t> used_{0};
-  Team team_{Team::Caller::takesFirstPart};
+  Team team_;
   ScanRelay relay_;
   std::vector<void*> operands_;
   std::vector<std::uint32_t> failures_;

@@ -145,24 +145,22 @@ TEST_F(Pool, StaysBoundedWhenSizesKeepChanging) {
 }
 
 TEST(Team, RunsEachPartAtOnceOnItsOwnPersistentThread) {
-  for (const Team::Caller caller : {Team::Caller::waits, Team::Caller::takesFirstPart}) {
-    Team team(caller);
-    std::array<std::array<std::thread::id, 3>, 2> rounds;
-    std::barrier together(3);
-    for (auto& threads : rounds) {
-      team.run(3, [&](std::size_t part) {
-        together.arrive_and_wait();
-        threads[part] = std::this_thread::get_id();
-      });
-    }
-    EXPECT_EQ(rounds[0], rounds[1]);
-    EXPECT_EQ(rounds[0][0] == std::this_thread::get_id(), caller == Team::Caller::takesFirstPart);
-    team.run(1, [](std::size_t /*part*/) { EXPECT_FALSE(onTeamThread()); });
+  Team team;
+  std::array<std::array<std::thread::id, 3>, 2> rounds;
+  std::barrier together(3);
+  for (auto& threads : rounds) {
+    team.run(3, [&](std::size_t part) {
+      together.arrive_and_wait();
+      threads[part] = std::this_thread::get_id();
+    });
   }
+  EXPECT_EQ(rounds[0], rounds[1]);
+  EXPECT_EQ(rounds[0][0], std::this_thread::get_id());
+  team.run(1, [](std::size_t /*part*/) { EXPECT_FALSE(onTeamThread()); });
 }
 
 TEST(Team, RethrowsTheLowestPartsErrorAfterAllHaveEnded) {
-  Team team(Team::Caller::waits);
+  Team team;
   std::atomic<int> ended = 0;
   const auto task = [&](std::size_t part) {
     ++ended;

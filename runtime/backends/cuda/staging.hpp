@@ -52,7 +52,7 @@ class Staging {
   Lane ring_;
   std::size_t ringUsed_ = 0;
   std::vector<Lane> lanes_;
-  Team team_{Team::Caller::takesFirstPart};
+  Team team_;
 };
 
 }  // namespace skel::detail
