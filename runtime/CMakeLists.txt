@@ -33,6 +33,8 @@ skel_runtime_objects(skel_core_objects
   fusion_match.cpp
   interval_set.cpp
   machine.cpp
+  machine_moves.cpp
+  machine_process.cpp
   memory_pool.cpp
   memory_pressure.cpp
   merge_plan.cpp

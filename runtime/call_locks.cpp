@@ -49,7 +49,14 @@ void CallLocks::retakeInputs() {
 CallLocks::Absence::Absence(CallLocks& locks, const Partition& partition, bool sharesInputs)
     : machine_(locks.machine_), partition_(partition) {
   for (const Held held : locks.containers_) pinned_.push_back(&Placement::of(*held.storage, machine_));
-  for (Placement* const placement : pinned_) placement->pin();
+  for (std::size_t k = 0; k < pinned_.size(); ++k) {
+    try {
+      pinned_[k]->pin(partition);
+    } catch (const std::bad_alloc&) {
+      while (k != 0) pinned_[--k]->unpin(partition);
+      throw;
+    }
+  }
   for (std::size_t part = 0; part < partition.parts(); ++part) machine_.setBusy(partition.device(part), true);
   machine_.unlock();
   if (!sharesInputs) return;
@@ -64,7 +71,7 @@ CallLocks::Absence::~Absence() {
   for (std::size_t part = 0; part < partition_.parts(); ++part)
     machine_.setBusy(partition_.device(part), false);
   machine_.lock();
-  for (Placement* const placement : pinned_) placement->unpin();
+  for (Placement* const placement : pinned_) placement->unpin(partition_);
 }
 
 }  // namespace skel::detail

@@ -43,6 +43,7 @@ class Machine {
   static Machine* replaceCurrent(Machine* machine);
 
   void lock() { mutex_.lock(); }
+  [[nodiscard]] bool tryLock() { return mutex_.try_lock(); }
   void unlock() { mutex_.unlock(); }
 
   // These need no lock.
@@ -88,11 +89,6 @@ class Machine {
   [[nodiscard]] Tuner* tuner() const { return tuner_.get(); }
   /// Null unless calls are being profiled or traced.
   [[nodiscard]] Recorder* recorder() const { return recorder_.get(); }
-
-  /// Calls `task(device)` for the first `devices` devices, each on its own thread.
-  template <class Task> void onDevices(std::size_t devices, const Task& task) {
-    crew_.team.run(devices, task);
-  }
 
   /// Backend::run and Backend::reduce, timed if there is a recorder. The device is claimed, or busy for the
   /// caller.
@@ -140,7 +136,7 @@ class Machine {
     std::atomic<bool> isBusy{false};
   };
 
-  static void watchProcess();
+  void watchProcess();
   void claimFor(const Move& move) const;
   /// The device whose thread carries out a move to or from the host, or `deviceCount()` for the caller.
   [[nodiscard]] std::size_t carrierOf(const Move& move) const;

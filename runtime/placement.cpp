@@ -1,6 +1,7 @@
 #include "placement.hpp"
 
 #include "backends/host.hpp"
+#include "devices.hpp"
 #include "tuning/learner.hpp"
 
 #include <array>
@@ -87,6 +88,7 @@ void Placement::read(Storage& storage, std::size_t first, std::size_t count, voi
 
 void Placement::write(Storage& storage, std::size_t first, std::size_t count, const void* source) {
   const HostAccess access(*this, storage);
+  if (openDevicesOfRanks != nullptr && storage.data_ == nullptr) fillOnRanks(storage);
   const Range range{first, first + count};
   const auto* const bytes = static_cast<const std::byte*>(source);
   const bool toHost = !coherence_.heldBy(Holder::host).overlapping(range).empty() ||
@@ -113,6 +115,20 @@ void Placement::write(Storage& storage, std::size_t first, std::size_t count, co
   if (coherence_.heldBy(Holder::fill).ranges().size() > mostFragments ||
       coherence_.heldBy(Holder::host).ranges().size() > mostFragments) {
     retireFill(storage);
+  }
+}
+
+void Placement::fillOnRanks(Storage& storage) {
+  if (storage.size() * elementSize_ <= mostBytesForOneRank ||
+      coherence_.outsideDevices({0, storage.size()}).empty())
+    return;
+  machine_.open();
+  const Partition partition(storage.size(), machine_.crew().shares);
+  try {
+    makeRoom(storage, partition, 0);
+    fetch(storage, partition, 0);
+  } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the host takes it, as for any streamed
+                                  // container.
   }
 }
 
@@ -196,7 +212,8 @@ void Placement::makeRoom(Storage& storage, Holder holder, Range range) {
     machine_.execute({holder, holder, buffer.data() + (held.begin - grown.begin) * elementSize_,
                       address(storage, holder, held.begin), held.size(), elementSize_});
   }
-  window = {std::move(buffer), grown};
+  window.buffer = std::move(buffer);
+  window.range = grown;
 }
 
 void Placement::fetch(Storage& storage, const Partition& partition, std::size_t first) {
@@ -249,7 +266,8 @@ void Placement::take(Storage& storage, Holder holder, Range range, Buffer& sourc
   windows_.extendTo(machine_.deviceCount());
   if (isDevice(holder) && windows_[deviceOf(holder)].range.empty() && grownWindow({}, range) == range &&
       range.size() * elementSize_ * mostWaste >= source.size()) {
-    windows_[deviceOf(holder)] = {std::move(source), range};
+    windows_[deviceOf(holder)].buffer = std::move(source);
+    windows_[deviceOf(holder)].range = range;
   } else {
     makeRoom(storage, holder, range);
     machine_.execute(
@@ -322,8 +340,20 @@ std::byte* Placement::address(const Storage& storage, Holder holder, std::size_t
   return window.buffer.data() + (index - window.range.begin) * elementSize_;
 }
 
+void Placement::pin(const Partition& partition) {
+  windows_.extendTo(machine_.deviceCount());
+  ++pins_;
+  for (std::size_t part = 0; part < partition.parts(); ++part) ++windows_[partition.device(part)].pins;
+}
+
+void Placement::unpin(const Partition& partition) noexcept {
+  for (std::size_t part = 0; part < partition.parts(); ++part) --windows_[partition.device(part)].pins;
+  --pins_;
+}
+
 std::size_t Placement::evictableBytesOn(std::size_t device) const {
-  return !isLent_ && pins_ == 0 && device < windows_.size() ? windows_[device].buffer.size() : 0;
+  return !isLent_ && device < windows_.size() && windows_[device].pins == 0 ? windows_[device].buffer.size()
+                                                                            : 0;
 }
 
 void Placement::evict(std::size_t device) {
@@ -361,7 +391,7 @@ void Placement::dropSpillIfUnused() {
 void Placement::evacuate(std::size_t device, Backend& successor, std::size_t& budget) noexcept {
   if (device >= windows_.size()) return;
   const Holder holder = deviceHolder(device);
-  const Window old = std::exchange(windows_[device], {});
+  const Window old{std::move(windows_[device].buffer), std::exchange(windows_[device].range, {})};
   try {
     const IntervalSet onlyHere = coherence_.heldOnlyOffHost(holder);
     coherence_.remove(holder, everything);
@@ -377,7 +407,8 @@ void Placement::evacuate(std::size_t device, Backend& successor, std::size_t& bu
       machine_.device(device).download(buffer.data() + offset, old.buffer.data() + offset,
                                        range.size() * elementSize_);
     }
-    windows_[device] = {std::move(buffer), old.range};
+    windows_[device].buffer = std::move(buffer);
+    windows_[device].range = old.range;
     for (const Range range : onlyHere.ranges()) coherence_.add(holder, range);
   } catch (const std::exception&) {
     coherence_.remove(holder, everything);

@@ -62,9 +62,10 @@ class Placement final : public Residence {
 
   // The rest need no lock on the container.
 
-  /// While a task's steps use the elements with the machine unlocked, they are neither evicted nor freed.
-  void pin() { ++pins_; }
-  void unpin() { --pins_; }
+  /// While a task's steps use the elements with the machine unlocked, they are neither freed nor evicted from
+  /// its devices.
+  void pin(const Partition& partition);
+  void unpin(const Partition& partition) noexcept;
 
   [[nodiscard]] std::size_t evictableBytesOn(std::size_t device) const;
   /// Frees a device's window, and keeps on the host what only it held.
@@ -82,6 +83,7 @@ class Placement final : public Residence {
   struct Window {
     Buffer buffer;
     Range range;
+    std::uint32_t pins = 0;
   };
 
   /// Evicted elements. The container's own host memory cannot take them, as another thread may be moving the
@@ -103,6 +105,8 @@ class Placement final : public Residence {
   /// Adds the moves that bring `range` to `target`, less those whose elements are already there.
   void planMoves(const Storage& storage, Range range, Holder holder, std::byte* target, Moves& moves) const;
 
+  /// Lets the devices write the pending fill, where rank 0 may well lack room for the whole.
+  void fillOnRanks(Storage& storage);
   void cloneInto(const Storage& storage, Storage& copy);
   /// Stops using the fill value, writing to host memory the elements that nothing else holds.
   void retireFill(Storage& storage);

@@ -202,7 +202,7 @@ class Writer {
       add(stored(*value.getType(), values_.of(*store->getPointerOperand()), values_.of(value),
                  store->getAlign(), layout));
     } else if (const std::optional<llvm::StringRef> accumulation = accumulationOf(instruction)) {
-      add(format("accumulate<Accumulation::{0}, {1}>({2}, {3});", *accumulation,
+      add(format("accumulate<Accumulation::{0}, {1}>({2}, {3}, frame.isAlone);", *accumulation,
                  typeName(*instruction.getType()), accumulatedAddress(*instruction.getOperand(0)),
                  values_.of(*instruction.getOperand(1))));
     } else if (isSubscriptMark(instruction)) {

@@ -11,7 +11,7 @@
 namespace skelc {
 namespace {
 
-/// skel::detail::Member::mostInGroup
+/// skel::detail::Member::mostInGroup, as skelc is built without the library's headers.
 constexpr std::size_t mostInGroup = 16;
 
 /// A call, after the calls in its arguments that make its inputs.

@@ -126,7 +126,11 @@ class HostBackend final : public Backend {
     const std::size_t threads =
         canSplit(step) ? threadsWorthUsing(workload, step.count, properties().threads) : 1;
     if (streamsResults(call, step, workload)) return mapStreamed(call, step, threads);
-    if (threads == 1) return call.program->host(step);
+    if (threads == 1) {
+      Step whole = step;
+      whole.isAlone = true;
+      return call.program->host(whole);
+    }
     if (step.kind == StepKind::scan && step.totals == nullptr)
       return scanInRelay(call, step, threads, relayChunkShift(workload, step.count, threads));
     runOnThreads(call, step, threads, workload.heavy);

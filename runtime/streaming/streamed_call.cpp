@@ -164,7 +164,7 @@ class StreamedCall {
 
   /// Calls `work(lane, number, elements)` for each chunk, on a thread for each lane.
   template <class Work> void forEachChunk(const Work& work) {
-    machine_.onDevices(lanes_.size(), [&](std::size_t lane) {
+    machine_.crew().team.run(lanes_.size(), [&](std::size_t lane) {
       for (std::size_t chunk = lane; chunk < chunks_; chunk += lanes_.size())
         work(lanes_[lane], chunk, elementsOfChunks({chunk, chunk + 1}, chunkShift_, call_.count));
     });

@@ -1,6 +1,8 @@
 #include "tuning/tuner.hpp"
 
+#include "backends/host.hpp"
 #include "data_used.hpp"
+#include "devices.hpp"
 #include "extents.hpp"
 #include "placement.hpp"
 #include "plan.hpp"
@@ -48,7 +50,12 @@ std::vector<std::vector<Share>> Tuner::firstOptions(const Call& call) const {
       options.push_back(shares);
   };
   add(machine_.crew().shares);
-  for (std::size_t device = 0; device < machine_.deviceCount(); ++device) {
+  // A trial must not run out of memory where the usual devices would not.
+  std::size_t bytes = 0;
+  forEachDataUsed(call,
+                  [&](const Operand& operand, std::size_t count) { bytes += count * operand.elementSize; });
+  const bool fitsOne = bytes <= (machine_.spansRanks() ? mostBytesForOneRank : hostMemoryBytes() / 2);
+  for (std::size_t device = 0; device < machine_.deviceCount() && (fitsOne || options.empty()); ++device) {
     if (machine_.device(device).properties().rank == 0) add({{device}});
   }
   return options;

@@ -8,24 +8,28 @@
 // CHECK: skel profile on cpu@0, sim:0@1, sim:0@2
 // CHECK: ranks.cpp:
 //
-// RUN: %mpirun -n 3 prlimit --as=900000000 %t huge
-// RUN: for ending in exit throw crash; do %mpirun -n 3 %t $ending > %t.log || echo $?; done | xargs | grep -x '7 134 139'
+// RUN: env SKEL_DEVICES=auto %mpirun -n 3 prlimit --as=900000000 %t huge
+// RUN: for ending in exit busy throw crash; do %mpirun -n 3 %t $ending > %t.log || echo $?; done | xargs | grep -x '7 7 134 139'
 // RUN: env SKEL_DEVICES=sim:1 not %mpirun -n 1 %t : -n 1 env SKEL_DEVICES=tpu %t 2>&1 | grep 'on rank 1: SKEL_DEVICES="tpu"'
 //
-// A rank that runs another build is refused.
-// RUN: %skelc --build --mpi --target=cpu %s -o %t.other -- -O0
+// Every rank flushes denormals if rank 0 does, and one that runs another build is refused.
+// RUN: %skelc --build --mpi --target=cpu %s -o %t.other -- -O0 -ffast-math
+// RUN: %t.other > %t.flushed && not diff %t.alone %t.flushed && %mpirun -n 2 %t.other | diff %t.flushed -
 // RUN: not %mpirun -n 1 %t : -n 1 %t.other 2>&1 | grep 'another build than rank 0'
 // RUN: %skelc --build --target=cpu %S/../driver/Inputs/sum.cpp -o %t.without && ldd %t.without | not grep libmpi
 #include "Inputs/expect.hpp"
 
 #include <cassert>
 #include <functional>
+#include <thread>
 #include <vector>
 
 namespace {
 
 constexpr std::size_t count = 100'003;
 
+/// A device will never finish what it has been given.
+bool isStuck = false;
 float scale = 1;
 float halve(float x) { return x / 2; }
 float negate(float x) { return -x; }
@@ -38,10 +42,13 @@ skel::Vector<float> waves(std::size_t size) {
 const struct Bookends {
   skel::Vector<float> kept = waves(count);
   Bookends() { std::printf("before %a\n", skel::reduce(std::plus<>{}, kept)); }
-  ~Bookends() { std::printf("after %a\n", skel::scan(std::plus<>{}, kept).get(count - 2)); }
+  ~Bookends() {
+    if (!isStuck) std::printf("after %a\n", skel::scan(std::plus<>{}, kept).get(count - 2));
+  }
 } bookends;
 
 void printResults(bool halves) {
+  std::printf("%a\n", skel::map([](float x) { return x * 1e-20F * 1e-20F; }, waves(count)).get(count - 1));
   scale = 3;
   float (*const chosen)(float) = halves ? halve : negate;
   const auto x = skel::map(chosen, waves(count));
@@ -94,8 +101,17 @@ int main(int argc, char** argv) {
   } else if (scenario == "huge") {
     // More than any one rank may map.
     constexpr std::size_t size = 125'000'000;
-    const auto all = skel::map([](std::size_t i) { return i; }, skel::indices(size));
-    expect(all.get(size - 1) == size - 1 && skel::reduce(std::plus<>{}, all) == size * (size - 1) / 2);
+    skel::Vector<std::size_t> all(size, 1);
+    all.set(size - 1, 2);
+    for (int call = 0; call < 4; ++call) expect(skel::reduce(std::plus<>{}, all) == size + 1);
+  } else if (scenario == "busy") {
+    isStuck = true;
+    const auto endless = [](std::size_t i) { return std::sin(static_cast<double>(i)); };
+    skel::farm([&] { return skel::mapReduce(endless, std::plus<>{}, skel::indices(std::size_t{1} << 40U)); },
+               [] {
+                 std::this_thread::sleep_for(std::chrono::milliseconds(200));
+                 std::exit(7);
+               });
   } else if (scenario == "exit") {
     std::exit(7);
   } else if (scenario == "throw") {

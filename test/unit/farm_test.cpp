@@ -42,12 +42,33 @@ void awaitAnotherKernel(const detail::Step& /*step*/) {
 
 TEST_F(FarmOnSims, KernelsOfTwoTasksOverlapOnOneInput) {
   useDevices("sim:2");
+  kernelsRunning = kernelsThatMet = 0;
   Vector<Number> input(sample(count));
   add(1, count, in(input), out(input));
   const detail::Program meeting{.traits = {}, .host = awaitAnotherKernel};
   const auto task = [&] { call(meeting, count, {in(input)}); };
   farm(task, task);
   EXPECT_EQ(kernelsThatMet, 2);
+}
+
+TEST_F(FarmOnSims, AnotherTasksInputIsEvictedFromThisTasksDevice) {
+  useDevices("sim:2");
+  setenv("SKEL_MEMORY_LIMIT", "100K", 1);
+  kernelsRunning = 0;
+  const Numbers numbers = sample(count);
+  Vector<Number> input(sample(2 * count));
+  input.setDistribution(copy());
+  composeAll(2 * count, in(input));
+  input.setDistribution(block());
+  const detail::Program meeting{.traits = {}, .host = awaitAnotherKernel};
+  Vector<Number> sums(count, 0);
+  farm([&] { call(meeting, 2 * count, {in(input)}); },
+       [&] {
+         while (kernelsRunning == 0) std::this_thread::yield();
+         EXPECT_EQ(errorOf([&] { accumulateReversed(count, in(numbers.data()), out(sums)); }), "");
+         ++kernelsRunning;
+       });
+  EXPECT_EQ(sums.get(0), numbers.back());
 }
 
 TEST_F(FarmOnSims, ATaskEvictsAndStreamsOnItsOwnDevice) {

@@ -73,14 +73,15 @@ template <class Body, class Operands = typename Body::Operands> class Elements;
 
 template <class Body, class... Operands> class Elements<Body, TypeList<Operands...>> {
  public:
-  explicit Elements(const Step& step) : first_(step.first), image_(step.image), failure_(step.failure) {
+  explicit Elements(const Step& step)
+      : first_(step.first), image_(step.image), failure_(step.failure), isAlone_(step.isAlone) {
     if constexpr (copiesImage) std::memcpy(copy_, step.image, Body::traits.imageSize);
     if (step.operands == nullptr) return;
     for (std::size_t k = 0; k != sizeof...(Operands); ++k) arrays_[k] = step.operands[k];
   }
 
   [[nodiscard, gnu::always_inline]] Context context() const {
-    return {copiesImage ? copy_ : image_, failure_};
+    return {.image = copiesImage ? copy_ : image_, .failure = failure_, .isAlone = isAlone_};
   }
 
   /// Runs element `i` of the step. `term` is the pointer that a reduction or scan adds.
@@ -136,6 +137,7 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
   std::uint64_t first_;
   const std::byte* image_;
   std::uint32_t* failure_;
+  bool isAlone_;
 };
 
 }  // namespace skel::detail::cpu

@@ -154,6 +154,8 @@ struct Context {
   bool isCached = false;
   /// If not null, the two-dimensional index of the element, which saves a division.
   const Cell* cell = nullptr;
+  /// As Step::isAlone.
+  bool isAlone = false;
 };
 
 }  // namespace skel::detail

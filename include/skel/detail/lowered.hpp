@@ -96,6 +96,7 @@ struct Frame {
   /// Callers return as soon as they see it.
   bool failed = false;
   bool isCached;
+  bool isAlone;
   const Cell* cell;
   /// Under --check, tells this run's stores from those of others; zero until its first.
   u32 claimant = 0;
@@ -104,6 +105,7 @@ struct Frame {
       : image(reinterpret_cast<Ptr>(const_cast<std::byte*>(context.image)) + imageOffset),
         failure(context.failure),
         isCached(context.isCached),
+        isAlone(context.isAlone),
         cell(context.cell) {}
 
   [[nodiscard]] SKEL_INLINE u64 rowOf(u64 index, u64 cols) const {

@@ -54,7 +54,8 @@ template <Accumulation How, class T> __device__ void accumulateBySwapping(Ptr ad
   }
 }
 
-template <Accumulation How, class T> SKEL_INLINE void accumulate(Ptr address, std::type_identity_t<T> value) {
+template <Accumulation How, class T> SKEL_INLINE void accumulate(Ptr address, std::type_identity_t<T> value,
+                                                                 bool /*isAlone*/) {
   using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
   Word* const word = reinterpret_cast<Word*>(address);
   if constexpr (std::is_floating_point_v<T> && How == Accumulation::add) {
@@ -74,11 +75,14 @@ template <Accumulation How, class T> SKEL_INLINE void accumulate(Ptr address, st
   }
 }
 #else
-template <Accumulation How, class T> SKEL_INLINE void accumulate(Ptr address, std::type_identity_t<T> value) {
+template <Accumulation How, class T> SKEL_INLINE void accumulate(Ptr address, std::type_identity_t<T> value,
+                                                                 bool isAlone) {
   using Bits = Unsigned<sizeof(T)>;
   auto* const word = reinterpret_cast<Bits*>(address);
   for (Bits before = __atomic_load_n(word, __ATOMIC_RELAXED);;) {
     const Bits after = bitCast<Bits>(accumulated<How>(bitCast<T>(before), value));
+    // Still atomic, since the loop around it is declared free of dependences.
+    if (isAlone) return __atomic_store_n(word, after, __ATOMIC_RELAXED);
     if (after == before ||
         __atomic_compare_exchange_n(word, &before, after, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
       return;
@@ -97,7 +101,7 @@ template <Accumulation How, class T, std::size_t Offset, std::size_t Stride, std
 
   SKEL_INLINE static void flush(Ptr to, Ptr from, std::size_t size) {
     for (std::size_t at = Offset; at < End && at + sizeof(T) <= size; at += Stride) {
-      if (load<Bits>(from + at) != neutral<How, T>()) accumulate<How, T>(to + at, load<T>(from + at));
+      if (load<Bits>(from + at) != neutral<How, T>()) accumulate<How, T>(to + at, load<T>(from + at), false);
     }
   }
 

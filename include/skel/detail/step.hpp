@@ -55,6 +55,9 @@ struct Step {
   /// `out`.
   std::uint32_t* done = nullptr;
   std::uint32_t ticket = 0;
+
+  /// On the host: no other thread accumulates into the same memory, so that needs no locked instruction.
+  bool isAlone = false;
 };
 
 /// Runs a whole step on the calling thread. To use more threads, split a `map` anywhere, and `chunkTotals`

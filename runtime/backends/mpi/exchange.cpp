@@ -23,4 +23,11 @@ void Exchange::await() {
   Wire::ofProcess().awaitPatiently(sending_.peer, [&] { return isOver(); });
 }
 
+std::optional<Exchange::Refusal> Exchange::takeRefusal() {
+  const auto outcome = answer_.take<Outcome>();
+  if (outcome == Outcome::done) return std::nullopt;
+  const auto bytes = answer_.take<std::size_t>();
+  return Refusal{outcome, bytes, "on rank " + std::to_string(sending_.peer) + ": " + answer_.takeText()};
+}
+
 }  // namespace skel::detail::mpi

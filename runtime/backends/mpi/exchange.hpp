@@ -20,7 +20,15 @@ class Exchange {
   void post(int rank, std::size_t answerBytes = 0);
   bool isOver();
   void await();
-  /// Once it is over. Starts with the Outcome.
+
+  struct Refusal {
+    Outcome outcome;
+    std::size_t bytes;
+    /// Names the rank.
+    std::string report;
+  };
+  /// Once it is over. If there is none, `answer` has the value.
+  std::optional<Refusal> takeRefusal();
   Message& answer() { return answer_; }
 
  private:

@@ -6,9 +6,10 @@
 #include "devices.hpp"
 #include "machine.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 
-#include <array>
+#include <cfenv>
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
@@ -16,9 +17,6 @@
 
 namespace skel::detail::mpi {
 namespace {
-
-/// In the order in which a rank reads them.
-constexpr std::array sharedSettings{"SKEL_DEVICES", "SKEL_THREADS"};
 
 struct Job {
   pid_t process = getpid();
@@ -38,9 +36,11 @@ bool isRank() {
 }
 
 OpenDevices openAll() {
+  std::fenv_t environment{};
+  std::fegetenv(&environment);
   std::deque<Exchange> exchanges;
   for (int rank = 0; rank < Wire::ofProcess().ranks(); ++rank) {
-    Message& message = exchanges.emplace_back(Command{.verb = Verb::open}).message();
+    Message& message = exchanges.emplace_back(Command{.verb = Verb::open}).message().put(environment);
     for (std::size_t k = 0; k < sharedSettings.size(); ++k)
       message.putText(job->settingsAtStart[k]).putText(setting(sharedSettings[k]));
   }
@@ -50,11 +50,8 @@ OpenDevices openAll() {
 
   OpenDevices devices;
   for (int rank = 0; Exchange& exchange : exchanges) {
+    if (const auto refusal = exchange.takeRefusal()) throw Error(refusal->report);
     Message& answer = exchange.answer();
-    if (answer.take<Outcome>() != Outcome::done) {
-      answer.take<std::size_t>();
-      throw Error("on rank " + std::to_string(rank) + ": " + answer.takeText());
-    }
     const auto count = answer.take<std::size_t>();
     for (std::uint32_t number = 0; number < count; ++number) {
       const auto offer = answer.take<DeviceOffer>();
@@ -70,18 +67,22 @@ OpenDevices openAll() {
 void endJob(int status, void* /*unused*/) {
   if (getpid() != job->process) return;
   Wire& wire = Wire::ofProcess();
-  const std::lock_guard guard(Machine::current());
-  Machine::current().stopRecording();
-  std::deque<Exchange> stops;
-  for (int rank = 0; rank < wire.ranks(); ++rank) stops.emplace_back(Command{.verb = Verb::stop}).post(rank);
-  // Nothing can read the results of work that is still queued.
-  const Instant limit = now() + std::chrono::seconds(2);
-  const auto haveStopped = [&] { return std::ranges::all_of(stops, &Exchange::isOver); };
-  wire.awaitPatiently(wire.ranks() - 1, [&] { return haveStopped() || now() > limit; });
-  if (!haveStopped()) {
+  // Nothing can read the results of work that is still queued, or of another thread's call.
+  const auto awaitOrAbort = [&](const std::function<bool()>& isOver) {
+    const Instant limit = now() + std::chrono::seconds(1);
+    bool isInTime = false;
+    wire.awaitPatiently(wire.ranks() - 1, [&] { return (isInTime = isOver()) || now() > limit; });
+    if (isInTime) return;
     std::fflush(nullptr);
     wire.abort(status);
-  }
+  };
+  Machine& machine = Machine::current();
+  awaitOrAbort([&] { return machine.tryLock(); });
+  const std::lock_guard guard(machine, std::adopt_lock);
+  machine.stopRecording();
+  std::deque<Exchange> stops;
+  for (int rank = 0; rank < wire.ranks(); ++rank) stops.emplace_back(Command{.verb = Verb::stop}).post(rank);
+  awaitOrAbort([&] { return std::ranges::all_of(stops, &Exchange::isOver); });
   job->server.join();
   wire.finalize();
 }
@@ -108,7 +109,10 @@ void startJob() {
   for (const char* const name : sharedSettings) job->settingsAtStart.emplace_back(setting(name));
   job->server = std::thread(serve, neighbours);
   openDevicesOfRanks = openAll;
+  // A child forked before the first call has no ranks, and uses devices of its own.
+  pthread_atfork(nullptr, nullptr, [] { openDevicesOfRanks = nullptr; });
   on_exit(endJob, nullptr);
+  static_cast<void>(std::at_quick_exit([] { endJob(EXIT_FAILURE, nullptr); }));
 }
 
 }  // namespace

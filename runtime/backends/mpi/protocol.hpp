@@ -7,6 +7,7 @@
 
 #include "settings.hpp"
 
+#include <array>
 #include <cstring>
 #include <span>
 #include <string>
@@ -61,6 +62,9 @@ struct Command {
 /// An answer starts with this. After `done` comes the value, and otherwise a text.
 enum class Outcome : std::uint8_t { done, failed, lost, outOfMemory };
 inline constexpr std::size_t mostErrorBytes = 2048;
+
+/// `open` has rank 0's floating-point environment, and for each of these its value at the start and now.
+inline constexpr std::array sharedSettings{"SKEL_DEVICES", "SKEL_THREADS"};
 
 /// In the answer to `open`.
 struct DeviceOffer {

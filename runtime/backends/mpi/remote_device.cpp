@@ -176,18 +176,17 @@ class RemoteDevice final : public Backend, MemoryPool::Source {
 
   Message& ask(Exchange& exchange, std::size_t answerBytes) {
     complete(exchange, answerBytes);
-    return checked(exchange.answer());
+    return checked(exchange);
   }
   template <class Value> Value askFor(const Command& command) {
     Exchange exchange(addressed(command));
     return ask(exchange, sizeof(Value)).template take<Value>();
   }
-  Message& checked(Message& answer) {
-    const auto outcome = answer.take<Outcome>();
-    if (outcome == Outcome::done) return answer;
-    const auto bytes = answer.take<std::size_t>();
+  Message& checked(Exchange& exchange) {
+    const std::optional<Exchange::Refusal> refusal = exchange.takeRefusal();
+    if (!refusal) return exchange.answer();
+    const auto& [outcome, bytes, report] = *refusal;
     if (outcome == Outcome::outOfMemory) throw OutOfMemory(properties().name, bytes);
-    const std::string report = "on rank " + std::to_string(rank()) + ": " + answer.takeText();
     if (outcome == Outcome::lost && !isLost_) {
       lossReport_ = report;
       isLost_ = true;
@@ -210,7 +209,7 @@ class RemoteDevice final : public Backend, MemoryPool::Source {
     }
     exchange.await();
     for (Request& piece : pieces) wire_.awaitEagerly(piece);
-    checked(exchange.answer());
+    checked(exchange);
     // The device was lost on the way, and says why when asked.
     if (!uploads && !pieces.empty() && pieces.back().bytes == 0) wait();
   }

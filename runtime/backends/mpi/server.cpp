@@ -6,6 +6,7 @@
 #include "cores.hpp"
 #include "devices.hpp"
 
+#include <cfenv>
 #include <cstdio>
 #include <map>
 #include <thread>
@@ -13,12 +14,16 @@
 namespace skel::detail::mpi {
 namespace {
 
-/// Rank 0's present value, unless this rank was started with one of its own.
-std::string takeSetting(Message& message, const char* name, int rank) {
-  const std::string atStart = message.takeText();
-  std::string present = message.takeText();
-  const std::string_view own = rank == 0 ? "" : setting(name);
-  return own.empty() || own == atStart ? present : std::string(own);
+/// Rank 0's present values, but for those that this rank was started with otherwise.
+std::map<std::string_view, std::string> takeSettings(Message& message, int rank) {
+  std::map<std::string_view, std::string> settings;
+  for (const char* const name : sharedSettings) {
+    const std::string atStart = message.takeText();
+    const std::string present = message.takeText();
+    const std::string_view own = rank == 0 ? "" : setting(name);
+    settings[name] = own.empty() || own == atStart ? present : own;
+  }
+  return settings;
 }
 
 class Server {
@@ -165,11 +170,13 @@ class Server {
   }
 
   void open(Message& reply) {
-    const std::string wanted = takeSetting(message_, "SKEL_DEVICES", wire_.rank());
-    const std::size_t threads =
-        parseThreads(takeSetting(message_, "SKEL_THREADS", wire_.rank()),
-                     std::max<std::size_t>(availableCores() / neighbours_.coreSharers, 1));
-    const std::vector<DeviceChoice> choices = parseDevices(wanted, [&] {
+    // As -ffast-math or the program has set it. The devices' threads inherit it.
+    const auto environment = message_.take<std::fenv_t>();
+    std::fesetenv(&environment);
+    const auto settings = takeSettings(message_, wire_.rank());
+    const std::size_t threads = parseThreads(
+        settings.at("SKEL_THREADS"), std::max<std::size_t>(availableCores() / neighbours_.coreSharers, 1));
+    const std::vector<DeviceChoice> choices = parseDevices(settings.at("SKEL_DEVICES"), [&] {
       GpuCensus gpus = findGpus();
       gpus.sharer = neighbours_.gpuSharer;
       gpus.sharers = neighbours_.gpuSharers;

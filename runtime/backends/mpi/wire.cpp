@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <thread>
-
 namespace skel::detail::mpi {
 
 Wire& Wire::ofProcess() {
@@ -19,7 +17,10 @@ Wire::Wire() : world_(MPI_COMM_WORLD) {
 
 template <class Work> void Wire::call(const Work& work) {
   const std::lock_guard guard(mutex_);
-  if (!isOpen_) throw Error("the other ranks have ended, as the program is exiting");
+  if (finalizer_ == std::this_thread::get_id())
+    throw Error("the other ranks have ended, as the program is exiting");
+  // An exception could end the process with another status than the one that it is exiting with.
+  while (finalizer_) pause();
   gpu_ == nullptr ? work() : gpu_->whileCurrent(work);
 }
 
@@ -109,7 +110,7 @@ void Wire::workWith(Backend& gpu) {
 
 void Wire::finalize() {
   const std::lock_guard guard(mutex_);
-  isOpen_ = false;
+  finalizer_ = std::this_thread::get_id();
   MPI_Finalize();
 }
 

@@ -11,6 +11,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 namespace skel::detail::mpi {
 
@@ -47,8 +48,8 @@ class Wire {
   [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] Traffic traffic() const { return {messages_, bytes_}; }
 
-  /// Whoever holds it may post several messages with no others between them. A post throws once MPI has
-  /// ended.
+  /// Whoever holds it may post several messages with no others between them. Once MPI has ended, a post
+  /// throws on the thread that is exiting, and never returns on any other.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
   /// With `confirmed`, the request ends only once the peer has taken the message.
   Request send(int peer, Tag tag, const void* data, std::size_t bytes, bool confirmed = false);
@@ -80,7 +81,8 @@ class Wire {
   int rank_ = 0;
   int ranks_ = 0;
   std::recursive_mutex mutex_;
-  bool isOpen_ = true;
+  /// The thread that has ended MPI, if any.
+  std::optional<std::thread::id> finalizer_;
   Backend* gpu_ = nullptr;
   std::atomic<std::size_t> messages_{0};
   std::atomic<std::size_t> bytes_{0};
