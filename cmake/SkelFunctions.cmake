@@ -155,7 +155,10 @@ function(_skel_add_host_part name source translation)
   foreach(property IN ITEMS COMPILE_DEFINITIONS COMPILE_FLAGS COMPILE_OPTIONS INCLUDE_DIRECTORIES
       SKIP_PRECOMPILE_HEADERS)
     get_property(value SOURCE "${source}" PROPERTY ${property})
-    set_property(SOURCE ${files} PROPERTY ${property} "${value}")
+    # An empty SKIP_PRECOMPILE_HEADERS counts as set.
+    if(NOT "${value}" STREQUAL "")
+      set_property(SOURCE ${files} PROPERTY ${property} "${value}")
+    endif()
   endforeach()
   cmake_path(GET source PARENT_PATH folder)
   set_property(SOURCE ${files} APPEND PROPERTY COMPILE_OPTIONS "-iquote${folder}")

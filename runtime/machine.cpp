@@ -68,7 +68,7 @@ void Machine::open() {
                             ? openDevicesOfRanks()
                             : openDevices(parseDevices(wanted, findGpus), cpuThreads_, CpuMemory::inPlace);
   for (const auto& device : devices.backends) device->limitMemory(memoryLimit_);
-  const bool tunes = isAuto(wanted) && devices.backends.size() > 1;
+  const bool tunes = isAuto(wanted);
   crew_.shares = usualShares(devices, tunes);
   seats_ = std::make_unique<Seat[]>(devices.backends.size());
   tuner_ = tunes ? std::make_unique<Tuner>(*this) : nullptr;

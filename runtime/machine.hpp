@@ -85,7 +85,7 @@ class Machine {
   }
   /// Every device is reached by messages, so that asking for work takes no time worth a thread.
   [[nodiscard]] bool spansRanks() const { return spansRanks_; }
-  /// Null unless SKEL_DEVICES=auto has a choice to make.
+  /// Null unless SKEL_DEVICES is `auto`.
   [[nodiscard]] Tuner* tuner() const { return tuner_.get(); }
   /// Null unless calls are being profiled or traced.
   [[nodiscard]] Recorder* recorder() const { return recorder_.get(); }

@@ -79,8 +79,7 @@ void Machine::leaveGpus() noexcept {
     try {
       // The thread that serves rank 0's devices must be done with the driver.
       if (spansRanks_) device(index).wait();
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): what it holds is then lost, and throws when used.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): saving its data fails below.
     }
     try {
       retired_.reserve(retired_.size() + 1);

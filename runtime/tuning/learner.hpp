@@ -31,6 +31,7 @@ class Learner {
   /// In seconds; nothing until it has been measured.
   [[nodiscard]] std::optional<double> cost(std::size_t option, std::size_t missing) const;
   [[nodiscard]] std::size_t callsOn(std::size_t option) const { return options_[option].calls; }
+  [[nodiscard]] std::size_t last() const { return last_; }
   /// What the last call that was no trial ran on.
   [[nodiscard]] std::optional<std::size_t> favourite() const { return favourite_; }
 

@@ -165,7 +165,7 @@ std::string Tuner::report() const {
         site->file + ':' + std::to_string(site->line) + ", " + std::to_string(site->count) + " elements: ";
     text += favourite ? describe(site->options[*favourite]) + " for " +
                             std::to_string(site->learner.callsOn(*favourite)) + " of "
-                      : "still measuring after ";
+                      : describe(site->options[site->learner.last()]) + " last, still measuring after ";
     text += std::to_string(calls) + (calls == 1 ? " call\n" : " calls\n");
   }
   return text;

@@ -142,7 +142,7 @@ template <class Library> class Contenders {
  public:
   Contenders() {
     for (const std::size_t count : {cachedCount, largeCount}) {
-      const auto add = [count](const char* work, Contender contender) {
+      const auto add = [count](const char* work, const Contender& contender) {
         const Peer peer(cpuRowName(work, count), Library::name, contender);
       };
       add("map", map);

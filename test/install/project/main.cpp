@@ -1,7 +1,9 @@
-// lint flags: -Icore -DTEXT='""'
+// lint flags: -Icore -DTEXT='""' -include precompiled.h -funsigned-char
 #include <core.h>
 
 #include <cstdio>
+
+static_assert(hasEveryFlag);
 
 int one();
 int two();

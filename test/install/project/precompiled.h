@@ -2,5 +2,5 @@
 
 #include <climits>
 
-// No source includes this, and the flag is one that CMake keeps in no property.
-static_assert(CHAR_MIN == 0);
+// No source includes this file, and CMake keeps -funsigned-char in no property.
+inline constexpr bool hasEveryFlag = CHAR_MIN == 0;
