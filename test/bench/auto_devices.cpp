@@ -23,7 +23,11 @@ template <bool Computes, class Input> float total(const Input& x) {
 }
 
 template <bool Computes> Digest measure(Timer& timer, std::size_t count, Start start) {
-  auto x = randomVector<float>(count);
+  skel::Vector<float> x(count);
+  // Made by a kernel on the first device, whichever the calls then use.
+  x.setDistribution(skel::single());
+  skel::map(Random<float>{}, skel::indices(count), skel::into(x));
+  x.setDistribution(skel::block());
   std::vector<float> onHost(start == Start::host ? count : 0);
   if (start == Start::host) skel::map(Random<float>{}, skel::indices(count), skel::into(onHost));
   float sum = 0;
