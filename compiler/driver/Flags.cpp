@@ -45,6 +45,16 @@ bool leavesMeaningAlone(const Option& option, llvm::StringRef flag) {
                     "-mtune", "-mfpmath", "-Wa,", "--param"});
 }
 
+/// Flags for the look of diagnostics or the parser's limits. They set no macro, and g++ lacks many of
+/// Clang's.
+bool steersOnlyParsing(const Option& option, llvm::StringRef flag) {
+  static constexpr llvm::StringRef parts[] = {"diagnostic", "-limit",         "-depth",      "-steps",
+                                              "show-",      "spell-checking", "ansi-escape", "time-trace"};
+  const llvm::StringRef name = flag.split('=').first;
+  return option.matches(ids::OPT_Diag_Group) ||
+         (name.starts_with("-f") && llvm::any_of(parts, [&](auto part) { return name.contains(part); }));
+}
+
 llvm::Expected<std::string> atLeastCxx20(llvm::StringRef name) {
   const clang::LangStandard* standard = clang::LangStandard::getLangStandardForName(name);
   if (standard == nullptr || !standard->isCPlusPlus()) {
@@ -111,7 +121,8 @@ Words Flags::forToolchainProbe() const {
     const bool namesFiles =
         isAnyOf(flag.option, {ids::OPT_I, ids::OPT_isystem, ids::OPT_iquote, ids::OPT_idirafter,
                               ids::OPT_include, ids::OPT_imacros, ids::OPT_Xclang});
-    if (!namesFiles && !isAnyOf(flag.option, {ids::OPT_W_Group, ids::OPT_save_temps_EQ, ids::OPT_Wp_COMMA}))
+    if (!namesFiles && !steersOnlyParsing(flag.option, flag.words.front()) &&
+        !isAnyOf(flag.option, {ids::OPT_save_temps_EQ, ids::OPT_Wp_COMMA}))
       append(result, flag.words);
   }
   return result;
