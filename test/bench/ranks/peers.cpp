@@ -1,4 +1,6 @@
 // The same work in hand-written MPI, one thread to a rank. Like the product's, its arrays get large pages.
+// lint package: mpi-c
+// lint flags: -DOMPI_SKIP_MPICXX
 #include "work.hpp"
 
 #include <mpi.h>

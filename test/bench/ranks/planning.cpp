@@ -1,4 +1,6 @@
 // What one call costs rank 0 with many devices, each of which has next to nothing to do.
+// lint package: mpi-c
+// lint flags: -I../../../runtime -DOMPI_SKIP_MPICXX
 #include "backends/mpi/wire.hpp"
 #include "plan.hpp"
 #include "work.hpp"
