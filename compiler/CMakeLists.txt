@@ -47,6 +47,8 @@ target_compile_options(skelc PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # g++ 12 sees a null `this` in Clang's headers where there is none.
 target_compile_options(skelc PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
 target_link_libraries(skelc PRIVATE ${SKEL_CLANG_LIBRARY} ${SKEL_LLVM_LIBRARY} Threads::Threads)
+# A linker with a sysroot of its own, as in conda, does not find the libraries that LLVM needs.
+target_link_options(skelc PRIVATE LINKER:--allow-shlib-undefined)
 # The generator expression keeps multi-config generators from adding a folder.
 set_target_properties(skelc PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin> INSTALL_RPATH_USE_LINK_PATH ON)
