@@ -7,6 +7,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Option/ArgList.h>
+#include <llvm/Support/Regex.h>
 
 namespace skelc {
 namespace {
@@ -48,11 +49,9 @@ bool leavesMeaningAlone(const Option& option, llvm::StringRef flag) {
 /// Flags for the look of diagnostics or the parser's limits. They set no macro, and g++ lacks many of
 /// Clang's.
 bool steersOnlyParsing(const Option& option, llvm::StringRef flag) {
-  static constexpr llvm::StringRef parts[] = {"diagnostic", "-limit",         "-depth",      "-steps",
-                                              "show-",      "spell-checking", "ansi-escape", "time-trace"};
-  const llvm::StringRef name = flag.split('=').first;
-  return option.matches(ids::OPT_Diag_Group) ||
-         (name.starts_with("-f") && llvm::any_of(parts, [&](auto part) { return name.contains(part); }));
+  static const llvm::Regex names(
+      "^-f.*(diagnostic|show-|spell-checking|ansi-escape|time-trace|-(limit|depth|steps)$)");
+  return option.matches(ids::OPT_Diag_Group) || names.match(flag.split('=').first);
 }
 
 llvm::Expected<std::string> atLeastCxx20(llvm::StringRef name) {
