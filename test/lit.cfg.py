@@ -54,7 +54,8 @@ if config.nvcc:
 
 if config.mpirun:
     config.available_features.add("mpi")
-    config.substitutions.append(("%mpirun", f"timeout 120 {shlex.quote(config.mpirun)}"))
+    # A deadlocked mpirun ignores SIGTERM.
+    config.substitutions.append(("%mpirun", f"timeout --kill-after=10 120 {shlex.quote(config.mpirun)}"))
     config.environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
                            "OMPI_MCA_rmaps_base_oversubscribe": "1",
                            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}

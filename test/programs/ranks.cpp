@@ -9,7 +9,8 @@
 // CHECK: ranks.cpp:
 //
 // RUN: env SKEL_DEVICES=auto %mpirun -n 3 prlimit --as=900000000 %t huge
-// RUN: for ending in exit busy throw crash; do %mpirun -n 3 %t $ending > %t.log || echo $?; done | xargs | grep -x '7 7 134 139'
+// RUN: for ending in exit busy throw crash; do %mpirun -n 3 %t $ending &> %t.$ending || echo $?; done | xargs | grep -x '7 7 134 139'
+// RUN: grep finalizing %t.exit | count 3 && not grep finalizing %t.busy %t.throw %t.crash
 // RUN: env SKEL_DEVICES=sim:1 not %mpirun -n 1 %t : -n 1 env SKEL_DEVICES=tpu %t 2>&1 | grep 'on rank 1: SKEL_DEVICES="tpu"'
 //
 // Every rank flushes denormals if rank 0 does, and one that runs another build is refused.
@@ -93,6 +94,15 @@ void checkTraffic() {
 }
 
 }  // namespace
+
+// Through MPI's profiling interface: a launcher may hang if a job is aborted while a rank is in here.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" int PMPI_Finalize();
+extern "C" int MPI_Finalize() {
+  std::fputs("finalizing\n", stderr);
+  return PMPI_Finalize();
+}
+// NOLINTEND(readability-identifier-naming)
 
 int main(int argc, char** argv) {
   const std::string scenario = argc > 1 ? argv[1] : "";

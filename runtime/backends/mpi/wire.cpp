@@ -111,6 +111,14 @@ void Wire::workWith(Backend& gpu) {
 void Wire::finalize() {
   const std::lock_guard guard(mutex_);
   finalizer_ = std::this_thread::get_id();
+  // Open MPI 4's mpirun may deadlock or crash if the job is aborted while a rank is in MPI_Finalize.
+  MPI_Request meeting = MPI_REQUEST_NULL;
+  MPI_Ibarrier(world_, &meeting);
+  awaitPatiently(MPI_ANY_SOURCE, [&] {
+    int haveAllCome = 0;
+    MPI_Test(&meeting, &haveAllCome, MPI_STATUS_IGNORE);
+    return haveAllCome != 0;
+  });
   MPI_Finalize();
 }
 

@@ -68,6 +68,7 @@ class Wire {
 
   /// MPI will be handed this GPU's addresses, so it is made current for every call.
   void workWith(Backend& gpu);
+  /// Ends MPI once every rank has called it. Until then, rank 0 may still abort.
   void finalize();
   [[noreturn]] void abort(int status);
 
