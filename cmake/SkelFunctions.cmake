@@ -253,14 +253,24 @@ function(_skel_translate_target name)
   _skel_library_manifests(${name} libraries)
   _skel_command_options(${name} options)
   set(skelc Skel::skelc "--manifest=${manifest}" "$<$<BOOL:${libraries}>:--library=$<JOIN:${libraries},$<SEMICOLON>--library=>>")
+  if(CMAKE_GENERATOR MATCHES "Ninja")
+    set(listing_comment "Reading the flags of ${name}")
+    set(forget_headers "")
+  else()
+    # Make may run the listing at every build.
+    set(listing_comment "")
+    # CMake 3.25 only adds to its record of a DEPFILE, so a header that is gone would keep the rule out of date.
+    set(forget_headers COMMAND "${CMAKE_COMMAND}" -E rm -f "CMakeFiles/${name}.dir/compiler_depend.internal")
+  endif()
   # The database changes with every target's flags, and this file only with this one's.
   add_custom_command(OUTPUT "${manifest}.commands"
     COMMAND ${skelc} "--list-commands=${manifest}.commands"
     DEPENDS Skel::skelc "${manifest}" "${libraries}" "${CMAKE_BINARY_DIR}/compile_commands.json"
-    COMMENT ""
+    COMMENT "${listing_comment}"
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_command(OUTPUT ${outputs}
     COMMAND ${skelc} "--depfile=${manifest}.d" ${options}
+    ${forget_headers}
     DEPENDS Skel::skelc "${manifest}.commands" ${sources} ${generated}
     DEPFILE "${manifest}.d"
     COMMENT "Translating ${name}"
