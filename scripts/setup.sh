@@ -62,7 +62,8 @@ install_missing() {
   "${as_root[@]}" apt-get update -qq >&2 || say "some package lists could not be updated"
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
-    die "could not install ${missing[*]}; https://apt.llvm.org has LLVM $llvm for releases that lack it"
+    die "could not install ${missing[*]}. On Debian 12, apt's sources must include bookworm-security for LLVM $llvm;" \
+      "https://apt.llvm.org has it for releases that lack it"
 }
 
 # Prints CMake's output only if it fails.
