@@ -7,6 +7,7 @@
 #include <clang/AST/Mangle.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
@@ -43,7 +44,7 @@ clang::CodeGenOptions codegenOptions() {
 void addDefinitions(clang::Decl& declaration, std::vector<clang::Decl*>& definitions) {
   if (declaration.isTemplated()) return;
   if (auto* const function = llvm::dyn_cast<FunctionDecl>(&declaration)) {
-    if (!function->doesThisDeclarationHaveABody() || function->isMain() || function->isConsteval()) return;
+    if (!function->doesThisDeclarationHaveABody() || function->isConsteval()) return;
     if (function->isInlined() && !function->isUsed() && !function->isTemplateInstantiation()) return;
     // Clang emits an inline function only on demand, so the host's code costs nothing.
     function->setImplicitlyInline(true);
@@ -130,6 +131,7 @@ class FileCode {
 
   /// Gives what has no linkage a name of its own among all files, and records every symbol.
   std::unique_ptr<llvm::Module> finish(std::size_t unit, GeneratedCode& code) {
+    forgetPlaceholders();
     std::map<const clang::Decl*, std::string> names;
     for (llvm::GlobalObject& global : module()->global_objects()) {
       const std::string mangled = global.getName().str();
@@ -152,6 +154,27 @@ class FileCode {
   }
 
  private:
+  /// A static local holds zeros until Clang emits its function, which it may never do. It is then read from
+  /// the host, like any variable that is only declared.
+  void forgetPlaceholders() {
+    llvm::DenseSet<const clang::Decl*> emitted;
+    for (const llvm::Function& function : *module()) {
+      const clang::Decl* const declaration = generator_->GetDeclForMangledName(function.getName());
+      if (declaration != nullptr && !function.isDeclaration())
+        emitted.insert(declaration->getCanonicalDecl());
+    }
+    for (llvm::GlobalVariable& global : module()->globals()) {
+      const auto* const variable =
+          llvm::dyn_cast_or_null<clang::VarDecl>(generator_->GetDeclForMangledName(global.getName()));
+      if (variable == nullptr || !variable->isStaticLocal() ||
+          emitted.contains(llvm::cast<clang::Decl>(variable->getDeclContext())->getCanonicalDecl()))
+        continue;
+      global.setInitializer(nullptr);
+      global.setConstant(false);
+      global.setLinkage(llvm::GlobalValue::ExternalLinkage);
+    }
+  }
+
   void request(const FunctionDecl& function) {
     if (const auto* const constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&function)) {
       for (const auto kind : {clang::Ctor_Complete, clang::Ctor_Base})
