@@ -54,7 +54,8 @@ skel_runtime_objects(skel_core_objects
   team.cpp
   tuning/learner.cpp
   tuning/tuner.cpp
-  uncached_stores.cpp)
+  uncached_stores.cpp
+  windows.cpp)
 
 skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)
 skel_runtime_library(cpu skel_no_gpu_objects)

@@ -62,9 +62,4 @@ Partition::Partition(std::size_t count, Shares shares) : count_(count) {
   }
 }
 
-Range grownWindow(Range window, Range wanted) {
-  constexpr std::size_t alignment = 16;
-  return hull(window, {wanted.begin - wanted.begin % alignment, wanted.end});
-}
-
 }  // namespace skel::detail

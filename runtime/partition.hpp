@@ -59,8 +59,4 @@ class Partition {
   InlineVector<Part, 8> parts_;
 };
 
-/// What a device allocates to hold `wanted` as well as its present window. A window starts on a multiple of
-/// 16 elements, so every such element is 16-byte aligned whatever its size.
-Range grownWindow(Range window, Range wanted);
-
 }  // namespace skel::detail

@@ -152,20 +152,21 @@ void Placement::cloneInto(const Storage& storage, Storage& copy) {
   }
 
   Moves moves;
-  const auto cloneHeld = [&](Holder holder, const IntervalSet& held) {
+  const auto cloneHeld = [&](Holder holder, std::span<const Range> held) {
     if (held.empty()) return;
-    clone.makeRoom(copy, holder, held.span());
-    for (const Range range : held.ranges()) {
+    clone.makeRoom(copy, holder, hull(held.front(), held.back()));
+    for (const Range range : held) {
       planMoves(storage, range, holder, clone.address(copy, holder, range.begin), moves);
       clone.coherence_.add(holder, range);
     }
   };
-  for (std::size_t device = 0; device < coherence_.devices(); ++device) {
+  for (std::size_t device = 0; device < devices_.size(); ++device) {
     IntervalSet held = coherence_.heldBy(deviceHolder(device));
     held.remove(coherence_.heldBy(Holder::fill));
-    cloneHeld(deviceHolder(device), held);
+    for (const Window& window : devices_[device].windows)
+      cloneHeld(deviceHolder(device), held.overlapping(window.range));
   }
-  cloneHeld(Holder::host, wantedOnHost);
+  cloneHeld(Holder::host, wantedOnHost.ranges());
   machine_.execute(moves);
 }
 
@@ -200,20 +201,18 @@ void Placement::makeRoom(Storage& storage, Holder holder, Range range) {
   }
   lastUse_ = machine_.passes();
   const std::size_t device = deviceOf(holder);
-  if (windows_.size() <= device) windows_.extendTo(machine_.deviceCount());
-  Window& window = windows_[device];
-  if (window.range.contains(range)) return;
+  if (devices_.size() <= device) devices_.extendTo(machine_.deviceCount());
+  Windows& windows = devices_[device].windows;
+  if (windows.contain(range)) return;
 
   machine_.claim(device);
-  Backend& backend = machine_.device(device);
-  const Range grown = grownWindow(window.range, range);
-  Buffer buffer(backend, grown.size() * elementSize_, storage.elementAlign());
-  for (const Range held : coherence_.heldBy(holder).ranges()) {
+  const Range grown = windows.grownFor(range);
+  Buffer buffer(machine_.device(device), grown.size() * elementSize_, storage.elementAlign());
+  for (const Range held : coherence_.heldBy(holder).overlapping(grown)) {
     machine_.execute({holder, holder, buffer.data() + (held.begin - grown.begin) * elementSize_,
                       address(storage, holder, held.begin), held.size(), elementSize_});
   }
-  window.buffer = std::move(buffer);
-  window.range = grown;
+  windows.add({std::move(buffer), grown});
 }
 
 void Placement::fetch(Storage& storage, const Partition& partition, std::size_t first) {
@@ -263,11 +262,11 @@ void Placement::noteWritten(Storage& storage, const Partition& partition, std::s
 
 void Placement::take(Storage& storage, Holder holder, Range range, Buffer& source) {
   constexpr std::size_t mostWaste = 4;
-  windows_.extendTo(machine_.deviceCount());
-  if (isDevice(holder) && windows_[deviceOf(holder)].range.empty() && grownWindow({}, range) == range &&
+  devices_.extendTo(machine_.deviceCount());
+  Windows* const windows = isDevice(holder) ? &devices_[deviceOf(holder)].windows : nullptr;
+  if (windows != nullptr && windows->bytes() == 0 && windows->grownFor(range) == range &&
       range.size() * elementSize_ * mostWaste >= source.size()) {
-    windows_[deviceOf(holder)].buffer = std::move(source);
-    windows_[deviceOf(holder)].range = range;
+    windows->add({std::move(source), range});
   } else {
     makeRoom(storage, holder, range);
     machine_.execute(
@@ -336,45 +335,45 @@ std::size_t Placement::bytesMissing(Holder holder, Range range) const {
 std::byte* Placement::address(const Storage& storage, Holder holder, std::size_t index) const {
   if (holder == Holder::host) return storage.data_ + index * elementSize_;
   if (holder == Holder::spill) return spill_.at(index, elementSize_);
-  const Window& window = windows_[deviceOf(holder)];
-  return window.buffer.data() + (index - window.range.begin) * elementSize_;
+  return devices_[deviceOf(holder)].windows.address(index, elementSize_);
 }
 
 void Placement::pin(const Partition& partition) {
-  windows_.extendTo(machine_.deviceCount());
+  devices_.extendTo(machine_.deviceCount());
   ++pins_;
-  for (std::size_t part = 0; part < partition.parts(); ++part) ++windows_[partition.device(part)].pins;
+  for (std::size_t part = 0; part < partition.parts(); ++part) ++devices_[partition.device(part)].pins;
 }
 
 void Placement::unpin(const Partition& partition) noexcept {
-  for (std::size_t part = 0; part < partition.parts(); ++part) --windows_[partition.device(part)].pins;
+  for (std::size_t part = 0; part < partition.parts(); ++part) --devices_[partition.device(part)].pins;
   --pins_;
 }
 
 std::size_t Placement::evictableBytesOn(std::size_t device) const {
-  return !isLent_ && device < windows_.size() && windows_[device].pins == 0 ? windows_[device].buffer.size()
-                                                                            : 0;
+  const bool isIdle = !isLent_ && device < devices_.size() && devices_[device].pins == 0;
+  return isIdle ? devices_[device].windows.bytes() : 0;
 }
 
 void Placement::evict(std::size_t device) {
   const Holder holder = deviceHolder(device);
   const IntervalSet onlyHere = coherence_.heldOnlyOffHost(holder);
-  Window& window = windows_[device];
+  Windows& windows = devices_[device].windows;
   if (!onlyHere.empty()) growSpill(onlyHere.span());
   for (const Range range : onlyHere.ranges()) {
     machine_.execute({holder, Holder::host, spill_.at(range.begin, elementSize_),
-                      window.buffer.data() + (range.begin - window.range.begin) * elementSize_, range.size(),
-                      elementSize_});
+                      windows.address(range.begin, elementSize_), range.size(), elementSize_});
     coherence_.add(Holder::spill, range);
   }
   coherence_.remove(holder, everything);
-  window = {};
+  windows = {};
 }
 
 void Placement::growSpill(Range wanted) {
   if (spill_.range.contains(wanted)) return;
   // The other devices' parts will most likely follow, and memory costs nothing until it is written.
-  for (const Window& window : windows_) wanted = hull(wanted, window.range);
+  for (const OnDevice& device : devices_) {
+    for (const Window& window : device.windows) wanted = hull(wanted, window.range);
+  }
   wanted = hull(wanted, spill_.range);
   Spill grown{HostBytes(wanted.size() * elementSize_, 1), wanted};
   adviseLargePages(grown.bytes.get(), wanted.size() * elementSize_);
@@ -389,27 +388,27 @@ void Placement::dropSpillIfUnused() {
 }
 
 void Placement::evacuate(std::size_t device, Backend& successor, std::size_t& budget) noexcept {
-  if (device >= windows_.size()) return;
+  if (device >= devices_.size()) return;
   const Holder holder = deviceHolder(device);
-  const Window old{std::move(windows_[device].buffer), std::exchange(windows_[device].range, {})};
+  const Windows old = std::exchange(devices_[device].windows, {});
   try {
     const IntervalSet onlyHere = coherence_.heldOnlyOffHost(holder);
     coherence_.remove(holder, everything);
-    if (onlyHere.empty()) return;
-
-    const std::size_t bytes = old.range.size() * elementSize_;
-    if (bytes > budget) throw OutOfMemory("the host", bytes);
-    budget -= bytes;
-    // An element's alignment divides its size.
-    Buffer buffer(successor, bytes, elementSize_ & -elementSize_);
-    for (const Range range : onlyHere.ranges()) {
-      const std::size_t offset = (range.begin - old.range.begin) * elementSize_;
-      machine_.device(device).download(buffer.data() + offset, old.buffer.data() + offset,
-                                       range.size() * elementSize_);
+    for (const Window& window : old) {
+      const std::span<const Range> saved = onlyHere.overlapping(window.range);
+      if (saved.empty()) continue;
+      const std::size_t bytes = window.range.size() * elementSize_;
+      if (bytes > budget) throw OutOfMemory("the host", bytes);
+      budget -= bytes;
+      Windows& windows = devices_[device].windows;
+      // An element's alignment divides its size.
+      windows.add({Buffer(successor, bytes, elementSize_ & -elementSize_), window.range});
+      for (const Range range : saved) {
+        machine_.device(device).download(windows.address(range.begin, elementSize_),
+                                         old.address(range.begin, elementSize_), range.size() * elementSize_);
+        coherence_.add(holder, range);
+      }
     }
-    windows_[device].buffer = std::move(buffer);
-    windows_[device].range = old.range;
-    for (const Range range : onlyHere.ranges()) coherence_.add(holder, range);
   } catch (const std::exception&) {
     coherence_.remove(holder, everything);
     lost_ = true;

@@ -1,10 +1,11 @@
-// Where one container's elements are: a window of memory on each device, and which parts of it are current.
+// Where one container's elements are: windows of memory on each device, and which parts of them are current.
 // Every member needs the container locked. Those that are not Residence's need the machine locked as well.
 // One that throws leaves the elements' values as they were.
 #pragma once
 
 #include "machine.hpp"
 #include "partition.hpp"
+#include "windows.hpp"
 
 #include <skel/detail/storage.hpp>
 
@@ -68,10 +69,10 @@ class Placement final : public Residence {
   void unpin(const Partition& partition) noexcept;
 
   [[nodiscard]] std::size_t evictableBytesOn(std::size_t device) const;
-  /// Frees a device's window, and keeps on the host what only it held.
+  /// Frees a device's windows, and keeps on the host what only they held.
   void evict(std::size_t device);
 
-  /// Moves a device's window to the device's successor and takes its size from `budget`. If that cannot be
+  /// Moves a device's windows to its successor and takes their size from `budget`. If that cannot be
   /// done, later uses of the container throw.
   void evacuate(std::size_t device, Backend& successor, std::size_t& budget) noexcept;
 
@@ -80,9 +81,8 @@ class Placement final : public Residence {
 
   class HostAccess;
 
-  struct Window {
-    Buffer buffer;
-    Range range;
+  struct OnDevice {
+    Windows windows;
     std::uint32_t pins = 0;
   };
 
@@ -114,7 +114,7 @@ class Placement final : public Residence {
   Machine& machine_;
   std::size_t elementSize_;
   Coherence coherence_;
-  InlineVector<Window, 1> windows_;
+  InlineVector<OnDevice, 1> devices_;
   Spill spill_;
   /// In passes of the machine.
   std::size_t lastUse_ = 0;

@@ -3,6 +3,7 @@
 #include "extents.hpp"
 #include "merge_plan.hpp"
 #include "plan.hpp"
+#include "windows.hpp"
 
 #include <gtest/gtest.h>
 
@@ -113,10 +114,22 @@ TEST(MergePlan, BringsEachReplicaToEachOwnerOnce) {
   }
 }
 
-TEST(Partition, WindowsStartOnSixteenElementsAndOnlyGrow) {
-  EXPECT_EQ(grownWindow({}, {35, 50}), (Range{32, 50}));
-  EXPECT_EQ(grownWindow({32, 50}, {31, 40}), (Range{16, 50}));
-  EXPECT_EQ(grownWindow({32, 50}, {70, 71}), (Range{32, 71}));
+TEST(WindowRanges, StartOnSixteenElementsAndJoinOnlyWhatTheyTouch) {
+  Windows windows;
+  const auto add = [&](Range wanted) {
+    windows.add({{}, windows.grownFor(wanted)});
+    std::vector<Range> ranges;
+    for (const Window& window : windows) ranges.push_back(window.range);
+    return ranges;
+  };
+  EXPECT_EQ(add({35, 50}), (std::vector<Range>{{32, 50}}));
+  EXPECT_EQ(add({31, 40}), (std::vector<Range>{{16, 50}}));
+  EXPECT_EQ(add({130, 131}), (std::vector<Range>{{16, 50}, {128, 131}}));
+  EXPECT_EQ(add({70, 80}), (std::vector<Range>{{16, 50}, {64, 80}, {128, 131}}));
+  EXPECT_TRUE(windows.contain({64, 80}));
+  EXPECT_FALSE(windows.contain({49, 65}));
+  EXPECT_FALSE(windows.contain({131, 132}));
+  EXPECT_EQ(add({85, 128}), (std::vector<Range>{{16, 50}, {64, 131}}));
 }
 
 using Transfers = std::vector<Transfer>;

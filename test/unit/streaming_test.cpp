@@ -48,6 +48,24 @@ TEST_F(Eviction, TakesTheLongestUnusedAndNoMoreThanItMust) {
   EXPECT_TRUE(contents(vectors[1]) == Numbers(count, 2));
 }
 
+TEST_F(Eviction, IsNotCausedByASmallSliceFarFromADevicesBlock) {
+  constexpr std::size_t few = 4096;
+  setenv("SKEL_MEMORY_LIMIT", "1M", 1);
+  useDevices("sim:4");
+  Numbers numbers(many, 3);
+  Vector<Number> x(many, 1);
+  add(2, many, in(x), out(x));
+  for (const std::size_t first : {many - few, std::size_t{0}}) {
+    add(7, few, in(Numbers(few, 2).data()), out(x, first));
+    std::fill_n(numbers.data() + first, few, 9);
+    EXPECT_EQ(composeAll(few, in(x, first)), composed(Numbers(few, 9)));
+  }
+  const Vector<Number> copied = x;
+  EXPECT_EQ(composeAll(many, in(x)), composed(numbers));
+  EXPECT_EQ(stats().bytesToHost, 0U);
+  EXPECT_TRUE(contents(copied) == numbers);
+}
+
 #ifdef SKEL_TEST_FAKE_CUDA
 using FullCard = MachineTest;
 
