@@ -75,6 +75,7 @@ class Execution {
       if (crewOfTask != nullptr && machine_.recorder() == nullptr)
         absence.emplace(locks, partition_, !writesIntoInput);
       runSteps();
+      if (absence) drainDevices();
     } catch (...) {
       // The outputs are unspecified once a device has run, but every reader must see the same values.
       if (wrote_) {
@@ -258,6 +259,13 @@ class Execution {
     }
   }
 
+  /// What a task left queued, its next use of the device would wait for with the machine locked.
+  void drainDevices() const {
+    for (std::size_t device = 0; device < devices_; ++device) {
+      if (machine_.isWorthDraining(partition_.device(device))) backendOf(device).wait();
+    }
+  }
+
   /// A fused reduction writes its operands in the first step, so later ones must have their memory by then.
   void prepareChunkedReduce() {
     if (std::ranges::none_of(call_.operands, writes, &Operand::access)) return;
@@ -341,7 +349,8 @@ class Execution {
   /// For work that waits for no rank.
   template <class Task> void onDevices(const Task& task) {
     if (!machine_.spansRanks()) return crew_.team.run(devices_, task);
-    for (std::size_t device = 0; device < devices_; ++device) task(device);
+    // Rank 0's devices come last, since at work they take the core that this thread may be bound to.
+    for (std::size_t device = devices_; device-- != 0;) task(device);
   }
 
   /// Waits for whatever the caller must have from a device before the call returns.

@@ -85,6 +85,13 @@ DirectLink Machine::links() const {
   return [this](std::size_t from, std::size_t to) { return device(to).isLinkedTo(device(from)); };
 }
 
+bool Machine::isWorthDraining(std::size_t index) const {
+  const auto sharesRank = [&](std::size_t other) {
+    return other < deviceCount() && device(other).properties().rank == device(index).properties().rank;
+  };
+  return spansRanks_ ? !sharesRank(index - 1) && !sharesRank(index + 1) : deviceCount() > 1;
+}
+
 void Machine::wait() {
   refuseIfForked();
   const Recorder::HostWork work(recorder(), Profile::unknownLine, "skel::wait");

@@ -85,6 +85,8 @@ class Machine {
   }
   /// Every device is reached by messages, so that asking for work takes no time worth a thread.
   [[nodiscard]] bool spansRanks() const { return spansRanks_; }
+  /// Whether waiting for a device lets others go on: there are some, and none shares its rank's one thread.
+  [[nodiscard]] bool isWorthDraining(std::size_t index) const;
   /// Null unless SKEL_DEVICES is `auto`.
   [[nodiscard]] Tuner* tuner() const { return tuner_.get(); }
   /// Null unless calls are being profiled or traced.

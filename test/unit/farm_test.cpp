@@ -4,6 +4,10 @@
 
 #include <thread>
 
+#ifdef SKEL_TEST_FAKE_CUDA
+#include "../support/fake_cuda.hpp"
+#endif
+
 namespace skel::test {
 namespace {
 
@@ -79,6 +83,21 @@ TEST_F(FarmOnSims, ATaskEvictsAndStreamsOnItsOwnDevice) {
   const auto task = [&] { return composeAll(count, in(input)); };
   EXPECT_EQ(farm(task, task, task), std::tuple(composed(numbers), composed(numbers), composed(numbers)));
 }
+
+#ifdef SKEL_TEST_FAKE_CUDA
+using FarmOnGpus = MachineTest;
+
+TEST_F(FarmOnGpus, LeavesNoWorkForALaterWaitToHoldOtherTasksUpWith) {
+  useDevices("gpu:0,gpu:1");
+  Vector<Number> numbers(count, 1);
+  const auto queuedAfterAMap = [&] {
+    add(1, count, in(numbers), out(numbers));
+    return fake_cuda::usage(0).queuedOperations;
+  };
+  EXPECT_EQ(std::get<0>(farm(queuedAfterAMap, [] {})), 0U);
+  EXPECT_NE(queuedAfterAMap(), 0U);
+}
+#endif
 
 }  // namespace
 }  // namespace skel::test

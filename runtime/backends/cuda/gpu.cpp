@@ -10,6 +10,7 @@
 
 #include <skel/detail/storage_bytes.hpp>
 
+#include <mutex>
 #include <set>
 
 namespace skel::detail {
@@ -22,6 +23,8 @@ struct Card {
   GpuContext context;
   /// The cards whose memory this one can read directly.
   std::set<int> peers;
+  /// A farm's tasks allocate with the machine unlocked.
+  std::mutex poolsMutex;
   std::vector<MemoryPool*> pools;
 };
 
@@ -59,18 +62,21 @@ class Gpu final : public Backend {
         card_(std::move(card)),
         stream_(card_->context),
         staging_(stream_, stagingThreads) {
+    const std::lock_guard guard(card_->poolsMutex);
     card_->pools.push_back(&pool_);
   }
 
   ~Gpu() override {
     const CurrentGpu current(stream_.gpu(), std::nothrow);
     cudaStreamSynchronize(stream_.get());
+    const std::lock_guard guard(card_->poolsMutex);
     std::erase(card_->pools, &pool_);
   }
 
   Block allocate(std::size_t bytes) override {
     Block block = pool_.allocate(bytes);
-    if (block.address == nullptr && card_->pools.size() > 1) {
+    if (block.address != nullptr) return block;
+    if (const std::lock_guard guard(card_->poolsMutex); card_->pools.size() > 1) {
       for (MemoryPool* const pool : card_->pools) pool->trim();
       block = pool_.allocate(bytes);
     }
