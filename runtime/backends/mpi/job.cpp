@@ -6,6 +6,7 @@
 #include "devices.hpp"
 #include "machine.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
+#include <iostream>
 #include <thread>
 
 namespace skel::detail::mpi {
@@ -63,6 +65,16 @@ OpenDevices openAll() {
   return devices;
 }
 
+/// MPI_Abort skips the shared libraries' destructors, which would do this.
+void flushOutput() {
+  std::cout.flush();
+  std::clog.flush();
+  std::wcout.flush();
+  if (void* const flushUnits = dlsym(RTLD_DEFAULT, "_gfortran_flush_i4"))
+    reinterpret_cast<void (*)(int*)>(flushUnits)(nullptr);
+  std::fflush(nullptr);
+}
+
 /// Runs after the destructors of the user's statics, which may still use containers.
 void endJob(int status, void* /*unused*/) {
   if (getpid() != job->process) return;
@@ -73,7 +85,7 @@ void endJob(int status, void* /*unused*/) {
     bool isInTime = false;
     wire.awaitPatiently(wire.ranks() - 1, [&] { return (isInTime = isOver()) || now() > limit; });
     if (isInTime) return;
-    std::fflush(nullptr);
+    flushOutput();
     wire.abort(status);
   };
   Machine& machine = Machine::current();
@@ -87,16 +99,23 @@ void endJob(int status, void* /*unused*/) {
   wire.finalize();
 }
 
+[[noreturn]] void refuseToStart(const char* reason) {
+  std::fprintf(stderr, "skel: %s\n", reason);
+  Wire::ofProcess().abort(EXIT_FAILURE);
+}
+
 void startJob() {
   if (!isRank()) return;
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   Wire& wire = Wire::ofProcess();
   if (wire.ranks() == 1) return wire.finalize();
-  if (provided < MPI_THREAD_SERIALIZED) {
-    std::fputs("skel: this MPI library cannot be used from several threads (MPI_THREAD_SERIALIZED)\n",
-               stderr);
-    wire.abort(EXIT_FAILURE);
+  if (provided < MPI_THREAD_SERIALIZED)
+    refuseToStart("this MPI library cannot be used from several threads (MPI_THREAD_SERIALIZED)");
+  if (Machine::current().deviceCount() != 0) {
+    refuseToStart(
+        "a shared library's static initialiser used the devices before the MPI ranks had met; "
+        "move that call into a function, or link the library statically");
   }
   const Neighbours neighbours = meetNeighbours();
   if (wire.rank() != 0) {
