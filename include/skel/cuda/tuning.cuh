@@ -27,6 +27,7 @@ template <class... Operands> struct Footprint<TypeList<Operands...>> {
   static constexpr std::size_t unstored = (0 + ... + sizeOf<Operands>) == 0 ? 4 : 0;
   static constexpr std::size_t total = (unstored + ... + sizeOf<Operands>);
   static constexpr std::size_t largest = greatest({sizeOf<Operands>..., unstored});
+  static constexpr bool hasResults = (... || (Operands::access == Access::write));
 };
 
 /// Stands for the wide piece of a kernel that has none.
@@ -36,12 +37,17 @@ using NoWidePiece = NarrowPiece<1>;
 
 template <class Body, bool Gathers = Body::traits.gathers> struct MapTuning {
   using Sizes = Footprint<typename Body::Operands>;
-  static constexpr bool plain = Body::traits.heavyElement || Gathers || Sizes::largest > registerBytes;
+  static constexpr bool isBulky = Body::traits.heavyElement || Sizes::largest > registerBytes;
+  static constexpr bool isOnGrid =
+      Body::traits.pattern != Pattern::map || requires { typename Body::Window; };
+  static constexpr bool plain = isBulky || (Gathers && isOnGrid);
   static constexpr unsigned elements = packetElements(Sizes::largest);
 
-  static constexpr unsigned warps = Body::traits.heavyElement || Sizes::largest > registerBytes ? 4 : 8;
-  using Wide =
-      std::conditional_t<plain, NoWidePiece, Piece<elements, fitting(elements* Sizes::total, 40, 2), true>>;
+  static constexpr unsigned warps = isBulky ? 4 : 8;
+  /// Neighbouring threads gather best for neighbouring elements, and with several indices loaded at once.
+  using Gathering = NarrowPiece<fitting(Sizes::total, 48, Sizes::hasResults ? 4 : 2)>;
+  using Packed = Piece<elements, fitting(elements* Sizes::total, 40, 2), true>;
+  using Wide = std::conditional_t<plain, NoWidePiece, std::conditional_t<Gathers, Gathering, Packed>>;
   using Narrow = NarrowPiece<plain ? 1 : fitting(Sizes::total, 48, lesser(4U, Wide::elements* Wide::rows))>;
 };
 
