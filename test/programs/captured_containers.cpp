@@ -190,6 +190,22 @@ void memberArraysAndNarrowExtrema() {
   expect(greatest[1] == -101 && least[0] == 56);
 }
 
+/// A GPU adds up the values of neighbouring threads that accumulate into one element. Whole numbers keep it
+/// exact.
+void runsOfOneIndex() {
+  for (const Index size : {3000, 60000}) {
+    for (const Index run : {1, 2, 3, 7, 31, 32, 33, 5003}) {
+      expectAsLoop(std::pair(skel::Vector<float>(size), skel::Vector<double>(size / 2)), [=](auto& sums) {
+        return [&floats = sums.first, &doubles = sums.second, run](Index i) {
+          floats[i / run % floats.size()] += float(i % 11);
+          doubles[i * i / (1000 * run) % 2] -= double(i);
+          if (i % 100 < 70) doubles[i / run % doubles.size()] += 1;
+        };
+      });
+    }
+  }
+}
+
 void aliases() {
   skel::Vector<int> v(n, 1);
   const skel::Vector<int>& same = v;
@@ -210,5 +226,6 @@ int main() {
   slowLoops();
   pointersThatStray();
   memberArraysAndNarrowExtrema();
+  runsOfOneIndex();
   aliases();
 }

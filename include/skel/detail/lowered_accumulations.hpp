@@ -54,12 +54,31 @@ template <Accumulation How, class T> __device__ void accumulateBySwapping(Ptr ad
   }
 }
 
+/// The GPU adds to one address a lane at a time, so each run of lanes with the same address, as a sorted list
+/// of edges gives, adds up its values first.
+template <class T> __device__ __forceinline__ void addInRuns(T* address, T value) {
+  constexpr unsigned warp = ~0U;
+  if (__activemask() == warp) {
+    unsigned lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    const bool follows = __shfl_up_sync(warp, u64(address), 1) == u64(address) && lane != 0;
+    // Has the bit of each lane that starts `reach` followers in a row.
+    unsigned runs = __ballot_sync(warp, follows);
+    for (unsigned reach = 1; runs != 0; runs &= runs >> reach, reach *= 2) {
+      const T further = __shfl_down_sync(warp, value, reach);
+      if ((runs >> lane & 2) != 0) value += further;
+    }
+    if (follows) return;
+  }
+  atomicAdd(address, value);
+}
+
 template <Accumulation How, class T> SKEL_INLINE void accumulate(Ptr address, std::type_identity_t<T> value,
                                                                  bool /*isAlone*/) {
   using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
   Word* const word = reinterpret_cast<Word*>(address);
   if constexpr (std::is_floating_point_v<T> && How == Accumulation::add) {
-    atomicAdd(reinterpret_cast<T*>(address), value);
+    addInRuns(reinterpret_cast<T*>(address), value);
   } else if constexpr (std::is_floating_point_v<T> || sizeof(T) < sizeof(u32)) {
     accumulateBySwapping<How>(address, value);
   } else {
