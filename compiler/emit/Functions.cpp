@@ -5,6 +5,7 @@
 #include "lowering/Accumulations.h"
 #include "lowering/Batching.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Instructions.h>
@@ -184,7 +185,9 @@ class Writer {
   void writeInstruction(const Instruction& instruction) {
     current_ = &instruction;
     const llvm::DataLayout& layout = instruction.getDataLayout();
-    if (values_.isFixed(instruction) || llvm::isa<llvm::FenceInst>(instruction)) return;
+    if (values_.isFixed(instruction) || llvm::isa<llvm::FenceInst>(instruction) ||
+        writtenAhead_.erase(&instruction))
+      return;
     checkCollision(instruction);
     if (llvm::isa<llvm::PHINode>(instruction)) {
       statements_ += format(" {0} = {0}_next;", values_.of(instruction));
@@ -212,6 +215,8 @@ class Writer {
       compute(instruction,
               format("frame.{0}Of({1}, {2})", instruction.getOpcode() == Instruction::UDiv ? "row" : "col",
                      values_.of(*instruction.getOperand(0)), values_.of(*instruction.getOperand(1))));
+    } else if (const std::vector<const Instruction*> roots = rootsFrom(instruction); roots.size() > 1) {
+      writeRoots(roots);
     } else if (instruction.isTerminator()) {
       writeTerminator(instruction);
     } else if (const auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
@@ -219,6 +224,17 @@ class Writer {
     } else {
       compute(instruction, spellOperator(llvm::cast<llvm::Operator>(instruction), values_));
     }
+  }
+
+  void writeRoots(llvm::ArrayRef<const Instruction*> roots) {
+    std::vector<std::string> names;
+    for (const Instruction* root : roots) {
+      const std::string square = values_.of(*root->getOperand(0));
+      names.push_back(declare(*root));
+      add(format("{0} = {1};", names.back(), square));
+    }
+    add(format("takeRoots({0});", commaList(names)));
+    writtenAhead_.insert_range(roots.drop_front());
   }
 
   /// The one object that a pointer points into, if it is known.
@@ -343,6 +359,7 @@ class Writer {
 
   // Of the function being written.
   llvm::DenseMap<const BasicBlock*, std::string> labels_;
+  llvm::DenseSet<const Instruction*> writtenAhead_;
   const Instruction* current_ = nullptr;
   std::size_t variables_ = 0;
   std::uint64_t localBytes_ = 0;

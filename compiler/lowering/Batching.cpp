@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 namespace skelc {
@@ -15,6 +16,11 @@ bool isSlowArithmetic(const llvm::Instruction& instruction) {
   const auto* const call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   if (call == nullptr) return instruction.getOpcode() == llvm::Instruction::FDiv;
   return call->getType()->isFloatingPointTy() && call->getIntrinsicID() != llvm::Intrinsic::fabs;
+}
+
+bool isFloatRoot(const llvm::Instruction& instruction) {
+  const auto* const call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::sqrt && call->getType()->isFloatTy();
 }
 
 /// The loads worth making early. None unless the loop only computes, with no branch but its own.
@@ -52,12 +58,35 @@ void hoist(llvm::Instruction& instruction, llvm::Instruction*& place) {
   }
 }
 
-void loadFirst(llvm::BasicBlock& block) {
+/// Orders a block in stages: what needs no slow result, the slow operations on that, and so on.
+void sortIntoStages(llvm::BasicBlock& block) {
+  llvm::DenseMap<const llvm::Value*, unsigned> readyAt;
+  std::vector<std::pair<unsigned, llvm::Instruction*>> staged;
+  constexpr unsigned rootStage = 1;
+  constexpr unsigned otherSlowStage = 2;
+  constexpr unsigned stagesPerLevel = 3;
+  for (llvm::Instruction& instruction :
+       llvm::make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator())) {
+    unsigned level = 0;
+    for (const llvm::Value* operand : instruction.operands())
+      level = std::max(level, readyAt.lookup(operand));
+    const bool isSlow = isSlowArithmetic(instruction);
+    readyAt[&instruction] = isSlow ? level + 1 : level;
+    const unsigned stage = isFloatRoot(instruction) ? rootStage : isSlow ? otherSlowStage : 0;
+    staged.emplace_back(level * stagesPerLevel + stage, &instruction);
+  }
+  llvm::stable_sort(staged, llvm::less_first());
+  for (const auto& [stage, instruction] : staged)
+    instruction->moveBefore(block.getTerminator()->getIterator());
+}
+
+void reorder(llvm::BasicBlock& block) {
   std::vector<llvm::Instruction*> loads;
   for (llvm::Instruction& instruction : block) {
     if (instruction.mayHaveSideEffects()) return;
     if (instruction.hasMetadata(batchedLoad)) loads.push_back(&instruction);
   }
+  if (!loads.empty() && llvm::count_if(block, isFloatRoot) > 1) sortIntoStages(block);
   llvm::Instruction* place = &*block.getFirstNonPHIIt();
   for (llvm::Instruction* load : loads) hoist(*load, place);
 }
@@ -93,9 +122,17 @@ bool batchLoads(llvm::Function& entry, const Reach& reach, Simplifier& simplifie
   if (!found) return false;
   simplifier.unrollMarkedLoops(entry);
   innermostLoops([](llvm::Loop& loop) {
-    for (llvm::BasicBlock* block : loop.blocks()) loadFirst(*block);
+    for (llvm::BasicBlock* block : loop.blocks()) reorder(*block);
   });
   return true;
+}
+
+std::vector<const llvm::Instruction*> rootsFrom(const llvm::Instruction& first) {
+  std::vector<const llvm::Instruction*> roots;
+  for (const llvm::Instruction* next = &first;
+       isFloatRoot(*next) && !llvm::is_contained(roots, next->getOperand(0)); next = next->getNextNode())
+    roots.push_back(next);
+  return roots;
 }
 
 }  // namespace skelc

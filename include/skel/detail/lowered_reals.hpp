@@ -25,17 +25,38 @@ template <class T> SKEL_INLINE T mul(T a, T b) {
 #endif
 }
 
-/// The square root of a whole number that is not negative, rounded correctly. nvcc's takes a branch, for the
-/// values that cannot occur here.
-SKEL_INLINE float rootOfWhole(float x) {
 #ifdef __CUDA_ARCH__
+/// One Newton step from the hardware's inverse root of `near`. That rounds correctly if `near` is a finite
+/// `x` of at least 2^-101, or if `x` is zero and `near` is one.
+SKEL_INLINE float refinedRoot(float x, float near) {
   float inverse;
-  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(::fmaxf(x, 1)));
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(near));
   const float root = __fmul_rn(x, inverse);
   return __fmaf_rn(__fmaf_rn(-root, root, x), __fmul_rn(inverse, 0.5F), root);
+}
+#endif
+
+/// The square root of a whole number that is not negative. nvcc's takes a branch, for the values that cannot
+/// occur here.
+SKEL_INLINE float rootOfWhole(float x) {
+#ifdef __CUDA_ARCH__
+  return refinedRoot(x, ::fmaxf(x, 1));
 #else
   return __builtin_sqrtf(x);
 #endif
+}
+
+/// Replaces floats by their square roots. With one branch for all, a GPU can overlap them.
+template <class... Floats> SKEL_INLINE void takeRoots(Floats&... values) {
+#ifdef __CUDA_ARCH__
+  constexpr u32 least = u32{127 - 101} << 23;
+  constexpr u32 infinity = u32{255} << 23;
+  if (__builtin_expect((... & (bitCast<u32>(values) - least < infinity - least)), 1)) {
+    ((values = refinedRoot(values, values)), ...);
+    return;
+  }
+#endif
+  ((values = SKEL_MATH(sqrtf)(values)), ...);
 }
 
 /// Rounded once or twice, as the compiler's flags say.
