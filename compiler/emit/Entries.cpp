@@ -101,7 +101,7 @@ Refusal unreachableGlobal(const Reach& reach, unsigned object, const Tracer& tra
   return tracer.explain(
       {Fault::limit,
        format("reading {0}, which the skeleton's file has no way to name", describe(reach.objects(), object)),
-       "make it const, or move it to namespace scope"},
+       "make it const or a plain variable at namespace scope, or capture a copy of it"},
       reach.pathTo(*reader));
 }
 

@@ -22,6 +22,52 @@ Names implicitCaptures(const clang::LambdaExpr& lambda) {
   return names;
 }
 
+bool isDeclaredAround(const clang::VarDecl& variable, const clang::LambdaExpr& lambda) {
+  return variable.hasLocalStorage() && !lambda.getCallOperator()->Encloses(variable.getDeclContext()) &&
+         variable.getDeclContext()->Encloses(lambda.getCallOperator());
+}
+
+/// The capture of that name in the lambda's list, if any.
+const clang::LambdaCapture* writtenCapture(const clang::LambdaExpr& lambda, llvm::StringRef name) {
+  const auto* const found =
+      llvm::find_if(lambda.explicit_captures(), [&](const clang::LambdaCapture& capture) {
+        return capture.capturesThis()
+                   ? name == "this"
+                   : capture.capturesVariable() && capture.getCapturedVar()->getName() == name;
+      });
+  return found != lambda.explicit_capture_end() ? found : nullptr;
+}
+
+/// The `constexpr` locals whose arrays a lambda subscripts. g++ captures them, and Clang does
+/// not.
+class SubscriptedConstants : public clang::ConstDynamicRecursiveASTVisitor {
+ public:
+  explicit SubscriptedConstants(const clang::LambdaExpr& lambda) : lambda_(lambda) {
+    TraverseStmt(lambda.getBody());
+  }
+
+  bool TraverseArraySubscriptExpr(const clang::ArraySubscriptExpr* subscript) override {
+    TraverseStmt(subscript->getIdx());
+    const llvm::SaveAndRestore inArray(inArray_, true);
+    return TraverseStmt(subscript->getBase());
+  }
+
+  bool VisitDeclRefExpr(const clang::DeclRefExpr* reference) override {
+    const auto* const variable = llvm::dyn_cast<clang::VarDecl>(reference->getDecl());
+    if (inArray_ && variable != nullptr && reference->isNonOdrUse() == clang::NOUR_Constant &&
+        (variable->getType()->isArrayType() || variable->getType()->isRecordType()) &&
+        isDeclaredAround(*variable, lambda_) && writtenCapture(lambda_, variable->getName()) == nullptr)
+      names.insert(variable->getName());
+    return true;
+  }
+
+  Names names;
+
+ private:
+  const clang::LambdaExpr& lambda_;
+  bool inArray_ = false;
+};
+
 /// What a template's lambda mentions that an instance need not capture: packs, which may be empty, and
 /// variables in branches that may be discarded.
 class OptionalCaptures : public clang::ConstDynamicRecursiveASTVisitor {
@@ -40,10 +86,8 @@ class OptionalCaptures : public clang::ConstDynamicRecursiveASTVisitor {
     const clang::VarDecl* const variable = llvm::isa<clang::VarDecl, clang::BindingDecl>(named)
                                                ? named->getPotentiallyDecomposedVarDecl()
                                                : nullptr;
-    if (variable == nullptr || !variable->hasLocalStorage() || variable->isConstexpr() ||
-        reference->isNonOdrUse() != clang::NOUR_None ||
-        lambda_.getCallOperator()->Encloses(variable->getDeclContext()) ||
-        !variable->getDeclContext()->Encloses(lambda_.getCallOperator())) {
+    if (variable == nullptr || variable->isConstexpr() || reference->isNonOdrUse() != clang::NOUR_None ||
+        !isDeclaredAround(*variable, lambda_)) {
       return true;
     }
     if (named->isParameterPack()) packs.insert(named->getName());
@@ -61,13 +105,7 @@ class OptionalCaptures : public clang::ConstDynamicRecursiveASTVisitor {
 
  private:
   void add(llvm::StringRef name) {
-    const bool isWritten =
-        llvm::any_of(lambda_.explicit_captures(), [&](const clang::LambdaCapture& capture) {
-          return capture.capturesThis()
-                     ? name == "this"
-                     : capture.capturesVariable() && capture.getCapturedVar()->getName() == name;
-        });
-    if (!isWritten) names.insert(name);
+    if (writtenCapture(lambda_, name) == nullptr) names.insert(name);
   }
 
   const clang::LambdaExpr& lambda_;
@@ -83,6 +121,7 @@ void pin(const Unit& unit, const llvm::SetVector<const clang::LambdaExpr*>& inst
   Names packs;
   for (const clang::LambdaExpr* lambda : instances) {
     if (!isPattern(lambda)) names.set_union(implicitCaptures(*lambda));
+    names.set_union(SubscriptedConstants(*lambda).names);
   }
   const clang::LambdaExpr& written = *instances.front();
   if (isPattern(&written)) {
@@ -113,31 +152,64 @@ void pin(const Unit& unit, const llvm::SetVector<const clang::LambdaExpr*>& inst
   }
 }
 
+bool copies(const clang::LambdaExpr& lambda, const clang::VarDecl& variable) {
+  const clang::LambdaCapture* const written = writtenCapture(lambda, variable.getName());
+  return written != nullptr ? written->getCaptureKind() == clang::LCK_ByCopy
+                            : lambda.getCaptureDefault() == clang::LCD_ByCopy;
+}
+
+bool refersToConstant(const clang::VarDecl& reference) {
+  const clang::APValue* const value = reference.evaluateValue();
+  return value != nullptr && value->isLValue() && value->getLValueBase() &&
+         value->getLValueBase().getType().isConstant(reference.getASTContext());
+}
+
+/// Those between a use of a local variable and its declaration, the innermost first.
+std::vector<const clang::LambdaExpr*> lambdasAround(const clang::DeclRefExpr& use, const Unit& unit,
+                                                    const Survey& survey) {
+  std::vector<const clang::LambdaExpr*> around;
+  for (const clang::LambdaExpr* lambda : llvm::make_second_range(survey.lambdas)) {
+    const clang::SourceRange body = lambda->getBody()->getSourceRange();
+    if (isDeclaredAround(*llvm::cast<clang::VarDecl>(use.getDecl()), *lambda) &&
+        unit.sources().isPointWithin(use.getLocation(), body.getBegin(), body.getEnd()))
+      around.push_back(lambda);
+  }
+  llvm::sort(around, [&](const clang::LambdaExpr* a, const clang::LambdaExpr* b) {
+    return unit.sources().isBeforeInTranslationUnit(b->getBeginLoc(), a->getBeginLoc());
+  });
+  return around;
+}
+
+/// An init-capture would decay the array, so the reference is made an ordinary one instead.
+void hideReferent(const clang::VarDecl& reference, std::vector<Edit>& edits) {
+  const clang::Expr* referent = reference.getInit()->IgnoreImplicit();
+  if (const auto* const list = llvm::dyn_cast<clang::InitListExpr>(referent)) referent = list->getInit(0);
+  edits.push_back({referent->getBeginLoc(), Edit::Kind::before, "((void)reinterpret_cast<char*>(1), "});
+  edits.push_back({referent->getEndLoc(), Edit::Kind::after, ")"});
+}
+
 }  // namespace
 
 std::vector<Edit> copyReferencedGlobals(const Unit& unit, const Survey& survey) {
-  const clang::SourceManager& sources = unit.sources();
   std::vector<Edit> edits;
   for (const clang::DeclRefExpr* use : survey.constantReferences) {
-    const auto* const reference = llvm::cast<clang::VarDecl>(use->getDecl());
-    if (reference->isConstexpr() || reference->getType().getNonReferenceType()->isArrayType()) continue;
-    for (const clang::LambdaExpr* lambda : llvm::make_second_range(survey.lambdas)) {
-      const clang::SourceRange body = lambda->getBody()->getSourceRange();
-      const clang::DeclContext* const home = reference->getDeclContext();
-      if (home == lambda->getCallOperator() || !home->Encloses(lambda->getCallOperator()) ||
-          !sources.isPointWithin(use->getLocation(), body.getBegin(), body.getEnd())) {
-        continue;
-      }
-      const auto written =
-          llvm::find_if(lambda->explicit_captures(), [&](const clang::LambdaCapture& capture) {
-            return capture.capturesVariable() && capture.getCapturedVar() == reference;
-          });
-      if (written == lambda->explicit_capture_end() && lambda->getCaptureDefault() == clang::LCD_ByCopy) {
+    const auto& reference = *llvm::cast<clang::VarDecl>(use->getDecl());
+    const std::vector<const clang::LambdaExpr*> around = lambdasAround(*use, unit, survey);
+    // Under g++ too, a lambda that captures by reference sees the global, whatever those around it do.
+    if (around.empty() || !copies(*around.front(), reference)) continue;
+    const bool isArray = reference.getType().getNonReferenceType()->isArrayType();
+    if ((isArray || reference.isConstexpr()) && refersToConstant(reference)) continue;
+    if (isArray) {
+      if (!reference.isConstexpr()) hideReferent(reference, edits);
+      continue;
+    }
+    for (const clang::LambdaExpr* lambda : around) {
+      if (!copies(*lambda, reference)) continue;
+      if (const clang::LambdaCapture* const written = writtenCapture(*lambda, reference.getName())) {
+        edits.push_back({written->getLocation(), Edit::Kind::after, format(" = {0}", reference.getName())});
+      } else {
         edits.push_back({lambda->getIntroducerRange().getEnd(), Edit::Kind::before,
-                         format(", {0} = {0}", reference->getName())});
-      } else if (written != lambda->explicit_capture_end() &&
-                 written->getCaptureKind() == clang::LCK_ByCopy) {
-        edits.push_back({written->getLocation(), Edit::Kind::after, format(" = {0}", reference->getName())});
+                         format(", {0} = {0}", reference.getName())});
       }
     }
   }

@@ -46,8 +46,6 @@ void addDefinitions(clang::Decl& declaration, std::vector<clang::Decl*>& definit
   if (auto* const function = llvm::dyn_cast<FunctionDecl>(&declaration)) {
     if (!function->doesThisDeclarationHaveABody() || function->isConsteval()) return;
     if (function->isInlined() && !function->isUsed() && !function->isTemplateInstantiation()) return;
-    // Clang emits an inline function only on demand, so the host's code costs nothing.
-    function->setImplicitlyInline(true);
     definitions.push_back(function);
   } else if (auto* const variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
     // Any other variable stays a declaration, and so is read from the host at each call.
@@ -119,8 +117,7 @@ class FileCode {
                                           compiler.getVirtualFileSystemPtr(), compiler.getHeaderSearchOpts(),
                                           compiler.getPreprocessorOpts(), options_, context_);
     generator_->Initialize(file_.unit->ast());
-    for (clang::Decl* definition : definitions_)
-      generator_->HandleTopLevelDecl(clang::DeclGroupRef(definition));
+    for (clang::Decl* definition : definitions_) offer(*definition);
     for (const FunctionDecl* function : wanted_) request(*function);
     generator_->HandleTranslationUnit(file_.unit->ast());
     return true;
@@ -173,6 +170,16 @@ class FileCode {
       global.setConstant(false);
       global.setLinkage(llvm::GlobalValue::ExternalLinkage);
     }
+  }
+
+  /// Clang emits an inline function only on demand, so the host's code costs nothing. The function must not
+  /// stay inline: its local types and statics have no numbers, and those of one name would be mangled alike.
+  void offer(clang::Decl& definition) {
+    auto* const function = llvm::dyn_cast<FunctionDecl>(&definition);
+    const bool pretends = function != nullptr && !function->isInlined();
+    if (pretends) function->setImplicitlyInline(true);
+    generator_->HandleTopLevelDecl(clang::DeclGroupRef(&definition));
+    if (pretends) function->setImplicitlyInline(false);
   }
 
   void request(const FunctionDecl& function) {

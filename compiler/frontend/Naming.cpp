@@ -345,8 +345,8 @@ std::optional<std::string> Naming::addressOfStaticLocal(const clang::VarDecl& va
   const clang::DeclStmt* const statement = survey_.staticLocals.lookup(&variable);
   const Mark mark = markOf(variable, addressTags_);
   const std::optional<std::string> key = mark.shape.spelling();
-  if (statement == nullptr || !key || variable.getTLSKind() != clang::VarDecl::TLS_None ||
-      variable.getType()->isReferenceType()) {
+  if (statement == nullptr || !key || variable.getIdentifier() == nullptr ||
+      variable.getTLSKind() != clang::VarDecl::TLS_None || variable.getType()->isReferenceType()) {
     return std::nullopt;
   }
   llvm::append_range(edits_, mark.edits);

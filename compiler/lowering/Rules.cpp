@@ -212,7 +212,10 @@ class Judge {
 
 std::string describe(const Objects& objects, unsigned object, Position position) {
   const Object& described = objects[object];
-  if (described.global != nullptr) return format("the global '{0}'", described.global->name);
+  if (described.global != nullptr) {
+    return described.global->name.empty() ? "a static structured binding or anonymous union"
+                                          : format("the global '{0}'", described.global->name);
+  }
   if (described.slot != nullptr && described.slot->kind != PointerSlot::Kind::self) {
     const Object& parent = objects[described.parent];
     return described.slot->name.empty()

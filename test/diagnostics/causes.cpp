@@ -26,11 +26,15 @@ struct Listed : Tally { char list[9]; }* listed;
 std::pair<int, int>* pairs;
 [[gnu::weak]] int replaceable(int x) { return x; }
 
+auto [low, high] = std::pair(1, 2);
+
 void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, std::unique_ptr<int> owned, int& one) {
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'raw' holds a raw pointer to host memory
   skel::map([raw](int x) { return raw[x]; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'owned' holds a raw pointer
   skel::map([&](int x) { return *owned + x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: not supported: reading a static structured binding or anonymous union
+  skel::map([](int x) { return low + x; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the global 'loose' holds a raw pointer
   skel::map([](int x) { return *loose + x; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this follows a pointer that may lead to host memory
