@@ -38,23 +38,17 @@ const clang::LambdaCapture* writtenCapture(const clang::LambdaExpr& lambda, llvm
   return found != lambda.explicit_capture_end() ? found : nullptr;
 }
 
-/// The `constexpr` locals whose arrays a lambda subscripts. g++ captures them, and Clang does
+/// The `constexpr` arrays and structs that a lambda reads. g++ captures them, and Clang does
 /// not.
-class SubscriptedConstants : public clang::ConstDynamicRecursiveASTVisitor {
+class ConstantAggregates : public clang::ConstDynamicRecursiveASTVisitor {
  public:
-  explicit SubscriptedConstants(const clang::LambdaExpr& lambda) : lambda_(lambda) {
+  explicit ConstantAggregates(const clang::LambdaExpr& lambda) : lambda_(lambda) {
     TraverseStmt(lambda.getBody());
-  }
-
-  bool TraverseArraySubscriptExpr(const clang::ArraySubscriptExpr* subscript) override {
-    TraverseStmt(subscript->getIdx());
-    const llvm::SaveAndRestore inArray(inArray_, true);
-    return TraverseStmt(subscript->getBase());
   }
 
   bool VisitDeclRefExpr(const clang::DeclRefExpr* reference) override {
     const auto* const variable = llvm::dyn_cast<clang::VarDecl>(reference->getDecl());
-    if (inArray_ && variable != nullptr && reference->isNonOdrUse() == clang::NOUR_Constant &&
+    if (variable != nullptr && reference->isNonOdrUse() == clang::NOUR_Constant &&
         (variable->getType()->isArrayType() || variable->getType()->isRecordType()) &&
         isDeclaredAround(*variable, lambda_) && writtenCapture(lambda_, variable->getName()) == nullptr)
       names.insert(variable->getName());
@@ -65,7 +59,6 @@ class SubscriptedConstants : public clang::ConstDynamicRecursiveASTVisitor {
 
  private:
   const clang::LambdaExpr& lambda_;
-  bool inArray_ = false;
 };
 
 /// What a template's lambda mentions that an instance need not capture: packs, which may be empty, and
@@ -121,7 +114,7 @@ void pin(const Unit& unit, const llvm::SetVector<const clang::LambdaExpr*>& inst
   Names packs;
   for (const clang::LambdaExpr* lambda : instances) {
     if (!isPattern(lambda)) names.set_union(implicitCaptures(*lambda));
-    names.set_union(SubscriptedConstants(*lambda).names);
+    names.set_union(ConstantAggregates(*lambda).names);
   }
   const clang::LambdaExpr& written = *instances.front();
   if (isPattern(&written)) {
@@ -161,7 +154,7 @@ bool copies(const clang::LambdaExpr& lambda, const clang::VarDecl& variable) {
 bool refersToConstant(const clang::VarDecl& reference) {
   const clang::APValue* const value = reference.evaluateValue();
   return value != nullptr && value->isLValue() && value->getLValueBase() &&
-         value->getLValueBase().getType().isConstant(reference.getASTContext());
+         value->getLValueBase().getType().isConstantStorage(reference.getASTContext(), true, true);
 }
 
 /// Those between a use of a local variable and its declaration, the innermost first.
@@ -180,11 +173,11 @@ std::vector<const clang::LambdaExpr*> lambdasAround(const clang::DeclRefExpr& us
   return around;
 }
 
-/// An init-capture would decay the array, so the reference is made an ordinary one instead.
+/// Makes the reference an ordinary one, by an operand that no compiler can fold.
 void hideReferent(const clang::VarDecl& reference, std::vector<Edit>& edits) {
   const clang::Expr* referent = reference.getInit()->IgnoreImplicit();
   if (const auto* const list = llvm::dyn_cast<clang::InitListExpr>(referent)) referent = list->getInit(0);
-  edits.push_back({referent->getBeginLoc(), Edit::Kind::before, "((void)reinterpret_cast<char*>(1), "});
+  edits.push_back({referent->getBeginLoc(), Edit::Kind::before, "((void)__builtin_frame_address(0), "});
   edits.push_back({referent->getEndLoc(), Edit::Kind::after, ")"});
 }
 
@@ -197,9 +190,10 @@ std::vector<Edit> copyReferencedGlobals(const Unit& unit, const Survey& survey) 
     const std::vector<const clang::LambdaExpr*> around = lambdasAround(*use, unit, survey);
     // Under g++ too, a lambda that captures by reference sees the global, whatever those around it do.
     if (around.empty() || !copies(*around.front(), reference)) continue;
-    const bool isArray = reference.getType().getNonReferenceType()->isArrayType();
-    if ((isArray || reference.isConstexpr()) && refersToConstant(reference)) continue;
-    if (isArray) {
+    if (refersToConstant(reference)) continue;
+    // An init-capture would decay an array, and drop a `const`.
+    const clang::QualType referent = reference.getType().getNonReferenceType();
+    if (referent->isArrayType() || (referent.isConstQualified() && around.front()->isMutable())) {
       if (!reference.isConstexpr()) hideReferent(reference, edits);
       continue;
     }

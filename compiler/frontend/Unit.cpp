@@ -1,11 +1,13 @@
 #include "frontend/Unit.h"
 
+#include "frontend/HostLayout.h"
 #include "frontend/Imitation.h"
 #include "frontend/Recorder.h"
 
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -31,15 +33,20 @@ class Collector : public clang::ASTConsumer {
 
 class ParseAction : public clang::ASTFrontendAction {
  public:
-  explicit ParseAction(std::vector<clang::Decl*>& declarations) : declarations_(declarations) {}
+  ParseAction(std::vector<clang::Decl*>& declarations, const Toolchain& toolchain)
+      : declarations_(declarations), toolchain_(toolchain) {}
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
                                                         llvm::StringRef /*file*/) override {
-    return std::make_unique<Collector>(declarations_);
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(imitateLayout(toolchain_));
+    consumers.push_back(std::make_unique<Collector>(declarations_));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 
  private:
   std::vector<clang::Decl*>& declarations_;
+  const Toolchain& toolchain_;
 };
 
 class IncludeReporter : public clang::PPCallbacks {
@@ -126,7 +133,7 @@ bool Unit::read(const std::optional<std::string>& text) {
   clang::CompilerInstance& compiler = *compiler_;
   compiler.createVirtualFileSystem(files);
   compiler.createDiagnostics();
-  action_ = std::make_unique<ParseAction>(declarations_);
+  action_ = std::make_unique<ParseAction>(declarations_, source_.toolchain);
   if (!compiler.createTarget() || !action_->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) {
     return false;
   }

@@ -79,10 +79,21 @@ template <class T> void constantArrays(T offset) {
   expectSame([=](Index i) { return filter.taps[i % 2] + offset + grid[0][i % 2]; });
   expectSame([=](auto i) { return [&] { return row[i % 3] + offset; }(); });
   expectSame([&](Index i) { return std::array<Index, filter.size + grid[0][0]>{i}.size() + i; });
+  expectSame([=](Index i) { return i * filter.size + offset; });
+  expectSame([&](Index i) {
+    T sum = offset;
+    for (const int tap : filter.taps) sum += tap * T(i);
+    for (const T value : row) sum += value;
+    return sum;
+  });
 }
 
 int global = 0;
 int globals[2];
+constexpr Pair fixedPair{5, 6};
+
+int constness(int& /*value*/) { return 1; }
+int constness(const int& /*value*/) { return 2; }
 
 /// The sum over the indices 0 and 1, after the globals have changed from 1 to 100.
 template <class F> int afterChange(F f) {
@@ -102,6 +113,11 @@ void referencesToGlobals() {
   expect(afterChange([=](Index i) { return array[i]; }) == 2);
   expect(afterChange([&](Index i) { return array[i] + plain; }) == 400);
   expect(afterChange([=](Index) { return [&] { return plain; }(); }) == 200);
+
+  const int& view = global;
+  expect(afterChange([=](Index) mutable { return constness(view) * view; }) == 4);
+  const Pair& pair = fixedPair;
+  expect(afterChange([=](Index) { return pair.second; }) == 12);
 }
 
 int main(int argc, char** /*argv*/) {
