@@ -22,6 +22,7 @@ struct Symbol {
     typeErased,
     allocating,
     weak,
+    inimitableLayout,
     subscript,
     spanData,
     failedCheck

@@ -1,5 +1,6 @@
 #include "frontend/Codegen.h"
 
+#include "frontend/HostLayout.h"
 #include "frontend/HostTypes.h"
 
 #include <clang/AST/ASTContext.h>
@@ -73,6 +74,7 @@ Symbol::Role roleOf(const FunctionDecl& function) {
   using Role = Symbol::Role;
   if (takesSite(&function)) return Role::skeleton;
   if (constructsAllocatingType(function)) return Role::allocating;
+  if (usesInimitableLayout(function)) return Role::inimitableLayout;
   const auto* const owner = llvm::dyn_cast<clang::CXXRecordDecl>(function.getDeclContext());
   if ((isNamed(owner, "std", "vector") || isNamed(owner, "std", "span")) &&
       function.getReturnType()->isReferenceType() &&

@@ -23,10 +23,12 @@ template struct PlainOldDataSetter<&clang::CXXRecordDecl::data>;
 constexpr int abiOfGcc12 = 1017;
 constexpr int abiOfGcc16 = 1021;
 
-const clang::CXXRecordDecl* classOf(const clang::FieldDecl& field) {
-  const clang::CXXRecordDecl* const type = field.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
-  return type != nullptr ? type->getDefinition() : nullptr;
+const clang::CXXRecordDecl* classOf(clang::QualType type) {
+  const clang::CXXRecordDecl* const record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  return record != nullptr ? record->getDefinition() : nullptr;
 }
+
+const clang::CXXRecordDecl* classOf(const clang::FieldDecl& field) { return classOf(field.getType()); }
 
 bool hasPlainType(const clang::FieldDecl& field) {
   return !field.getType()->isReferenceType() && (classOf(field) == nullptr || classOf(field)->isPOD());
@@ -35,6 +37,77 @@ bool hasPlainType(const clang::FieldDecl& field) {
 bool canBePacked(const clang::FieldDecl* field) {
   return hasPlainType(*field) ||
          (classOf(*field) != nullptr && classOf(*field)->hasAttr<clang::PackedAttr>());
+}
+
+using Classes = llvm::SmallPtrSet<const clang::CXXRecordDecl*, 16>;
+
+/// Adds the class of an object, and those of all its bases and members.
+void addClassesIn(clang::QualType type, Classes& classes) {
+  const clang::CXXRecordDecl* const record = classOf(type);
+  if (record == nullptr || !classes.insert(record).second) return;
+  for (const clang::CXXBaseSpecifier& base : record->bases()) addClassesIn(base.getType(), classes);
+  for (const clang::FieldDecl* field : record->fields()) addClassesIn(field->getType(), classes);
+}
+
+/// Two empty objects of one class cannot share an address, so the later part may have to move.
+bool repeatsEmptyBase(const clang::CXXRecordDecl& record) {
+  Classes inBases;
+  const auto repeats = [&](clang::QualType part) {
+    Classes inPart;
+    addClassesIn(part, inPart);
+    return llvm::any_of(inPart,
+                        [&](const auto* inner) { return inner->isEmpty() && inBases.contains(inner); });
+  };
+  for (const clang::CXXBaseSpecifier& base : record.bases()) {
+    if (repeats(base.getType())) return true;
+    addClassesIn(base.getType(), inBases);
+  }
+  return llvm::any_of(record.fields(),
+                      [&](const clang::FieldDecl* field) { return repeats(field->getType()); });
+}
+
+/// g++ has rules of its own for parts that may overlap, in a packed class and after a bit-field.
+bool isInimitable(const clang::CXXRecordDecl& record) {
+  const bool isPacked =
+      record.hasAttr<clang::PackedAttr>() || record.hasAttr<clang::MaxFieldAlignmentAttr>() ||
+      llvm::any_of(record.fields(),
+                   [](const clang::FieldDecl* field) { return field->hasAttr<clang::PackedAttr>(); });
+  bool followsBitField = false;
+  for (const clang::FieldDecl* field : record.fields()) {
+    if (field->isPotentiallyOverlapping() && (isPacked || followsBitField)) return true;
+    followsBitField = field->isBitField();
+  }
+  return isPacked && repeatsEmptyBase(record);
+}
+
+constexpr llvm::StringLiteral inimitableMark = "skel.inimitable";
+
+bool isMarked(const clang::CXXRecordDecl* record) {
+  return llvm::any_of(record->specific_attrs<clang::AnnotateAttr>(), [](const clang::AnnotateAttr* mark) {
+    return mark->getAnnotation() == inimitableMark;
+  });
+}
+
+void addClassesBehind(clang::QualType type, Classes& classes) {
+  if (!type.isNull()) addClassesIn({type.getNonReferenceType()->getPointeeOrArrayElementType(), 0}, classes);
+}
+
+void addClassesUsed(const clang::Stmt* code, Classes& classes) {
+  if (code == nullptr) return;
+  if (const auto* const value = llvm::dyn_cast<clang::Expr>(code))
+    addClassesBehind(value->getType(), classes);
+  if (const auto* const size = llvm::dyn_cast<clang::UnaryExprOrTypeTraitExpr>(code))
+    addClassesBehind(size->getTypeOfArgument(), classes);
+  if (const auto* const offset = llvm::dyn_cast<clang::OffsetOfExpr>(code))
+    addClassesBehind(offset->getTypeSourceInfo()->getType(), classes);
+  for (const clang::Stmt* child : code->children()) addClassesUsed(child, classes);
+}
+
+/// Clang checks an `alignas` against the class's layout, and so would settle that before a trailing `packed`
+/// has been corrected. GNU's attribute aligns alike, without the check.
+void postponeLayout(const clang::CXXRecordDecl& record) {
+  for (clang::AlignedAttr* aligned : record.specific_attrs<clang::AlignedAttr>())
+    aligned->setAttributeSpellingListIndex(clang::AlignedAttr::GNU_aligned);
 }
 
 class GnuLayout final : public clang::ASTConsumer, public clang::ASTMutationListener {
@@ -47,9 +120,11 @@ class GnuLayout final : public clang::ASTConsumer, public clang::ASTMutationList
   /// follow the closing brace.
   void HandleTagDeclDefinition(clang::TagDecl* tag) override {
     auto* const record = llvm::dyn_cast<clang::CXXRecordDecl>(tag);
-    if (record == nullptr || record->isDependentContext() || !record->hasAttr<clang::PackedAttr>() ||
-        llvm::all_of(record->fields(), canBePacked))
-      return;
+    if (record == nullptr || record->isDependentContext()) return;
+    if (isInimitable(*record))
+      record->addAttr(
+          clang::AnnotateAttr::CreateImplicit(record->getASTContext(), inimitableMark, nullptr, 0));
+    if (!record->hasAttr<clang::PackedAttr>() || llvm::all_of(record->fields(), canBePacked)) return;
     record->dropAttr<clang::PackedAttr>();
     for (clang::FieldDecl* field : record->fields()) {
       if (canBePacked(field)) field->addAttr(clang::PackedAttr::CreateImplicit(record->getASTContext()));
@@ -60,6 +135,7 @@ class GnuLayout final : public clang::ASTConsumer, public clang::ASTMutationList
   void CompletedTagDefinition(const clang::TagDecl* tag) override {
     const auto* const record = llvm::dyn_cast<clang::CXXRecordDecl>(tag);
     if (record == nullptr || record->isLambda() || record->isDependentContext()) return;
+    if (!llvm::all_of(record->fields(), canBePacked)) postponeLayout(*record);
     setPlainOldData(*record, record->getNumBases() == 0 && !record->isPolymorphic() &&
                                  llvm::all_of(record->decls(), [&](const clang::Decl* member) {
                                    return keepsPlain(*member);
@@ -98,6 +174,17 @@ std::unique_ptr<clang::ASTConsumer> imitateLayout(const Toolchain& toolchain) {
   }
   if (abi == 0) return std::make_unique<clang::ASTConsumer>();
   return std::make_unique<GnuLayout>(abi);
+}
+
+bool usesInimitableLayout(const clang::FunctionDecl& function) {
+  Classes classes;
+  const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
+  if (method != nullptr && method->isImplicitObjectMemberFunction())
+    addClassesBehind(method->getThisType(), classes);
+  for (const clang::ParmVarDecl* parameter : function.parameters())
+    addClassesBehind(parameter->getType(), classes);
+  addClassesUsed(function.getBody(), classes);
+  return llvm::any_of(classes, isMarked);
 }
 
 }  // namespace skelc

@@ -8,11 +8,15 @@
 
 namespace clang {
 class ASTConsumer;
-}
+class FunctionDecl;
+}  // namespace clang
 
 namespace skelc {
 
 /// A consumer for the parse. It does nothing unless the host compiler is g++.
 std::unique_ptr<clang::ASTConsumer> imitateLayout(const Toolchain& toolchain);
+
+/// Whether the function's own code uses one of the rare classes that Clang cannot lay out as g++ does.
+bool usesInimitableLayout(const clang::FunctionDecl& function);
 
 }  // namespace skelc

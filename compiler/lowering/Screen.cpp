@@ -204,6 +204,10 @@ void Screen::screenCall(CallBase& call) {
   } else if (role == Symbol::Role::weak) {
     refuse({Fault::limit, format("the weak function '{0}', which the linker may replace", symbol->name),
             "call one that is not weak"});
+  } else if (role == Symbol::Role::inimitableLayout) {
+    refuse({Fault::limit, "a class that g++ and Clang may lay out differently",
+            "keep [[no_unique_address]] out of packed classes and away from bit-fields, and give a packed "
+            "class's empty base no second use in it"});
   } else if (role == Symbol::Role::cpuIntrinsic || callee.isTargetIntrinsic()) {
     refuse(intrinsicCause());
   } else if (callee.getIntrinsicID() == llvm::Intrinsic::vastart) {
