@@ -132,7 +132,8 @@ std::vector<double> repeat(const std::function<void()>& work, double seconds, st
 void Timer::measure(const std::function<void()>& work) {
   work();
   repeat(work, warmUpSeconds_, 2);
-  std::vector<double> times = repeat(work, 0.02, 51);
+  // A card at its power limit swings its clock, so a short look would catch one phase of that.
+  std::vector<double> times = repeat(work, 2 * warmUpSeconds_, 51);
   std::ranges::sort(times);
   seconds_ = times[times.size() / 2];
 }
