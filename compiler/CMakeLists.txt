@@ -27,28 +27,33 @@ if(NOT SKEL_LLVM_LIBRARY OR NOT SKEL_CLANG_LIBRARY OR NOT EXISTS ${llvm_included
 endif()
 set(SKEL_LLVM_TOOLS_DIR ${llvm_bindir} PARENT_SCOPE)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(skelc ${sources})
-add_executable(Skel::skelc ALIAS skelc)
+# The library holds all of the compiler. The executable only calls it, so other tools and tests can too.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/formulas/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/driver/Main\\.cpp$")
+add_library(skel_compiler STATIC ${sources})
 # Reading Clang's headers is most of the cost of a file, so each folder is compiled as one.
-set_target_properties(skelc PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_target_properties(skel_compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(GET folder FILENAME folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-target_include_directories(skelc PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(skelc SYSTEM PRIVATE ${llvm_includedir})
-target_compile_definitions(skelc PRIVATE
+target_include_directories(skel_compiler PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(skel_compiler SYSTEM PUBLIC ${llvm_includedir})
+target_compile_definitions(skel_compiler PRIVATE
   SKELC_VERSION="${PROJECT_VERSION}" SKELC_CLANG_RESOURCE_DIR="${clang_resource_dir}"
   "SKELC_MPI_LIBRARIES=\"$<JOIN:${SKEL_MPI_LIBRARIES},:>\"")
 # skelc spends its time inside Clang's library, so more optimisation would only slow the build.
-target_compile_options(skelc PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_compile_options(skel_compiler PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # g++ 12 sees a null `this` in Clang's headers where there is none.
-target_compile_options(skelc PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
-target_link_libraries(skelc PRIVATE ${SKEL_CLANG_LIBRARY} ${SKEL_LLVM_LIBRARY} Threads::Threads)
+target_compile_options(skel_compiler PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)
+target_link_libraries(skel_compiler PUBLIC ${SKEL_CLANG_LIBRARY} ${SKEL_LLVM_LIBRARY} Threads::Threads)
+
+add_executable(skelc driver/Main.cpp)
+add_executable(Skel::skelc ALIAS skelc)
+target_link_libraries(skelc PRIVATE skel_compiler)
 # A linker with a sysroot of its own, as in conda, does not find the libraries that LLVM needs.
-target_link_options(skelc PRIVATE LINKER:--allow-shlib-undefined)
+target_link_options(skel_compiler INTERFACE LINKER:--allow-shlib-undefined)
 # The generator expression keeps multi-config generators from adding a folder.
 set_target_properties(skelc PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin> INSTALL_RPATH_USE_LINK_PATH ON)

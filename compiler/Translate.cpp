@@ -1,16 +1,47 @@
-// The passes, in order.
+// The steps of a translation, in order.
 #include "Translate.h"
 
+#include "calls/CallSites.h"
 #include "emit/Assemble.h"
-#include "frontend/CallSites.h"
-#include "frontend/CaptureLists.h"
-#include "frontend/Splice.h"
+#include "lowering/Passes.h"
+#include "plan/Print.h"
+#include "rewrite/CaptureLists.h"
+#include "rewrite/Splice.h"
 
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 
+#include <array>
+
 namespace skelc {
 namespace {
+
+constexpr llvm::StringLiteral findCallsStep = "find-calls";
+constexpr llvm::StringLiteral findGroupsStep = "find-groups";
+constexpr llvm::StringLiteral planFusionStep = "plan-fusion";
+
+/// Each entry goes through these passes, which lowering/Passes.h describes.
+constexpr std::array entryPasses = {
+    Pass{"flatten", passes::flatten, Pass::Shows::ir},
+    Pass{"unroll-loops", passes::unrollLoops, Pass::Shows::pointsTo},
+    Pass{"inline-container-users", passes::inlineContainerUsers, Pass::Shows::pointsTo},
+    Pass{"bind-arrays", passes::bindArrays, Pass::Shows::pointsTo},
+    Pass{"store-choices", passes::storeChoices, Pass::Shows::pointsTo},
+    Pass{"split-updates", passes::splitUpdates, Pass::Shows::pointsTo},
+    Pass{"make-atomic", passes::makeAtomic, Pass::Shows::pointsTo},
+    Pass{"gather-sums", passes::gatherSums, Pass::Shows::pointsTo},
+    Pass{"classify-uses", passes::classifyUses, Pass::Shows::uses},
+    Pass{"remove-marks", passes::removeMarks, Pass::Shows::uses},
+    Pass{"check-rules", passes::checkRules, Pass::Shows::uses},
+    Pass{"guard-bounds", passes::guardBounds, Pass::Shows::uses},
+    Pass{"batch-loads", passes::batchLoads, Pass::Shows::uses},
+    Pass{"batch-window-loops", passes::batchWindowLoops, Pass::Shows::uses},
+    Pass{"order-stores", passes::orderStores, Pass::Shows::uses},
+    Pass{"split-switches", passes::splitSwitches, Pass::Shows::uses},
+    Pass{"lay-out-arguments", passes::layOutArguments, Pass::Shows::argBlock},
+    Pass{"compare-objects", passes::compareObjects, Pass::Shows::argBlock},
+    Pass{"contract", passes::contract, Pass::Shows::argBlock},
+};
 
 std::optional<File> readFile(const Source& source, const std::optional<std::string>& text, bool isLibrary,
                              std::set<std::string>& dependencies, Diagnostics& diagnostics) {
@@ -51,18 +82,28 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
   const std::size_t count = request.sources.size();
   const bool contracts = llvm::all_of(llvm::ArrayRef(files).take_front(count),
                                       [](const File& file) { return file.unit->allowsContraction(); });
-  Lowering lowering(*code.module, code.symbols, tracer, contracts, request.check);
+  Lowering lowering(*code.module, code.symbols, tracer, entryPasses,
+                    {.contracts = contracts, .checks = request.check}, request.printer);
   Addresses addresses(files, count, code.symbols);
 
   std::vector<FileParts> parts(count);
   std::vector<const clang::CXXRecordDecl*> closures;
   std::vector<std::pair<Note, std::vector<Note>>> remarks;
   for (std::size_t unit = 0; unit < count; ++unit) {
-    Programs programs(files[unit], lowering, code, addresses, unit, diagnostics);
+    const File& file = files[unit];
+    const std::string& path = file.unit->source().path;
+    request.printer.after(findCallsStep, path, [&](llvm::raw_ostream& out) { print(file.sites, out); });
+    Programs programs(file, lowering, code, addresses, unit, diagnostics);
+    programs.compileCalls();
     // Under --check, an operator is tried on the host, on elements that must exist by then.
-    const bool fuses = request.fuse && !request.check;
-    parts[unit].generated = programs.write(
-        fuses ? findGroups(*files[unit].unit, files[unit].survey, files[unit].sites) : Groups{});
+    const Groups groups =
+        request.fuse && !request.check ? findGroups(*file.unit, file.survey, file.sites) : Groups{};
+    request.printer.after(findGroupsStep, path,
+                          [&](llvm::raw_ostream& out) { print(groups, file.sites, out); });
+    programs.fuse(groups, [&](const FusionPlan& plan) {
+      request.printer.after(planFusionStep, path, [&](llvm::raw_ostream& out) { print(plan, out); });
+    });
+    parts[unit].generated = programs.finish();
     llvm::append_range(closures, programs.closures());
     llvm::append_range(remarks, programs.remarks());
   }
@@ -93,6 +134,13 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
 }
 
 }  // namespace
+
+std::vector<llvm::StringRef> printableSteps() {
+  std::vector<llvm::StringRef> steps = {findCallsStep};
+  for (const Pass& pass : entryPasses) steps.push_back(pass.name);
+  steps.insert(steps.end(), {findGroupsStep, planFusionStep});
+  return steps;
+}
 
 std::optional<std::vector<Translation>> translate(const Request& request) {
   std::vector<Source> sources = request.sources;

@@ -1,63 +1,14 @@
 // The seam between the driver, which knows command lines and files, and the translator, which knows C++.
 #pragma once
 
-#include <llvm/Support/FileSystem/UniqueID.h>
-
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
+#include "model/Request.h"
 
 namespace skelc {
 
-enum class Target : std::uint8_t { cuda, cpu };
+/// Returns the names that --print-after accepts, in the order in which the steps run.
+std::vector<llvm::StringRef> printableSteps();
 
-/// What the host compiler starts a source with.
-struct Toolchain {
-  /// Each as it follows `#define`.
-  std::vector<std::string> macros;
-
-  struct Folder {
-    std::string path;
-    /// It comes from CPATH or the like.
-    bool isUsers = false;
-  };
-  /// Those that it searches without a flag, in order.
-  std::vector<Folder> includeFolders;
-};
-
-struct Source {
-  std::string path;
-  /// The working directory of its compile command.
-  std::string directory;
-  /// Compiler flags only: no compiler name, input, -c, -o or -M*. The driver has added -std=c++20 unless a
-  /// newer one is given, and -isystem for the skel headers.
-  std::vector<std::string> flags;
-  Toolchain toolchain;
-  /// Told of each included file as it is found, since the parse may then fail or crash.
-  std::function<void(llvm::sys::fs::UniqueID)> onInclude;
-};
-
-struct Request {
-  /// Translated together; they may call into each other.
-  std::vector<Source> sources;
-  /// Read only for the bodies of functions.
-  std::vector<Source> libraries;
-  Target target = Target::cuda;
-  bool report = false;
-  bool check = false;
-  bool fuse = true;
-};
-
-struct Translation {
-  std::string text;
-  /// Absolute paths of all files read.
-  std::vector<std::string> dependencies;
-  bool hasKernels = false;
-};
-
-/// One for each source, or nothing after printing diagnostics.
+/// Returns one translation for each source, or nothing after printing diagnostics.
 std::optional<std::vector<Translation>> translate(const Request& request);
 
 }  // namespace skelc

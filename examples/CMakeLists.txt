@@ -13,7 +13,7 @@ function(skel_application name)
   target_compile_options(${name}_plain PRIVATE -O0)
 endfunction()
 
-foreach(application IN ITEMS conjugate_gradients heat mandelbrot matrix_product nbody osem sobel)
+foreach(application IN ITEMS conjugate_gradients heat hydro mandelbrot matrix_product nbody osem sobel wave)
   skel_application(${application})
 endforeach()
 

@@ -17,7 +17,7 @@
 namespace {
 
 constexpr const char* usage = R"(usage: pearson FILE [X Y] [--decimal=point|comma] [--skip=LINES]
-  FILE       a table with commas, semicolons, tabs or spaces between its fields; - is standard input
+  FILE       a UTF-8 table with commas, semicolons, tabs or spaces between its fields; - is standard input
   X Y        two columns, by name or by number from 1; needed if there are more than two
   --decimal  whether 1.234 or 1,234 is the number near one, where the file does not show it
   --skip     lines to ignore at the top)";
@@ -79,6 +79,7 @@ table::Request parseArguments(std::span<char*> arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  std::ios::sync_with_stdio(false);  // Otherwise standard input is read one byte at a time.
   if (argc == 2 && argv[1] == std::string_view("--help")) {
     std::cout << usage << '\n';
     return 0;

@@ -5,7 +5,7 @@ function(skel_runtime_objects name)
   target_compile_definitions(${name} PUBLIC SKEL_TRANSLATED)
   # A parent project with no build type would get a slow runtime.
   target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O2>)
-  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC skel_headers Threads::Threads)
 endfunction()
 
@@ -18,57 +18,30 @@ function(skel_runtime_library kind gpu_objects)
 endfunction()
 
 skel_runtime_objects(skel_core_objects
-  backend.cpp
-  backends/host.cpp
-  bound_container.cpp
-  call_locks.cpp
-  coherence.cpp
-  cores.cpp
-  devices.cpp
-  entry_points.cpp
-  execution.cpp
-  extents.cpp
-  farm.cpp
-  fusion.cpp
-  fusion_match.cpp
-  interval_set.cpp
-  machine.cpp
-  machine_moves.cpp
-  machine_process.cpp
-  memory_pool.cpp
-  memory_pressure.cpp
-  merge_plan.cpp
-  merger.cpp
-  partition.cpp
-  placement.cpp
-  plan.cpp
-  profiling/bounces.cpp
-  profiling/profile.cpp
-  profiling/recorder.cpp
-  profiling/trace_file.cpp
-  scan_relay.cpp
-  settings.cpp
-  stopwatch.cpp
-  streaming/lane.cpp
-  streaming/streamed_call.cpp
-  team.cpp
-  tuning/learner.cpp
-  tuning/tuner.cpp
-  uncached_stores.cpp
-  windows.cpp)
+  ../formulas/collisions.cpp ../formulas/evaluation.cpp ../formulas/values.cpp
+  api/effects.cpp api/entry_points.cpp api/farm.cpp api/fusion_match.cpp api/runtime.cpp api/waiting_calls.cpp
+  execution/call_data.cpp execution/call_locks.cpp execution/chunk_footprints.cpp execution/execute.cpp
+  execution/inspector.cpp execution/lane.cpp
+  execution/resident_call.cpp execution/streamed_call.cpp execution/tuner.cpp
+  memory/allocations.cpp memory/bound_container.cpp memory/eviction.cpp memory/extremes.cpp
+  memory/guarded_copy.cpp memory/host_access.cpp
+  memory/host_watch.cpp memory/merger.cpp memory/placement.cpp memory/registry.cpp
+  machine/machine.cpp machine/mover.cpp
+  backends/host.cpp backends/open_devices.cpp backends/scan_relay.cpp
+  profiling/bounces.cpp profiling/profile.cpp profiling/profiler.cpp profiling/trace_file.cpp
+  device/backend.cpp device/copy_fence.cpp device/memory_pool.cpp device/settings.cpp device/stopwatch.cpp
+  plan/call_formula.cpp plan/coherence.cpp plan/footprint.cpp plan/gather_plan.cpp plan/layout.cpp plan/learner.cpp
+  plan/merge_plan.cpp plan/operands.cpp plan/partition.cpp plan/plan.cpp plan/rivals.cpp plan/schedule.cpp
+  support/control_groups.cpp support/host_limits.cpp support/interval_set.cpp support/thread_pool.cpp
+  support/uncached_stores.cpp)
 
 skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)
 skel_runtime_library(cpu skel_no_gpu_objects)
 
 if(CUDAToolkit_FOUND)
   skel_runtime_objects(skel_cuda_objects
-    backends/cuda/context.cpp
-    backends/cuda/driver.cpp
-    backends/cuda/event_stopwatch.cpp
-    backends/cuda/gpu.cpp
-    backends/cuda/nvtx.cpp
-    backends/cuda/queue.cpp
-    backends/cuda/staging.cpp
+    backends/cuda/context.cpp backends/cuda/driver.cpp backends/cuda/event_stopwatch.cpp backends/cuda/gpu.cpp
+    backends/cuda/nvtx.cpp backends/cuda/peers.cpp backends/cuda/queue.cpp backends/cuda/staging.cpp
     backends/cuda/stream.cpp)
   target_include_directories(skel_cuda_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(skel_cuda_objects PUBLIC ${CMAKE_DL_LIBS})
@@ -77,25 +50,25 @@ if(CUDAToolkit_FOUND)
   set_target_properties(skel_cuda PROPERTIES SKEL_CUDA_VERSION ${CUDAToolkit_VERSION} EXPORT_PROPERTIES SKEL_CUDA_VERSION)
 endif()
 
-# Goes before skel_cpu or skel_cuda on the link line.
-if(SKEL_MPI_LIBRARIES)
-  add_library(skel_mpi STATIC
-    backends/mpi/exchange.cpp
-    backends/mpi/job.cpp
-    backends/mpi/launch.cpp
-    backends/mpi/node.cpp
-    backends/mpi/remote_device.cpp
-    backends/mpi/server.cpp
-    backends/mpi/transfers.cpp
-    backends/mpi/wire.cpp)
-  add_library(Skel::mpi ALIAS skel_mpi)
-  set_target_properties(skel_mpi PROPERTIES
-    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib EXPORT_NAME mpi POSITION_INDEPENDENT_CODE ON)
-  target_compile_definitions(skel_mpi PRIVATE SKEL_TRANSLATED OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  target_compile_options(skel_mpi PRIVATE $<$<CONFIG:>:-O2>)
-  target_include_directories(skel_mpi PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_include_directories(skel_mpi SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+# Goes before skel_cpu or skel_cuda on the link line. The tests build a second one, for another MPI.
+function(skel_mpi_library name include_dirs libraries)
+  set(sources
+    cuda_awareness.cpp exchange.cpp gpu_shares.cpp launch.cpp launcher.cpp node.cpp
+    remote_device.cpp server.cpp session.cpp transfers.cpp wire.cpp)
+  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/mpi/)
+  add_library(${name} STATIC ${sources})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_definitions(${name} PRIVATE SKEL_TRANSLATED OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O2>)
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR} ${PROJECT_SOURCE_DIR})
+  target_include_directories(${name} SYSTEM PRIVATE ${include_dirs})
   # By their paths, as the archive suits only the MPI that it was compiled for.
-  target_link_libraries(skel_mpi PRIVATE skel_headers ${SKEL_MPI_LIBRARIES} ${CMAKE_DL_LIBS})
-  target_link_options(skel_mpi INTERFACE LINKER:--undefined=skelStartMpi)
+  target_link_libraries(${name} PRIVATE skel_headers ${libraries} ${CMAKE_DL_LIBS})
+  target_link_options(${name} INTERFACE LINKER:--undefined=skelStartMpi)
+endfunction()
+
+if(SKEL_MPI_LIBRARIES)
+  skel_mpi_library(skel_mpi "${MPI_C_INCLUDE_DIRS}" "${SKEL_MPI_LIBRARIES}")
+  add_library(Skel::mpi ALIAS skel_mpi)
+  set_target_properties(skel_mpi PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib EXPORT_NAME mpi)
 endif()

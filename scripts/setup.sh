@@ -18,15 +18,41 @@ die() {
 
 has_program() { command -v "$1" >/dev/null; }
 
-has_header() { c++ -x c++ -E - <<<"#include <$1>" &>/dev/null; }
+# builds COMPILER SUFFIX TEXT [FLAG...]: whether the compiler turns the text into a program.
+builds() {
+  local folder status=0
+  folder=$(mktemp -d)
+  echo "$3" >"$folder/probe.$2"
+  "$1" "$folder/probe.$2" "${@:4}" -o "$folder/probe" || status=1
+  rm -rf "$folder"
+  return "$status"
+}
 
-# has_llvm_file bindir|includedir|libdir NAME
-has_llvm_file() {
-  local config
+has_header() { c++ -std=c++20 -x c++ -E - <<<"#include <$1>"; }
+
+# has_library HEADER NAME: the header alone proves nothing, as Debian often ships it in another package.
+has_library() { has_header "$1" && builds c++ cpp 'int main() {}' "-l$2"; }
+
+# has_mpi WRAPPER: Debian ships mpicc with the launcher, and the header and library apart from both.
+has_mpi() { builds "$1" c $'#include <mpi.h>\nint main(void) { return MPI_Finalize(); }'; }
+
+# has_python_module NAME: CMake too takes any python3 on the PATH that has it.
+has_python_module() {
+  local python
+  while read -r python; do
+    if "$python" -c "import $1"; then return 0; fi
+  done < <(type -aP python3)
+  return 1
+}
+
+# has_llvm_files bindir|includedir|libdir NAME...
+has_llvm_files() {
+  local config folder name
   for config in "llvm-config-$llvm" llvm-config; do
     if has_program "$config" && [[ $("$config" --version) == "$llvm".* ]]; then
-      [[ -e $("$config" "--$1")/$2 ]]
-      return
+      folder=$("$config" "--$1")
+      for name in "${@:2}"; do [[ -e $folder/$name ]] || return 1; done
+      return 0
     fi
   done
   return 1
@@ -34,18 +60,20 @@ has_llvm_file() {
 
 missing=()
 
-# want PACKAGE TEST...: notes the Debian package as missing unless the test passes.
-want() { "${@:2}" || missing+=("$1"); }
+# want PACKAGE TEST...: notes the Debian package as missing unless the test passes, and hides the test's output.
+want() { "${@:2}" &>/dev/null || missing+=("$1"); }
 
 want_build_tools() {
-  want g++ has_program c++
+  want gcc builds cc c 'int main(void) { return 0; }'
+  want g++ builds c++ cpp $'#include <version>\nint main() {}'
   want cmake has_program cmake
   want ninja-build has_program ninja
   want ccache has_program ccache
-  want "llvm-$llvm-dev" has_llvm_file includedir llvm/Support/Error.h
-  want "libclang-$llvm-dev" has_llvm_file includedir clang/AST/AST.h
-  want "libclang-cpp$llvm-dev" has_llvm_file libdir libclang-cpp.so
-  want "clang-$llvm" has_llvm_file bindir clang++
+  want "llvm-$llvm-dev" has_llvm_files includedir llvm/Support/Error.h
+  want "libclang-common-$llvm-dev" has_llvm_files libdir "clang/$llvm/include/stddef.h"
+  want "libclang-$llvm-dev" has_llvm_files includedir clang/AST/AST.h
+  want "libclang-cpp$llvm-dev" has_llvm_files libdir libclang-cpp.so
+  want "clang-$llvm" has_llvm_files bindir clang++
 }
 
 install_missing() {

@@ -4,9 +4,11 @@ Substitutions: %skelc, %cxx and %nvcc are the tools, and %include is the folder 
 %check-program builds and runs a self-checking program; %check-on-fibers runs its CUDA kernels on the host.
 Both are in %support.
 LLVM's FileCheck, not, count and split-file are on the PATH.
-Features: nvcc (the cuda target can be built), gpu (it can also run on a GPU) and mpi (%mpirun starts ranks).
+Features: x86, nvcc (the cuda target can be built), gpu (it can also run on a GPU) and mpi (%mpirun starts ranks).
+%with-mpi stands for `--mpi --`. With `--param mpich`, it and %mpirun use MPICH, whose launcher is the feature hydra.
 """
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -15,6 +17,7 @@ from pathlib import Path
 import lit.formats
 
 config = globals()["config"]
+lit_config = globals()["lit_config"]
 HERE = Path(__file__).resolve().parent
 SUITES = {"driver", "compiler", "diagnostics", "programs"}
 
@@ -45,15 +48,30 @@ for name, path in {
 }.items():
     config.substitutions.append((name, shlex.quote(path)))
 
+if platform.machine() == "x86_64":
+    config.available_features.add("x86")
+
 if config.nvcc:
     config.environment["CUDACXX"] = shlex.quote(config.nvcc)
     config.available_features.add("nvcc")
+    if b"sm_120" in subprocess.run([config.nvcc, "--list-gpu-code"], capture_output=True, check=False).stdout:
+        config.available_features.add("nvcc-120")
     if has_gpu():
         config.available_features.add("gpu")
         config.environment["SKEL_TEST_GPU"] = "1"
 
+with_mpi = ["--mpi", "--"]
+if "mpich" in lit_config.params:
+    config.mpirun = config.mpich_mpirun
+    archive = os.path.join(config.skel_binary_dir, "test", "mpi", "libskel_mpich.a")
+    with_mpi = ["--", "-Wl,--undefined=skelStartMpi", archive, config.mpich_library]
+    config.test_exec_root = os.path.join(config.test_exec_root, "mpich")
+
 if config.mpirun:
+    config.substitutions.append(("%with-mpi", shlex.join(with_mpi)))
     config.available_features.add("mpi")
+    if b"HYDRA" in subprocess.run([config.mpirun, "--version"], capture_output=True, check=False).stdout:
+        config.available_features.add("hydra")
     # A deadlocked mpirun ignores SIGTERM.
     config.substitutions.append(("%mpirun", f"timeout --kill-after=10 120 {shlex.quote(config.mpirun)}"))
     config.environment |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",

@@ -4,6 +4,7 @@
 #include "driver/Builder.h"
 #include "driver/Crashes.h"
 #include "driver/Cuda.h"
+#include "driver/Dialects.h"
 #include "driver/Failure.h"
 #include "driver/HostCompiler.h"
 #include "driver/Outputs.h"
@@ -91,6 +92,7 @@ class Run {
     request.report = options_.report;
     request.check = options_.check;
     request.fuse = options_.fuse;
+    request.printer = DebugPrinter(options_.printAfter);
     if (llvm::Error error = addSources(request.sources, units)) return error;
     for (const std::string& manifest : options_.libraryManifests) {
       // Static libraries may link each other in a circle.
@@ -138,6 +140,8 @@ class Run {
       append(hostFlags, unit.flags.forToolchainProbe());
       auto toolchain = probe_.describe(unit.compiler, hostFlags);
       if (!toolchain) return toolchain.takeError();
+      if (llvm::Error error = refuseDialects(unit.compiler, unit.flags.lostOnParser())) return error;
+      toolchain->hasUnsignedBitFields = unit.flags.hasUnsignedBitFields();
       append(flags, unit.flags.forParser());
       append(flags, installation_.includeFlags());
       sources.push_back({unit.path, unit.directory, std::move(flags), std::move(*toolchain),

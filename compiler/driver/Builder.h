@@ -12,7 +12,7 @@
 
 namespace skelc {
 
-/// Goes before the user's flags, where the last -O wins.
+/// This goes before the user's flags, so that any -O among them wins.
 inline constexpr const char* defaultOptimisation = "-O3";
 
 class Builder {
@@ -38,10 +38,10 @@ class Builder {
 
   const Options* options_;
   const Installation* installation_;
-  /// Those of the command line.
+  /// These are the compiler flags that follow "--".
   Flags flags_;
   Words hostCompiler_;
-  /// With the architectures. Empty where nothing needs CUDA.
+  /// This starts each nvcc command and names the architectures. It is empty if nothing needs CUDA.
   Words nvcc_;
   Words libraries_;
 };

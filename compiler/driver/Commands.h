@@ -12,23 +12,23 @@
 namespace skelc {
 
 struct Command {
-  /// Such as "compiling 'app.cpp'".
+  /// Messages name the command by this, such as "compiling 'app.cpp'".
   std::string purpose;
   Words words;
   std::string directory;
 };
 
-/// Runs one on each core. Starts no more once one fails or skelc is told to stop, and always waits for those
+/// Runs a command on each core. Starts no more once one fails or skelc is told to stop, and waits for those
 /// that it started, so that the caller can remove their files.
 llvm::Error runInParallel(llvm::ArrayRef<Command> commands);
 
 struct Printed {
-  /// Its standard output and error.
+  /// This holds the program's standard output and standard error.
   std::string text;
   bool succeeded = false;
 };
 
-/// Nothing if the program cannot be run.
+/// Returns nothing if the program cannot be run.
 std::optional<Printed> outputOf(const Words& command);
 
 }  // namespace skelc

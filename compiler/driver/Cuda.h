@@ -8,26 +8,27 @@
 
 namespace skelc {
 
-inline constexpr const char* registerKernelsEarly = "-Xcompiler=-include,skel/cuda/register_early.hpp";
+inline constexpr const char* registerKernelsEarly =
+    "-Xcompiler=-include,skel/detail/translated/register_early.hpp";
 
 struct CudaToolkit {
-  /// The start of every nvcc command.
+  /// Every nvcc command starts with these words.
   Words nvcc;
-  /// Link the static CUDA runtime.
+  /// These flags link the static CUDA runtime.
   Words runtimeFlags;
 };
 
-/// From $CUDACXX, the PATH, $CUDA_PATH or /usr/local/cuda.
+/// Looks in $CUDACXX, the PATH, $CUDA_PATH and /usr/local/cuda.
 llvm::Expected<CudaToolkit> findCudaToolkit();
 
-/// Takes nvcc's names and those of CMAKE_CUDA_ARCHITECTURES. With none: this machine's GPUs, or else the
+/// Takes nvcc's names and those of CMAKE_CUDA_ARCHITECTURES. The default is this machine's GPUs, or else the
 /// oldest architecture that is supported, with PTX for all later ones.
 llvm::Expected<Words> architectureFlags(llvm::ArrayRef<std::string> architectures);
 
-/// What every CUDA file is compiled with, the architectures aside.
+/// Returns the flags that every CUDA file is compiled with, the architectures aside.
 Words cudaFlags(const Flags& flags, const Installation& installation);
 
-/// Compiles the GPU part of a translated file. The user's include paths and definitions stay out of it.
+/// These flags compile the GPU part of a translated file, without the user's include paths and definitions.
 Words gpuPartFlags(const Flags& flags, const Installation& installation);
 
 }  // namespace skelc

@@ -54,6 +54,13 @@ bool steersOnlyParsing(const Option& option, llvm::StringRef flag) {
   return option.matches(ids::OPT_Diag_Group) || names.match(flag.split('=').first);
 }
 
+/// Returns whether the parse would go on as if the flag had not been given.
+bool isLostOnClang(const Option& option) {
+  return option.hasFlag(ids::Unsupported) ||
+         isAnyOf(option, {ids::OPT_UNKNOWN, ids::OPT_clang_ignored_f_Group, ids::OPT_clang_ignored_m_Group,
+                          ids::OPT_clang_ignored_gcc_optimization_f_Group, ids::OPT_funsigned_bitfields});
+}
+
 llvm::Expected<std::string> atLeastCxx20(llvm::StringRef name) {
   const clang::LangStandard* standard = clang::LangStandard::getLangStandardForName(name);
   if (standard == nullptr || !standard->isCPlusPlus()) {
@@ -108,10 +115,29 @@ Words Flags::forParser() const {
       append(result, {"-Xclang", "-include", "-Xclang", flag.value});
       continue;
     }
-    const bool isRejected = flag.option.matches(ids::OPT_UNKNOWN) || flag.option.hasFlag(ids::Unsupported);
-    if (!isRejected && !leavesMeaningAlone(flag.option, flag.words.front())) append(result, flag.words);
+    if (!isLostOnClang(flag.option) && !leavesMeaningAlone(flag.option, flag.words.front()))
+      append(result, flag.words);
   }
   return result;
+}
+
+Words Flags::lostOnParser() const {
+  Words result;
+  for (const Flag& flag : compile_) {
+    if (isLostOnClang(flag.option) && !leavesMeaningAlone(flag.option, flag.words.front()) &&
+        !steersOnlyParsing(flag.option, flag.words.front()))
+      result.push_back(flag.words.front());
+  }
+  return result;
+}
+
+bool Flags::hasUnsignedBitFields() const {
+  for (const Flag& flag : llvm::reverse(compile_)) {
+    const llvm::StringRef name = flag.words.front();
+    if (name.ends_with("signed-bitfields"))
+      return name == "-funsigned-bitfields" || name == "-fno-signed-bitfields";
+  }
+  return false;
 }
 
 Words Flags::forToolchainProbe() const {

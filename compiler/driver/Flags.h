@@ -17,32 +17,35 @@ class Flags {
   /// Leaves out -c, -o, -x and -M*. Fails on a flag that lacks its value or that no compiler knows.
   static llvm::Expected<Flags> parse(llvm::ArrayRef<std::string> words);
 
-  /// Those that Clang accepts and that bear on what the source means.
+  /// Returns the flags that Clang accepts and that bear on what the source means.
   [[nodiscard]] Words forParser() const;
-  /// Those that bear on the host compiler's own macros and include folders.
+  /// Returns the flags that Clang lacks or ignores, apart from diagnostics and instrumentation.
+  [[nodiscard]] Words lostOnParser() const;
+  [[nodiscard]] bool hasUnsignedBitFields() const;
+  /// Returns the flags that bear on the host compiler's own macros and include folders.
   [[nodiscard]] Words forToolchainProbe() const;
   [[nodiscard]] Words forCxx() const;
   [[nodiscard]] Words forC() const;
-  /// Include paths and definitions, for the host compiler that preprocesses for nvcc.
+  /// Returns the include paths and definitions, for the host compiler that preprocesses for nvcc.
   [[nodiscard]] Words forCudaPreprocessor() const;
-  /// The files named by -include, which `forCudaPreprocessor` leaves out.
+  /// Returns the files named by -include, which `forCudaPreprocessor` leaves out.
   [[nodiscard]] Words forcedIncludes() const;
-  /// Debug lines, position independence and contraction, as nvcc spells them.
+  /// Returns the flags for debug lines, position independence and contraction, as nvcc spells them.
   [[nodiscard]] Words forCudaCode() const;
-  /// Libraries, their folders, objects and linker options.
+  /// Returns the libraries, their folders, the objects and the linker options.
   [[nodiscard]] const Words& forLinkerOnly() const { return link_; }
 
  private:
   struct Flag {
     llvm::opt::Option option;
     std::string value;
-    /// As the user wrote it.
+    /// The user wrote the flag as these words.
     Words words;
   };
 
   std::vector<Flag> compile_;
   Words link_;
-  /// C++20 or newer.
+  /// This flag asks for C++20 or a newer standard.
   std::string standard_ = "-std=c++20";
 };
 

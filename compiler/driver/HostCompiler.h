@@ -10,7 +10,7 @@
 
 namespace skelc {
 
-/// $CXX, or c++.
+/// Returns $CXX if it is set, and c++ otherwise.
 Words defaultHostCompiler();
 
 /// Asks each compiler once for each set of flags.

@@ -15,10 +15,11 @@ class Installation {
   explicit Installation(const char* argv0);
 
   [[nodiscard]] std::string includeFolder() const;
-  /// Make the headers system headers.
+  /// These flags make skel's headers system headers.
   [[nodiscard]] Words includeFlags() const;
 
-  /// Flags that link the target's runtime, for nvcc or the host compiler. Fails if it was not built.
+  /// Returns the flags that link the target's runtime, for nvcc or the host compiler. Fails if it is not
+  /// built.
   [[nodiscard]] llvm::Expected<Words> runtimeFlags(Target target, bool mpi) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include "driver/Failure.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/raw_ostream.h>
@@ -56,6 +57,11 @@ struct CommandLine {
                       ours};
   cl::opt<bool> mpi{"mpi", cl::desc("With --build, --cflags or --libs: use the devices of every MPI rank"),
                     ours};
+  const std::string printAfterHelp =
+      "Print the IR and the analyses to stderr after these passes, or after all:\n" +
+      llvm::join(printableSteps(), "\n");
+  cl::list<std::string> printAfter{"print-after", cl::value_desc("pass,...|all"), cl::CommaSeparated, ours,
+                                   cl::desc(printAfterHelp)};
 
   cl::opt<std::string> manifest{"manifest", cl::value_desc("file"), ours,
                                 cl::desc("For build systems: the sources, their flags and outputs")};
@@ -137,6 +143,12 @@ llvm::Expected<Options> parseOptions(int argc, const char* const* argv) {
   options.report = line.report;
   options.check = line.check;
   options.fuse = !line.noFuse;
+  options.printAfter.assign(line.printAfter.begin(), line.printAfter.end());
+  for (const std::string& step : options.printAfter) {
+    if (step != DebugPrinter::all && !llvm::is_contained(printableSteps(), step))
+      return failure("--print-after: there is no pass '" + step +
+                     "'; give 'all' or any of: " + llvm::join(printableSteps(), ", "));
+  }
   if (llvm::Error error = checkCombination(options)) return error;
   return options;
 }

@@ -21,9 +21,9 @@ struct Options {
   std::string depfile;
   /// Where compile_commands.json is.
   std::string buildFolder;
-  /// What follows "--".
+  /// These flags follow "--" on the command line.
   std::vector<std::string> compilerFlags;
-  /// Empty for the default.
+  /// This is empty unless the user gave --arch.
   std::vector<std::string> architectures;
 
   std::string manifest;
@@ -41,6 +41,7 @@ struct Options {
   bool report = false;
   bool check = false;
   bool fuse = true;
+  std::vector<std::string> printAfter;
 };
 
 /// Exits after --help and --version.

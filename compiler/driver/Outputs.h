@@ -51,7 +51,7 @@ class Outputs {
   void spareIf(llvm::function_ref<bool(const std::string&)> isSpared);
 
   std::vector<std::string> paths_;
-  /// What a failure removes, and which file each was at the start.
+  /// A failure removes these paths. Each is kept with the identity that its file had at the start.
   std::map<std::string, llvm::sys::fs::UniqueID> removable_;
 };
 

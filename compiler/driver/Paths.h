@@ -13,7 +13,7 @@ enum class FileKind : std::uint8_t { cxx, header, cuda, c, linkable, other };
 
 FileKind kindOf(llvm::StringRef path);
 
-/// `path` itself if it is absolute.
+/// Joins a relative path to the folder, and returns an absolute one as it is.
 std::string inFolder(llvm::StringRef folder, const llvm::Twine& path);
 
 std::string currentFolder();

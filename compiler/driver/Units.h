@@ -13,18 +13,18 @@
 namespace skelc {
 
 struct Compilation {
-  /// As the compiler is given it, since __FILE__ shows that.
+  /// The path is spelled as the compiler is given it, since __FILE__ shows that spelling.
   std::string path;
   std::string directory;
   Words compiler;
   Flags flags;
-  /// Only a manifest sets it.
+  /// Only a manifest names an output for each file.
   std::string output;
 
   [[nodiscard]] std::string absolutePath() const;
 };
 
-/// One for each C++ file among the inputs.
+/// Returns a compilation for each C++ file among the inputs.
 llvm::Expected<std::vector<Compilation>> unitsFromCommandLine(const Options& options);
 
 llvm::Expected<std::vector<Compilation>> unitsFromManifest(const std::string& path, const Words& moreFlags);

@@ -15,7 +15,8 @@ void append(Words& words, llvm::ArrayRef<std::string> more);
 
 /// Splits at spaces, with a shell's quoting and no expansion.
 Words splitWords(llvm::StringRef text);
-/// One line, escaped as pkg-config does it, which Make, a shell's eval and compilers' option files all read.
+/// Returns one line in pkg-config's escaping, which Make, a shell's eval and compilers' option files all
+/// read.
 std::string joinEscaped(const Words& words);
 
 }  // namespace skelc

@@ -1,6 +1,6 @@
 #include "emit/Addresses.h"
 
-#include "Text.h"
+#include "model/Text.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclCXX.h>

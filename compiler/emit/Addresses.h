@@ -2,8 +2,8 @@
 // pointer. What one file cannot name, the linker finds or the file that owns it exports.
 #pragma once
 
-#include "frontend/Codegen.h"
-#include "frontend/Naming.h"
+#include "calls/Codegen.h"
+#include "rewrite/Naming.h"
 
 #include <deque>
 

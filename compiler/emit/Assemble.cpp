@@ -1,7 +1,7 @@
 #include "emit/Assemble.h"
 
-#include "Text.h"
-#include "frontend/Splice.h"
+#include "model/Text.h"
+#include "rewrite/Splice.h"
 
 #include <clang/AST/Expr.h>
 
@@ -16,6 +16,13 @@ std::string unnamed(llvm::StringRef text) { return text.empty() ? "" : format("n
 
 std::string underNvcc(llvm::StringRef text) {
   return text.empty() ? "" : format("#ifdef __CUDACC__\n{0}#endif\n", text);
+}
+
+std::string includePatterns(const GeneratedText& generated, llvm::StringRef header) {
+  std::string text;
+  for (const std::string& folder : generated.patterns)
+    text += format("#include <skel/detail/patterns/{0}/{1}>\n", folder, header);
+  return text;
 }
 
 std::string renames(const std::set<std::string>& names) {
@@ -63,18 +70,18 @@ std::string assemble(const Unit& unit, const FileParts& parts, Target target) {
                             SKELC_VERSION, literal(unit.source().path));
   std::string prologue = commandLineMacros(unit) + "#define SKEL_TRANSLATED 1\n";
   if (hasEpilogue || !edits.empty() || !guards.types.empty())
-    prologue += "#include <skel/detail/sites.hpp>\n";
+    prologue += "#include <skel/detail/translated/sites.hpp>\n";
   prologue += underNvcc(refusals(guards.unguarded) + renames(guards.types));
   if (!hasEpilogue) return text + hostOnly(prologue + userText);
 
   std::string restore;
   for (const std::string& name : guards.types) restore += format("#undef {0}\n", name);
   text += hostOnly(prologue + userText + lineDirective(1, "<skelc>") + undefineUserMacros(unit) + restore);
-  text += "#include <skel/detail/quiet.hpp>\n";
+  text += "#include <skel/detail/translated/no_warnings.hpp>\n";
   const std::string usersNames = underNvcc(renames(guards.types) + renames(guards.values));
   if (generated.host.empty())
     return text + hostOnly(usersNames + inDetail(unnamed(parts.declarations) + parts.exports));
-  text += "#include <skel/detail/lowered.hpp>\n" +
+  text += "#include <skel/detail/translated/bodies.hpp>\n" + includePatterns(generated, "descriptor.hpp") +
           inDetail(unnamed("using namespace lowered;\n" + generated.shared));
 
   // The two parts may be compiled apart, so the entry points need names that no other file has.
@@ -89,9 +96,11 @@ std::string assemble(const Unit& unit, const FileParts& parts, Target target) {
       definitions += format(
           "void {0}{1}(const Step& step, GpuQueue& queue) {{ runOnGpu<{1}>(step, queue); }\n", prefix, body);
     }
-    text += underNvcc("#include <skel/cuda/kernels.cuh>\n" + inDetail(definitions));
+    text += underNvcc("#include <skel/detail/translated/gpu_kernels.cuh>\n" +
+                      includePatterns(generated, "gpu_kernel.cuh") + inDetail(definitions));
   }
-  return text + hostOnly("#include <skel/detail/programs.hpp>\n" + usersNames +
+  return text + hostOnly("#include <skel/detail/translated/programs.hpp>\n" +
+                         includePatterns(generated, "host_kernel.hpp") + usersNames +
                          inDetail(entryPoints + parts.imports + unnamed(parts.declarations + generated.host) +
                                   parts.exports));
 }

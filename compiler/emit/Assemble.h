@@ -5,7 +5,7 @@
 #pragma once
 
 #include "emit/Programs.h"
-#include "frontend/CudaNames.h"
+#include "rewrite/CudaNames.h"
 
 namespace skelc {
 

@@ -1,193 +1,217 @@
 #include "emit/Bodies.h"
 
-#include "Text.h"
+#include "model/Text.h"
 
 namespace skelc {
 namespace {
 
 using Role = Parameter::Role;
 
-/// Leaves room for the operands' addresses within the 4 KiB of a kernel's parameters.
-constexpr std::uint64_t largestInlineImage = 3072;
-
-class BodyWriter {
- public:
-  BodyWriter(const Job& job, const std::vector<const CompiledEntry*>& entries)
-      : job_(job), entries_(entries) {
-    const Parameter& first = job.entries.front().parameters.front();
-    // The kernels for pairs and rows read the Given by themselves.
-    if (entries.front()->usesGiven || job.pattern == "pairs" || job.pattern == "rows") {
-      traits_.givenSize = first.type.size;
-      traits_.image.add({first.type.size, first.type.align});
-    }
-    for (const CompiledEntry* entry : entries) add(*entry);
-    if (folds()) accumulator_ = job.entries.front().parameters.back().type;
-    if (filters()) accumulator_ = {sizeof(std::uint64_t), alignof(std::uint64_t), "u64"};
-    if (job.hasInit) traits_.initOffset = traits_.image.add({accumulator_.size, accumulator_.align});
-    traits_.pattern = job.pattern;
-    traits_.element = entries.front()->effort;
-    if (folds()) traits_.combine = entries.back()->effort;
-    traits_.gathers = !entries.front()->merges.empty();
-    traits_.usesCell = entries.front()->functions.usesCell;
-  }
-
-  [[nodiscard]] const BodyTraits& traits() const { return traits_; }
-
-  [[nodiscard]] std::string body() const {
-    std::vector<std::string> operands;
-    for (std::size_t k = 1; k < operandCount(); ++k) {
-      const std::string access = accessOf(k);
-      operands.push_back(
-          format("OperandOf<{0}, Access::{1}>", spell(job_.entries.front().parameters[k].type), access));
-    }
-    return format(
-        "struct @ {{\n  using Operands = TypeList<{0}>;\n  using Accumulator = {1};\n  static constexpr "
-        "Traits traits{{{2}};\n{3}{4}};\n",
-        commaList(operands), folds() || filters() ? spell(accumulator_) : "void", traits_.text(),
-        wrapper("element", 0),
-        folds() ? wrapper("combine", 1) : stencilMembers() + cacheMembers() + filterMembers());
-  }
-
-  [[nodiscard]] std::string program() const {
-    std::string captures;
-    std::string binds;
-    std::size_t bindingCount = 0;
-    for (const auto [k, entry] : llvm::enumerate(entries_)) {
-      if (!entry->capture.empty())
-        captures += format(" {0}(functions[{1}], image + {2});", entry->capture, k, offsets_[k]);
-      if (!entry->bind.empty())
-        binds += format(" {0}(functions[{1}], given, bindings + {2}, {3});", entry->bind, k, bindingCount,
-                        offsets_[k]);
-      bindingCount += entry->merges.size();
-    }
-    return writeProgram(
-        traits_,
-        captures.empty() ? "nullptr"
-                         : format("[](const void* const* functions, std::byte* image) {{{0} }", captures),
-        binds.empty()
-            ? "nullptr"
-            : format("[](const void* const* functions, const void* given, Binding* bindings) {{{0} }", binds),
-        bindingCount);
-  }
-
- private:
-  [[nodiscard]] bool folds() const { return entries_.size() > 1; }
-  [[nodiscard]] bool filters() const { return job_.pattern == "filter"; }
-  [[nodiscard]] std::size_t operandCount() const {
-    return job_.entries.front().parameters.size() - (folds() ? 1 : filters() ? 2 : 0);
-  }
-
-  void add(const CompiledEntry& entry) {
-    const std::uint64_t offset =
-        offsets_.emplace_back(traits_.image.add({entry.image.size, entry.image.align}));
-    for (const auto& [slot, target] : entry.image.relocations)
-      traits_.relocations[offset + slot] = static_cast<std::int64_t>(offset) + target;
-    traits_.isIndexed |= entry.image.isIndexed;
-    traits_.mayFail |= entry.functions.mayFail;
-    traits_.prints |= entry.functions.prints;
-    traits_.recursive |= entry.functions.isRecursive;
-  }
-
-  [[nodiscard]] const char* accessOf(std::size_t operand) const {
-    switch (job_.entries.front().parameters[operand].role) {
-      case Role::index: return "index";
-      case Role::result: return "write";
-      default: return entries_.front()->writes[operand] ? "update" : "read";
-    }
-  }
-
-  [[nodiscard]] std::string cacheMembers() const {
-    if (entries_.front()->caches.empty()) return "";
-    return format("  static constexpr std::size_t imageOffset = {0};\n  using Caches = TypeList<{1}>;\n",
-                  offsets_.front(), commaList(entries_.front()->caches));
-  }
-
-  [[nodiscard]] std::string filterMembers() const {
-    if (!filters()) return "";
-    return format("  using Kept = {0};\n", spell(job_.entries.front().parameters[operandCount()].type));
-  }
-
-  [[nodiscard]] std::string stencilMembers() const {
-    if (!job_.stencil) return "";
-    const StencilShape& shape = *job_.stencil;
-    return format(
-        "  using Neighbour = {0};\n  static constexpr Edge edge = Edge::{1};\n  static constexpr int "
-        "rowRadius = {2}, colRadius = {3};\n"
-        "  static constexpr bool isGrid = {4};\n",
-        spell(shape.neighbour), shape.edge, shape.rowRadius, shape.colRadius, shape.isGrid);
-  }
-
-  [[nodiscard]] std::string wrapper(llvm::StringRef name, std::size_t which) const {
-    std::vector<std::string> parameters = {"const Context& context"};
-    std::vector<std::string> arguments = {"frame"};
-    std::string before;
-    for (const auto [k, parameter] : llvm::enumerate(job_.entries[which].parameters)) {
-      if (parameter.role == Role::given) {
-        arguments.emplace_back("givenOf(context)");
-        continue;
-      }
-      const bool isWritten = parameter.role == Role::result || entries_[which]->writes[k];
-      parameters.push_back(format("{0}{1}* p{2}", isWritten ? "" : "const ", spell(parameter.type), k));
-      arguments.push_back(format("Ptr(p{0})", k));
-      if (parameter.role == Role::result && traits_.mayFail) before += format("    *p{0} = {{};\n", k);
-    }
-    // After a failure the operator would be given values that the user's code never produced.
-    if (which == 1 && traits_.mayFail && !entries_[which]->isHarmless)
-      before += "    if (hasFailed(context)) return;\n";
-    return format(
-        "  SKEL_INLINE static void {0}({1}) {{\n{2}    Frame frame(context, {3});\n    {4}({5});\n  }\n",
-        name, commaList(parameters), before, offsets_[which], entries_[which]->functions.name,
-        commaList(arguments));
-  }
-
-  const Job& job_;
-  const std::vector<const CompiledEntry*>& entries_;
-  std::vector<std::uint64_t> offsets_;
-  ValueType accumulator_;
-  BodyTraits traits_;
-};
-
-}  // namespace
-
-std::string BodyTraits::text() const {
-  std::vector<std::string> members = {".pattern = Pattern::" + pattern};
-  const auto flag = [&](const char* name, bool value) {
-    if (value) members.push_back(format(".{0} = true", name));
-  };
-  if (image.size != 0)
-    members.push_back(format(".imageSize = {0}, .imageAlign = {1}", image.size, image.align));
-  flag("imageInMemory", image.size > largestInlineImage || isIndexed || !relocations.empty());
-  if (givenSize != 0) members.push_back(format(".givenSize = {0}", givenSize));
-  if (initOffset) members.push_back(format(".hasInit = true, .initOffset = {0}", *initOffset));
-  flag("heavyElement", element.isHeavy());
-  flag("heavyCombine", combine.isHeavy());
-  flag("busyElement", element.isBusy());
-  flag("gathers", gathers);
-  flag("unrolls", element.unrolls());
-  flag("usesCell", usesCell);
-  flag("mayFail", mayFail);
-  flag("prints", prints);
-  flag("recursive", recursive);
+/// Lists the members that differ from their defaults.
+std::string writeTraits(const skel::detail::Traits& traits) {
+  std::vector<std::string> members;
+#define SKELC_WRITE(member)                           \
+  if (traits.member != skel::detail::Traits{}.member) \
+  members.push_back(format("." #member " = {0}", traits.member))
+  SKELC_WRITE(argBlockSize);
+  SKELC_WRITE(argBlockAlign);
+  SKELC_WRITE(argBlockInMemory);
+  SKELC_WRITE(uniformSize);
+  SKELC_WRITE(hasInit);
+  SKELC_WRITE(initOffset);
+  SKELC_WRITE(heavyElement);
+  SKELC_WRITE(heavyCombine);
+  SKELC_WRITE(busyElement);
+  SKELC_WRITE(gathers);
+  SKELC_WRITE(unrolls);
+  SKELC_WRITE(unrollsCombine);
+  SKELC_WRITE(copiesInput);
+  SKELC_WRITE(isStraight);
+  SKELC_WRITE(sliceBytes);
+  SKELC_WRITE(skims);
+  SKELC_WRITE(hasLockstep);
+  SKELC_WRITE(sharesWork);
+  SKELC_WRITE(computes);
+  SKELC_WRITE(needsLanes);
+  SKELC_WRITE(usesCell);
+  SKELC_WRITE(rank);
+  SKELC_WRITE(hasSteps);
+  SKELC_WRITE(leavesRow);
+  SKELC_WRITE(mayFail);
+  SKELC_WRITE(prints);
+  SKELC_WRITE(recursive);
+#undef SKELC_WRITE
   return commaList(members);
 }
 
-Body writeBody(const Job& job, const std::vector<const CompiledEntry*>& entries) {
-  const BodyWriter writer(job, entries);
-  return {&job, entries, writer.traits(), writer.body(), writer.program()};
+/// The Body's function for an entry, which calls the lowered one.
+std::string wrapperOf(const Body& body, std::size_t which, bool inLockstep) {
+  const Entry& entry = body.job->entries[which];
+  const CompiledEntry& compiled = *body.compiled[which];
+  std::vector<std::string> parameters = {"const Context& context"};
+  std::vector<std::string> arguments = {"frame"};
+  std::string before;
+  for (const auto [k, parameter] : llvm::enumerate(entry.parameters)) {
+    if (parameter.role == Role::uniform) {
+      arguments.emplace_back("frame.uniform");
+      continue;
+    }
+    const bool isWritten = parameter.role == Role::result || compiled.writes[k];
+    parameters.push_back(format("{0}{1}* p{2}", isWritten ? "" : "const ", spell(parameter.type), k));
+    arguments.push_back(format("Ptr(p{0})", k));
+    if (parameter.role == Role::result && body.traits.mayFail)
+      before += format(inLockstep ? "    SKEL_EACH_LANE p{0}[lane] = {{};\n" : "    *p{0} = {{};\n", k);
+    if (parameter.role == Role::index && entry.window && !inLockstep)
+      before += format("    openWindow<{0}, {1}>(frame, *p{2});\n", spell(entry.window->neighbour),
+                       entry.window->rank, k);
+  }
+  if (!compiled.sums.empty()) {
+    parameters.emplace_back("Accumulator* term");
+    before += format("    {0}\n    frame.sums = Ptr(term);\n",
+                     inLockstep ? "SKEL_EACH_LANE reset(term + lane);" : "reset(term);");
+  }
+  // After a failure the operator would be given values that the user's code never produced.
+  if (which != 0 && body.traits.mayFail && !compiled.isHarmless)
+    before += "    if (hasFailed(context)) return;\n";
+  return format("  {0}({1}) {{\n    Frame frame(context, {2});\n{3}    {4}{5}({6});\n  }\n",
+                inLockstep ? lockstepHead : "SKEL_INLINE static void " + entry.name, commaList(parameters),
+                body.offsets[which], before, compiled.functions.name, inLockstep ? "_lockstep<Lanes>" : "",
+                commaList(arguments));
+}
+
+/// The kinds of a few slices in a row mostly repeat, so they are written as one period and what differs from
+/// it.
+std::string spellKindOfSlice(llvm::ArrayRef<unsigned> kinds) {
+  constexpr std::size_t longestPeriod = 16;
+  constexpr unsigned bitsOfKind = 4;
+  std::string best;
+  for (std::size_t period = 1; period <= std::min(kinds.size(), longestPeriod); ++period) {
+    const std::size_t middle = (kinds.size() - period) / 2 / period * period;
+    std::uint64_t pattern = 0;
+    for (std::size_t k = 0; k < period; ++k) pattern |= std::uint64_t{kinds[middle + k]} << bitsOfKind * k;
+    std::string text;
+    for (const auto [k, kind] : llvm::enumerate(kinds)) {
+      if (kind != kinds[middle + k % period]) text += format("slice == {0} ? {1} : ", k, kind);
+    }
+    text += format("{0:x}ul >> slice % {1} * {2} & 15", pattern, period, bitsOfKind);
+    if (best.empty() || text.size() < best.size()) best = text;
+  }
+  return best;
+}
+
+std::string writeSliceMembers(const Body& body) {
+  const WrittenFunctions& combine = body.compiled.back()->functions;
+  return format(
+      "  static constexpr unsigned sliceKinds = {0};\n  SKEL_INLINE static unsigned kindOfSlice(unsigned "
+      "slice) {{ return {1}; }\n"
+      "  {2} {{\n    Frame frame(context, {3});\n    {4}_slice<Kind>(frame, Ptr(left), Ptr(right), "
+      "Ptr(result));\n  }\n",
+      *llvm::max_element(combine.kindOfSlice) + 1, spellKindOfSlice(combine.kindOfSlice), combineSliceHead,
+      body.offsets.back(), combine.name);
+}
+
+std::string writeWindow(const skel::detail::WindowTraits& window, const ValueType& neighbour) {
+  return format(
+      "  using Neighbour = {0};\n  static constexpr WindowTraits window{{.rank = {1}, .edge = {2}, "
+      ".rowRadius = {3}, "
+      ".colRadius = {4}, .isRadiusKnown = {5}, .taps = {6}, .hasFixedColumns = {7}, .cost = {8}};\n",
+      spell(neighbour), window.rank, spellEnumerator(window.edge), window.rowRadius, window.colRadius,
+      window.isRadiusKnown, window.taps, window.hasFixedColumns, window.cost);
+}
+
+}  // namespace
+
+std::string writeHead(const BodyTraits& traits, const std::vector<std::string>& operands) {
+  return format(
+      "  using Pattern = patterns::{0};\n  using Operands = TypeList<{1}>;\n"
+      "  static constexpr Traits traits{{{2}};\n",
+      traits.pattern->name, commaList(operands), writeTraits(traits.forKernels()));
+}
+
+std::string writeBody(const Body& body) {
+  const Job& job = *body.job;
+  std::vector<std::string> operands;
+  for (const auto [k, parameter] :
+       llvm::enumerate(llvm::ArrayRef(job.parameters()).take_front(job.firstTerm()))) {
+    if (parameter.role != Role::uniform)
+      operands.push_back(
+          format("OperandOf<{0}, {1}>", spell(parameter.type), spellEnumerator(body.accessTo(k))));
+  }
+  std::string text =
+      writeHead(body.traits, operands) +
+      format("  using Accumulator = {0};\n", body.accumulator ? spell(*body.accumulator) : "void");
+  for (std::size_t k = 0; k < job.entries.size(); ++k) text += wrapperOf(body, k, false);
+  if (body.traits.hasLockstep) text += wrapperOf(body, 0, true);
+  if (const std::optional<StencilShape>& shape = job.stencil())
+    text += writeWindow(body.window(), shape->neighbour);
+  const WrittenFunctions& element = body.compiled.front()->functions;
+  if (!element.caches.empty()) {
+    text += format("  static constexpr std::size_t cachesOffset = {0};\n  using Caches = TypeList<{1}>;\n",
+                   body.offsets.front(), commaList(element.caches));
+    text += format("  static constexpr bool readsContainers = {0};\n",
+                   body.entries.front()->argBlock.containers.size() > element.caches.size());
+  }
+  if (body.traits.sliceBytes != 0) text += writeSliceMembers(body);
+  if (!body.entries.front()->interior.branches.empty()) {
+    text += format(
+        "  SKEL_INLINE static bool isInterior(const Context& context, u64 index, u64 more) {{\n"
+        "    return {0}_isInterior(Frame(context, {1}), index, more);\n  }\n",
+        element.name, body.offsets.front());
+  }
+  if (body.hasProbe()) {
+    text += format(
+        "  static constexpr unsigned probes = {0};\n  static void probe(const std::byte* argBlock, u64 "
+        "index, u64* at) {{\n"
+        "    {1}_probe(Frame({{argBlock, nullptr}, {2}), index, at);\n  }\n",
+        body.entries.front()->probe.accesses.size(), element.name, body.offsets.front());
+  }
+  if (job.pattern.schedule == ScheduleKind::filter)
+    text += format("  using Kept = {0};\n", spell(job.term()));
+  std::string sums;
+  for (const Sum& sum : body.entries.front()->sums) sums += ", " + spell(sum);
+  return format(
+      "struct @ {0}{{\n{1}};\n",
+      sums.empty() ? "" : format(": Sums<{0}{1}> ", spell(termOf(body.entries.front()->sums)), sums), text);
+}
+
+std::string writeProgram(const Body& body) {
+  std::string captures;
+  std::string binds;
+  std::size_t bindingCount = 0;
+  for (const auto [k, entry] : llvm::enumerate(body.compiled)) {
+    if (!entry->capture.empty())
+      captures += format(" {0}(functions[{1}], argBlock + {2});", entry->capture, k, body.offsets[k]);
+    if (!entry->argBlock.reciprocals.empty())
+      captures +=
+          format(" {0}_prepare(Frame({{argBlock, nullptr}, {1}));", entry->functions.name, body.offsets[k]);
+    if (!entry->bind.empty())
+      binds += format(" {0}(functions[{1}], uniform, bindings + {2}, {3});", entry->bind, k, bindingCount,
+                      body.offsets[k]);
+    bindingCount += entry->argBlock.containers.size();
+  }
+  return writeProgram(
+      body.traits,
+      captures.empty() ? "nullptr"
+                       : format("[](const void* const* functions, std::byte* argBlock) {{{0} }", captures),
+      binds.empty()
+          ? "nullptr"
+          : format("[](const void* const* functions, const void* uniform, Binding* bindings) {{{0} }", binds),
+      bindingCount, body.job->origin, body.compiled.front()->effects);
 }
 
 std::string writeProgram(const BodyTraits& traits, const std::string& capture, const std::string& bind,
-                         std::size_t bindingCount) {
+                         std::size_t bindingCount, const std::string& origin, const std::string& effects) {
   std::vector<std::string> relocations;
-  for (const auto& [slot, target] : traits.relocations)
-    relocations.push_back(format("{{{0}, {1}ul}", slot, static_cast<std::uint64_t>(target)));
+  for (const auto& [pointer, target] : traits.relocations)
+    relocations.push_back(format("{{{0}, {1}ul}", pointer, static_cast<std::uint64_t>(target)));
   const std::string table = relocations.empty() ? ""
                                                 : format("constexpr Relocation @_relocations[] = {{{0}};\n",
                                                          commaList(relocations));
-  return table +
-         format(
-             "constexpr Program @_program = programOf<@>(SKEL_GPU_ENTRY(@), failures, {0}, {1}, {2}, {3});\n",
-             capture, relocations.empty() ? "{}" : "@_relocations", bind, bindingCount);
+  return table + format(
+                     "constexpr Program @_program = programOf<@>(SKEL_GPU_ENTRY(@), failures, {0}, {1}, {2}, "
+                     "{3}, {4}{5});\n",
+                     capture, relocations.empty() ? "{}" : "@_relocations", bind, bindingCount,
+                     origin.empty() ? "nullptr" : literal(origin), effects.empty() ? "" : ", " + effects);
 }
 
 }  // namespace skelc

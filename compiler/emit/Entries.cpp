@@ -1,62 +1,25 @@
 #include "emit/Entries.h"
 
-#include "Text.h"
-#include "emit/Values.h"
+#include "emit/FormulaTables.h"
 #include "lowering/Rules.h"
+#include "model/Text.h"
 
-#include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IntrinsicInst.h>
+#include <skel/detail/contract/body.hpp>
 
 namespace skelc {
 namespace {
 
-bool loops(const Reach& reach) {
-  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> backEdges;
-  llvm::FindFunctionBackedges(reach.root(), backEdges);
-  return !backEdges.empty() || !llvm::hasSingleElement(reach.functions());
-}
+using skel::detail::Access;
 
-/// Roughly, in a GPU's instructions.
-unsigned costOf(const llvm::Instruction& instruction) {
-  if (instruction.isIntDivRem() && !llvm::isa<llvm::Constant>(instruction.getOperand(1))) return 20;
-  if (instruction.getOpcode() == llvm::Instruction::FDiv) return 8;
-  const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  if (call == nullptr || !call->getType()->isFloatingPointTy()) return 1;
-  const llvm::Intrinsic::ID id = call->getIntrinsicID();
-  return id == llvm::Intrinsic::fmuladd || id == llvm::Intrinsic::fabs ? 1
-         : call->getType()->isFloatTy()                                ? 15
-                                                                       : 40;
-}
-
-void measure(const Reach& reach, CompiledEntry& compiled) {
-  Effort& effort = compiled.effort;
-  effort.loops = loops(reach);
-  compiled.isHarmless = !effort.loops;
-  compiled.writes.resize(reach.root().arg_size() - 1);
-  reach.forEachInstruction([&](const llvm::Instruction& instruction) {
-    effort.cost += costOf(instruction);
-    if (instruction.isIntDivRem() && !llvm::isa<llvm::Constant>(instruction.getOperand(1)))
-      compiled.isHarmless = false;
-    for (const MemoryAccess& access : accessesOf(instruction)) {
-      for (const Pointee& target : reach.pointeesOf(*access.pointer)) {
-        const Object& object = reach.objects()[target.object];
-        if (!target.position.isExact() || !access.size) compiled.isHarmless = false;
-        effort.strides |= object.kind == Object::Kind::supplied;
-        compiled.writesContainer |= object.kind == Object::Kind::elements && access.writes;
-        if (object.kind == Object::Kind::operand && reach.parameterOf(object).role == Parameter::Role::given)
-          compiled.usesGiven = true;
-        if (object.kind == Object::Kind::operand && access.writes)
-          compiled.writes[llvm::cast<llvm::Argument>(object.value)->getArgNo() - 1] = true;
-      }
-    }
-  });
-}
-
-std::string readerOf(const Container& container, const std::string& address) {
+/// Reads the container that `field` of `object` is in.
+std::string readerOf(unsigned object, const PointerField& field) {
+  const Container& container = *field.container;
+  const std::string address = offsetBy(identifier("object", object),
+                                       static_cast<std::int64_t>(field.start() - container.beginOffset));
   switch (container.kind) {
     case Container::Kind::vector: return format("vectorAt({0})", address);
     case Container::Kind::matrix: return format("matrixAt({0})", address);
+    case Container::Kind::tensor: return format("tensorAt<{0}>({1})", container.rank, address);
     case Container::Kind::stdVector: return format("stdVectorAt({0}, {1})", address, container.element.size);
     default:
       return container.length ? format("spanAt({0}, {1})", address, *container.length)
@@ -64,57 +27,30 @@ std::string readerOf(const Container& container, const std::string& address) {
   }
 }
 
-std::string fieldsOf(const ContainerUse& use) {
-  std::string text;
-  for (const ContainerUse::Field& field : use.fields) {
-    text += format(", Field<Accumulation::{0}, {1}, {2}, {3}, {4}>", field.accumulation, field.type,
-                   field.offset, field.stride, field.end);
-  }
-  return text;
+Cause unreachable(const std::string& use) {
+  return {Fault::limit, format("{0}, which the skeleton's file has no way to name", use),
+          "make it const or a plain variable at namespace scope, or capture a copy of it"};
 }
 
-std::string mergeOf(const Container& container, const ContainerUse& use) {
-  if (!use.isWritten || use.subscript == Subscript::ownIndex || use.subscript == Subscript::ownRow) return "";
-  return format("Merge<{0}{1}>", spell(container.element), fieldsOf(use));
-}
-
-const char* placementOf(const ContainerUse& use) {
-  if (use.subscript != Subscript::any) {
-    return use.isWritten
-               ? "is read and written at the function's own index, so it is split between the devices"
-               : "is read at the function's own index, so it is split between the devices";
-  }
-  if (!use.isWritten) return "is read at any index, so every device gets all of it";
-  return !use.isScattered ? "is accumulated into, so every device gets a replica, and they are merged"
-                          : "is scattered to, so every device gets a replica, and they are merged";
-}
-
-Refusal unreachableGlobal(const Reach& reach, unsigned object, const Tracer& tracer) {
-  const llvm::Instruction* reader = &reach.root().front().front();
-  reach.forEachInstruction([&](const llvm::Instruction& instruction) {
+Refusal unreachableGlobal(const PointsTo& pointsTo, unsigned object, const Tracer& tracer) {
+  const llvm::Instruction* reader = &pointsTo.root().front().front();
+  pointsTo.forEachInstruction([&](const llvm::Instruction& instruction) {
     for (const MemoryAccess& access : accessesOf(instruction)) {
-      if (llvm::any_of(reach.pointeesOf(*access.pointer),
+      if (llvm::any_of(pointsTo.pointeesOf(*access.pointer),
                        [&](const Pointee& target) { return target.object == object; }))
         reader = &instruction;
     }
   });
-  return tracer.explain(
-      {Fault::limit,
-       format("reading {0}, which the skeleton's file has no way to name", describe(reach.objects(), object)),
-       "make it const or a plain variable at namespace scope, or capture a copy of it"},
-      reach.pathTo(*reader));
+  return tracer.explain(unreachable("reading " + describe(pointsTo.objects(), object)),
+                        pointsTo.pathTo(*reader));
 }
 
 }  // namespace
 
-std::string mergeName(const std::string& merge) { return "merge_" + digest(merge).substr(0, 8); }
-
-std::string spell(const ValueType& type) {
-  return type.scalar.empty() ? format("Bytes<{0}, {1}>", type.size, type.align) : type.scalar;
-}
+std::string helperName(const std::string& helper) { return "helper_" + digest(helper).substr(0, 8); }
 
 const CompiledEntry& Entries::compile(const Entry& entry, const std::string& pointee) {
-  const auto [known, isNew] = compiled_.try_emplace({entry.function, pointee});
+  const auto [known, isNew] = compiled_.try_emplace({entry.function, pointee, entry.hasUnitSteps});
   if (isNew) known->second = compileAnew(entry, pointee);
   return known->second;
 }
@@ -124,34 +60,56 @@ CompiledEntry Entries::compileAnew(const Entry& entry, const std::string& pointe
   CompiledEntry compiled;
   compiled.refusals = std::move(lowered.refusals);
   if (!compiled.refusals.empty()) return compiled;
+  compiled.warnings = std::move(lowered.warnings);
+  static_cast<EntryPlan&>(compiled) = planEntry(entry, lowered);
   try {
     const Symbol* const function = code_.symbols.find(pointee);
     const std::string type = entry.callable->name();
     const llvm::StringRef unqualified =
         llvm::StringRef(type).split('<').first.substr(llvm::StringRef(type).split('<').first.rfind(':') + 1);
-    compiled.functions = writeFunctions(
-        lowered, function != nullptr ? llvm::StringRef(function->name) : unqualified, lowering_, file_);
+    compiled.functions =
+        writeFunctions(entry, lowered, compiled,
+                       function != nullptr ? llvm::StringRef(function->name) : unqualified, lowering_, file_);
     writeCapture(lowered, compiled);
     writeBind(lowered, compiled);
+    const std::string overlaps = writeOverlaps(lowered, compiled);
+    const std::string variables = writeVariables(lowered, compiled);
+    if (!overlaps.empty() || !variables.empty())
+      compiled.effects = format("{{{0}{1}}", overlaps.empty() ? "nullptr" : overlaps, variables);
   } catch (const Refusal& refusal) {
     compiled.refusals = {refusal};
     return compiled;
   }
-  measure(*lowered.reach, compiled);
-  compiled.image = std::move(lowered.image);
+  if (compiled.functions.kindOfSlice.empty()) compiled.separation = {};
+  compiled.mayFail = compiled.functions.mayFail;
+  compiled.prints = compiled.functions.prints;
+  compiled.recursive = compiled.functions.isRecursive;
   return compiled;
 }
 
-std::string Entries::hostAddress(const Reach& reach, unsigned object) {
-  const Object& host = reach.objects()[object];
-  if (host.slot != nullptr)
+std::string Entries::hostAddress(const PointsTo& pointsTo, unsigned object) {
+  const Object& host = pointsTo.objects()[object];
+  if (host.field != nullptr)
     return format("follow({0})",
-                  offsetBy(identifier("object", host.parent), static_cast<std::int64_t>(host.slot->offset)));
+                  offsetBy(identifier("object", host.parent), static_cast<std::int64_t>(host.field->offset)));
   if (host.global == nullptr) return "callable";
+  if (host.global->array) return format("Reference{{{0}}", addressAt(*host.global->array));
   const std::optional<std::string> address = addresses_.of(host.value->getName(), unit_);
-  if (!address) throw unreachableGlobal(reach, object, lowering_.tracer());
+  if (!address) throw unreachableGlobal(pointsTo, object, lowering_.tracer());
   // C++ gives the address of what a reference refers to, where the code expects the reference's own.
   return host.global->isReference ? format("Reference{{{0}}", *address) : *address;
+}
+
+std::string Entries::addressAt(const HostPath& path) {
+  std::string address = "callable";
+  if (!path.global.empty()) {
+    const std::optional<std::string> global = addresses_.of(path.global, unit_);
+    if (!global) throw Refusal{unreachable("writing to " + path.description), {}};
+    address = code_.symbols.find(path.global)->isReference ? format("Reference{{{0}}", *global) : *global;
+  }
+  for (const std::uint64_t offset : path.references)
+    address = format("follow(HostObject({0}) + {1})", address, offset);
+  return format("HostObject({0}) + {1}", address, path.offset);
 }
 
 std::string Entries::numbering(const HostType& type) {
@@ -165,15 +123,14 @@ std::string Entries::numbering(const HostType& type) {
 }
 
 void Entries::writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled) {
-  if (lowered.image.regions.empty()) return;
-  const Objects& objects = lowered.reach->objects();
-  std::string body;
-  for (const auto& [object, region] : lowered.image.regions) {
+  if (lowered.argBlock.regions.empty()) return;
+  const Objects& objects = lowered.pointsTo->objects();
+  std::string body = declareHostObjects(lowered);
+  for (const auto& [object, region] : lowered.argBlock.regions) {
     const std::string name = identifier("object", object);
-    body += format("  const HostObject {0}({1});\n", name, hostAddress(*lowered.reach, object));
     std::size_t carried = 0;
     for (const auto& [first, end] : region.ranges) {
-      body += format("  carry(image + {0}, {1}, {2});\n", region.base + first,
+      body += format("  carry(argBlock + {0}, {1}, {2});\n", region.base + first,
                      offsetBy(name, static_cast<std::int64_t>(first)), end - first);
       carried += end - first;
     }
@@ -181,62 +138,114 @@ void Entries::writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled)
       compiled.carried.push_back(format("each launch carries {0} {1} of {2}", carried,
                                         carried == 1 ? "byte" : "bytes", describe(objects, object)));
     }
-    for (const PointerSlot* slot : region.functions) {
-      body += format("  numberFunction(image + {0}, {1});\n", region.base + slot->offset,
-                     numbering(*slot->target));
+    for (const PointerField* field : region.lazyContainers) {
+      body += format("  standInForElements(argBlock + {0}, {1});\n", region.base + field->offset,
+                     readerOf(object, *field));
+    }
+    for (const PointerField* field : region.functions) {
+      body += format("  numberFunction(argBlock + {0}, {1});\n", region.base + field->offset,
+                     numbering(*field->target));
     }
     llvm::append_range(compiled.closures, objects[object].type->closures());
   }
   compiled.capture = compiled.functions.name + "_capture";
   compiled.captureText =
-      format("void {0}(const void* callable, std::byte* image) {{\n{1}}\n", compiled.capture, body);
+      format("void {0}(const void* callable, std::byte* argBlock) {{\n{1}}\n", compiled.capture, body);
+}
+
+std::string Entries::declareHostObjects(const LoweredEntry& lowered) {
+  std::string text;
+  for (const unsigned object : llvm::make_first_range(lowered.argBlock.regions))
+    text += format("  const HostObject {0}({1});\n", identifier("object", object),
+                   hostAddress(*lowered.pointsTo, object));
+  return text;
+}
+
+std::string Entries::writeOverlaps(const LoweredEntry& lowered, CompiledEntry& compiled) {
+  // The other skeletons write only after they have read everything.
+  if (llvm::is_contained(llvm::map_range(lowered.pointsTo->parameters(), std::mem_fn(&Parameter::role)),
+                         Parameter::Role::result))
+    return "";
+  std::vector<std::string> tests;
+  for (const auto& [object, region] : lowered.argBlock.regions) {
+    if (lowered.pointsTo->objects()[object].type->isClosure()) continue;
+    for (const ByteRange bytes : region.used) {
+      tests.push_back(format("written.overlaps({0}, {1})",
+                             offsetBy(identifier("object", object), bytes.begin), bytes.end - bytes.begin));
+    }
+  }
+  if (tests.empty()) return "";
+  const std::string name = compiled.functions.name + "_overlaps";
+  compiled.captureText +=
+      format("bool {0}(const void* callable, HostRange written) {{\n{1}  return {2};\n}\n", name,
+             declareHostObjects(lowered), llvm::join(tests, " ||\n      "));
+  return name;
+}
+
+std::string Entries::writeVariables(const LoweredEntry& lowered, CompiledEntry& compiled) {
+  if (lowered.sums.empty()) return "";
+  std::string body;
+  for (const auto [k, sum] : llvm::enumerate(lowered.sums)) {
+    body += format("  variables[{0}] = variableFor<lowered::{1}>({2});\n", k, spell(sum),
+                   addressAt(sum.variable));
+    llvm::append_range(compiled.closures, sum.variable.closures);
+    compiled.carried.push_back(format("{0} is {1} after a reduction of the calls' terms",
+                                      sum.variable.description, sum.kind ? "updated" : "set"));
+  }
+  const std::string name = compiled.functions.name + "_variables";
+  compiled.captureText +=
+      format("void {0}([[maybe_unused]] const void* callable, Variable* variables) {{\n{1}}\n", name, body);
+  return format(", {0}, {1}", name, lowered.sums.size());
 }
 
 void Entries::writeBind(const LoweredEntry& lowered, CompiledEntry& compiled) {
-  if (lowered.image.containers.empty()) return;
-  const Objects& objects = lowered.reach->objects();
-  std::string body;
-  for (const unsigned object : llvm::make_first_range(lowered.image.regions)) {
-    body += format("  const HostObject {0}({1});\n", identifier("object", object),
-                   hostAddress(*lowered.reach, object));
-  }
-  for (const auto& [object, slots] : lowered.image.containers) {
-    const PointerSlot& slot = *objects[object].slot;
-    const Container& container = *slot.container;
-    const ContainerUse& use = lowered.uses.at(objects.pathOf(object));
-    const auto slotAt = [&](std::uint64_t offset) {
-      return slots.contains(offset) ? format("offset + {0}", slots.at(offset)) : "Binding::none";
-    };
-    constexpr std::array subscripts = {"any", "ownIndex", "ownRow", "ownCell"};
-    const std::string merge = mergeOf(container, use);
-    const std::string name = describe(objects, object);
-    const std::string shadowSlot = lowered.image.shadows.contains(object)
-                                       ? format(", offset + {0}", lowered.image.shadows.at(object))
-                                       : "";
-    std::string cacheSlot = "Binding::none";
-    if (const auto cache = lowered.image.caches.find(object); cache != lowered.image.caches.end()) {
-      cacheSlot = format("offset + {0}", cache->second.endSlot);
-      compiled.caches.push_back(format("Cache<{0}, {1}, imageOffset + {2}, imageOffset + {3}, {4}{5}>",
-                                       cache->second.offset, lowered.image.cacheCapacity, slots.at(0),
-                                       cache->second.endSlot, container.element.size, fieldsOf(use)));
+  const ArgumentBlock& argBlock = lowered.argBlock;
+  if (argBlock.containers.empty()) return;
+  const Objects& objects = lowered.pointsTo->objects();
+  const FormulaPlan& plan = compiled.formula;
+  const auto placeOf = [](const auto& places, std::uint64_t key) {
+    return places.contains(key) ? format("offset + {0}", places.at(key)) : "Binding::none";
+  };
+  const auto programOf = [&](const std::string& helper) {
+    compiled.helpers.push_back(helper);
+    return format("&{0}_program", helperName(helper));
+  };
+  const std::string formula = compiled.functions.name + "_formula";
+  std::string body = declareHostObjects(lowered);
+  for (const auto [number, bound] : llvm::enumerate(argBlock.containers)) {
+    const auto& [object, pointers] = bound;
+    const PointerField& field = *objects[object].field;
+    const ValueType& element = field.container->element;
+    const ContainerUse& use = lowered.uses.captured.at(objects.pathOf(object));
+    std::string members = format(
+        ".elements = {{{0}, {1}, {2}}, .beginAt = {3}, .endsAt = {{{4}, {5}}, .capacityAt = {6}, .name = "
+        "{7}, .shadowAt = {8}",
+        spellEnumerator(use.isWritten ? Access::update : Access::read), element.size, element.align,
+        placeOf(pointers, 0), placeOf(pointers, sizeof(void*)), placeOf(argBlock.caches, object),
+        placeOf(pointers, 2 * sizeof(void*)), literal(describe(objects, object)),
+        placeOf(argBlock.shadows, object));
+    if (use.isWritten && !plan.isSplitByBlock[number]) {
+      members +=
+          format(", .merge = {0}, .onlyAccumulates = {1}",
+                 programOf(format("Merge<{0}{1}>", spell(element), fieldsOf(use))), use.onlyAccumulates);
     }
-    body += format(
-        "  bindings[{0}] = bound({{{{Access::{1}, {2}, {3}}, 0, {{}, {4}, {{{5}, {6}}, {7}, {8}}, {9}, "
-        "Subscript::{10}, given);\n",
-        compiled.merges.size(), use.isWritten ? "update" : "read", container.element.size,
-        container.element.align, slotAt(0), slotAt(sizeof(void*)),
-        slotAt(2 * sizeof(void*)) + ", " + cacheSlot,
-        merge.empty() ? "nullptr" : format("&{0}_program", mergeName(merge)), literal(name) + shadowSlot,
-        readerOf(container, offsetBy(identifier("object", objects[object].parent),
-                                     static_cast<std::int64_t>(slot.start()))),
-        subscripts[static_cast<std::size_t>(use.subscript)]);
-    compiled.merges.push_back(merge);
-    compiled.carried.push_back(name + ' ' + placementOf(use));
+    if (plan.covers(number))
+      members += format(", .subscripts = {{&{0}, {1}, offset, {2}}", formula, number,
+                        plan.loads() ? programOf("FindExtremes") : "nullptr");
+    body += format("  bindings[{0}] = bound({{{1}}, {2}, {3}, uniform);\n", number, members,
+                   readerOf(objects[object].parent, field),
+                   spellEnumerator(ownsByRange(*lowered.pointsTo) ? Subscript::any : use.subscript));
+    compiled.carried.push_back(describeFootprint(lowered, plan, object));
   }
+  if (plan.mustBeApart())
+    compiled.carried.emplace_back(
+        "each call first tests that no element's function touches what another's writes");
   compiled.bind = compiled.functions.name + "_bind";
-  compiled.bindText = format(
-      "void {0}(const void* callable, const void* given, Binding* bindings, std::size_t offset) {{\n{1}}\n",
-      compiled.bind, body);
+  compiled.bindText =
+      writeFormula(plan.formula, formula) + format(
+                                                "void {0}(const void* callable, const void* uniform, "
+                                                "Binding* bindings, std::size_t offset) {{\n{1}}\n",
+                                                compiled.bind, body);
 }
 
 }  // namespace skelc

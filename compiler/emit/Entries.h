@@ -1,64 +1,42 @@
 // Compiles the entries of one file: for each, its functions for the devices and the function that fills its
-// image on the host.
+// argument block on the host.
 #pragma once
 
 #include "emit/Addresses.h"
 #include "emit/Functions.h"
+#include "emit/Values.h"
 
 namespace skelc {
 
-/// How much work a function is for each element.
-struct Effort {
-  static constexpr unsigned heavyCost = 300;
-
-  /// Roughly, in a GPU's instructions.
-  unsigned cost = 0;
-  bool loops = false;
-  /// It reads a container of the library's. With several neighbouring results a thread, a warp's reads would
-  /// lie far apart.
-  bool strides = false;
-
-  [[nodiscard]] bool isHeavy() const { return loops || cost > heavyCost || strides; }
-  [[nodiscard]] bool isBusy() const { return !isHeavy() && cost > heavyCost / 4; }
-  [[nodiscard]] bool unrolls() const { return !loops && cost <= 10 * heavyCost; }
-};
-
-struct CompiledEntry {
+struct CompiledEntry : EntryPlan {
   /// If there are any, nothing else is set.
   std::vector<Refusal> refusals;
 
-  WrittenFunctions functions;
-  /// `void name(const void* callable, std::byte* image)`; empty if the image is.
-  std::string capture;
-  std::string captureText;
-  Image image;
+  std::vector<Refusal> warnings;
 
-  /// `void name(const void* callable, const void* given, Binding* bindings, std::size_t imageOffset)`, which
-  /// fills one Binding for each of `merges`.
+  WrittenFunctions functions;
+  /// `void name(const void* callable, std::byte* argBlock)`; empty if the argument block is.
+  std::string capture;
+  /// The initialiser of Program::effects; may be empty.
+  std::string effects;
+  /// Defines what both refer to.
+  std::string captureText;
+
+  /// `void name(const void* callable, const void* uniform, Binding* bindings, std::size_t argBlockOffset)`,
+  /// which fills one Binding for each of the argument block's containers.
   std::string bind;
   std::string bindText;
-  /// The Body of each container's merge; empty for one that is only read.
-  std::vector<std::string> merges;
-  /// The Body's Caches, in terms of its `imageOffset`.
-  std::vector<std::string> caches;
+  /// The Bodies of the library's that the bindings refer to.
+  std::vector<std::string> helpers;
 
-  /// For each parameter, whether the function may write to it.
-  std::vector<bool> writes;
-  Effort effort;
-  /// It scatters to, accumulates into or otherwise changes a captured container.
-  bool writesContainer = false;
-  bool usesGiven = false;
-  /// It ends and cannot fault, whatever values it is given.
-  bool isHarmless = false;
-  /// Closure types whose layout the image depends on.
+  /// Closure types whose layout the argument block depends on.
   std::vector<const clang::CXXRecordDecl*> closures;
   /// What travels with the launch and how containers are placed, for --report.
   std::vector<std::string> carried;
 };
 
-std::string spell(const ValueType& type);
-/// The name of one of CompiledEntry::merges.
-std::string mergeName(const std::string& merge);
+/// The name of one of CompiledEntry::helpers.
+std::string helperName(const std::string& helper);
 
 class Entries {
  public:
@@ -74,7 +52,11 @@ class Entries {
   CompiledEntry compileAnew(const Entry& entry, const std::string& pointee);
   void writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled);
   void writeBind(const LoweredEntry& lowered, CompiledEntry& compiled);
-  std::string hostAddress(const Reach& reach, unsigned object);
+  std::string writeOverlaps(const LoweredEntry& lowered, CompiledEntry& compiled);
+  std::string writeVariables(const LoweredEntry& lowered, CompiledEntry& compiled);
+  std::string addressAt(const HostPath& path);
+  std::string declareHostObjects(const LoweredEntry& lowered);
+  std::string hostAddress(const PointsTo& pointsTo, unsigned object);
   std::string numbering(const HostType& type);
 
   Lowering& lowering_;
@@ -82,7 +64,7 @@ class Entries {
   Addresses& addresses_;
   std::size_t unit_;
   FileScope file_;
-  std::map<std::pair<const clang::FunctionDecl*, std::string>, CompiledEntry> compiled_;
+  std::map<std::tuple<const clang::FunctionDecl*, std::string, bool>, CompiledEntry> compiled_;
 };
 
 }  // namespace skelc

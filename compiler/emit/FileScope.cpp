@@ -1,7 +1,7 @@
 #include "emit/FileScope.h"
 
-#include "Text.h"
-#include "lowering/Objects.h"
+#include "analysis/Objects.h"
+#include "model/Text.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Demangle/Demangle.h>

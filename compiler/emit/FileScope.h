@@ -1,18 +1,13 @@
 // What the generated functions of one file share: numbers for names, constant tables and failure messages.
 #pragma once
 
-#include "Diagnostics.h"
+#include "model/Diagnostics.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/IR/GlobalVariable.h>
 
 #include <map>
-
-namespace llvm {
-class Constant;
-class Function;
-class GlobalVariable;
-}  // namespace llvm
 
 namespace skelc {
 
@@ -27,9 +22,9 @@ class FileScope {
 
   /// On a device a function pointer is this number, which is never zero.
   std::size_t numberOf(const llvm::Function& function);
-  /// The value of Context::failure that stands for this message.
+  /// Returns the value of Context::failure that stands for this message.
   std::size_t codeOf(const std::string& failure);
-  /// Defines the table if it is new.
+  /// Returns the table's name, and defines the table if it is new.
   std::string nameOf(const llvm::GlobalVariable& table);
 
   [[nodiscard]] const std::string& tables() const { return tables_; }
@@ -45,7 +40,7 @@ class FileScope {
 
   std::size_t names_ = 0;
   llvm::DenseMap<const llvm::Function*, std::size_t> functions_;
-  /// Empty while a table is being defined.
+  /// A table's name is empty while the table is being defined.
   std::map<const llvm::GlobalVariable*, std::string> tableNames_;
   std::string tables_;
   std::vector<std::string> failures_;

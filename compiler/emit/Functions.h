@@ -1,24 +1,33 @@
-// Writes the functions of a lowered entry as C++ for the host and the GPU alike: one variable for each value,
-// one label for each block, and the user's line numbers throughout.
+// Writes all that the devices run of a lowered entry.
 #pragma once
 
 #include "emit/FileScope.h"
-#include "lowering/Lowering.h"
+#include "plan/EntryPlan.h"
 
 namespace skelc {
 
 struct WrittenFunctions {
-  /// `void name(Frame&, Ptr...)`, with a pointer for each parameter after the callable.
+  /// `void name(Frame&, Ptr...)`, with a pointer for each parameter after the callable. As the entry needs,
+  /// there are also `name_lockstep<Lanes>`, `name_prepare` and `name_probe` (Precomputed.h).
   std::string name;
   std::string text;
+  /// The types of the containers' caches.
+  std::vector<std::string> caches;
+  /// If not empty, there is a `name_slice` (SliceWriter.h).
+  std::vector<unsigned> kindOfSlice;
   bool mayFail = false;
   bool prints = false;
   bool isRecursive = false;
-  bool usesCell = false;
 };
 
 /// Throws a Refusal.
-WrittenFunctions writeFunctions(const LoweredEntry& entry, llvm::StringRef hint, const Lowering& lowering,
-                                FileScope& file);
+WrittenFunctions writeFunctions(const Entry& entry, const LoweredEntry& lowered, const EntryPlan& plan,
+                                llvm::StringRef hint, const Lowering& lowering, FileScope& file);
+
+/// The template arguments for what is accumulated into in each element, with a comma before each.
+std::string fieldsOf(const ContainerUse& use);
+
+/// The type that stands for it in skel/detail/lowered/sums.hpp.
+std::string spell(const Sum& sum);
 
 }  // namespace skelc

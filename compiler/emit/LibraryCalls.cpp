@@ -1,6 +1,6 @@
-#include "Text.h"
 #include "emit/Expressions.h"
-#include "lowering/Library.h"
+#include "model/Library.h"
+#include "model/Text.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -67,8 +67,13 @@ std::string memoryCall(const llvm::MemIntrinsic& call, Values& values) {
   const char* const name = transfer == nullptr                  ? "setBytes"
                            : llvm::isa<llvm::MemMoveInst>(call) ? "moveBytes"
                                                                 : "copyBytes";
-  return format("{0}<{1}>({2})", name, std::min<std::uint64_t>(align.value(), 16),
-                argumentsOf(call, values, 3));
+  constexpr std::uint64_t mostUnrolled = 256;
+  const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(call.getLength());
+  const std::uint64_t words =
+      length != nullptr ? length->getZExtValue() / std::min<std::uint64_t>(align.value(), 8) : 0;
+  const bool unrolls = words > 4 && words <= mostUnrolled && !llvm::isa<llvm::MemMoveInst>(call);
+  return format("{0}<{1}{2}>({3})", name, std::min<std::uint64_t>(align.value(), 16),
+                unrolls ? format(", {0}", words) : "", argumentsOf(call, values, 3));
 }
 
 /// The function in lowered.hpp for an intrinsic on integers, and how many of the arguments it takes.
@@ -126,7 +131,7 @@ std::string intrinsicCall(const llvm::IntrinsicInst& call, Values& values) {
     return call.getType()->isIntegerTy(1) ? format("bool({0})", text) : text;
   }
   switch (id) {
-    case Intrinsic::fmuladd: return format("mulAdd({0})", argumentsOf(call, values, 3));
+    case Intrinsic::fmuladd: return format("mulAdd({0}, {1})", argumentsOf(call, values, 3), values.hasFma());
     case Intrinsic::is_fpclass: return format("isOfClass({0})", argumentsOf(call, values, 2));
     case Intrinsic::frexp: return format("splitExponent({0})", argumentsOf(call, values, 1));
     case Intrinsic::modf: return format("splitFraction({0})", argumentsOf(call, values, 1));

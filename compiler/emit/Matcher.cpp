@@ -1,6 +1,6 @@
 #include "emit/Matcher.h"
 
-#include "Text.h"
+#include "model/Text.h"
 
 namespace skelc {
 

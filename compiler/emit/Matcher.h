@@ -2,7 +2,7 @@
 // each. This writes the tests on the job's type that tell them apart.
 #pragma once
 
-#include "TypeShape.h"
+#include "model/TypeShape.h"
 
 #include <map>
 #include <set>

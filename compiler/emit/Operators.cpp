@@ -1,6 +1,7 @@
-#include "Text.h"
+#include "analysis/Speculation.h"
 #include "emit/Expressions.h"
 #include "lowering/Contraction.h"
+#include "model/Text.h"
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -17,6 +18,12 @@ using llvm::Operator;
 /// Arithmetic on these needs no promotion before and no narrowing after.
 bool isNative(const llvm::Type& type) {
   return type.isIntegerTy(32) || type.isIntegerTy(64) || type.isIntegerTy(128);
+}
+
+/// Returns whether C++ may leave the result undefined where LLVM does.
+bool isCertainlyUsed(const Operator& operation) {
+  const auto* const instruction = llvm::dyn_cast<Instruction>(&operation);
+  return instruction != nullptr && !mayBeSpeculated(*instruction);
 }
 
 const char* symbolOf(unsigned opcode) {
@@ -54,7 +61,7 @@ std::string integerArithmetic(const Operator& operation, Values& values) {
   }
   const auto* const overflowing = llvm::dyn_cast<llvm::OverflowingBinaryOperator>(&operation);
   if (overflowing != nullptr && overflowing->hasNoSignedWrap() && opcode != Instruction::Shl &&
-      (type.isIntegerTy(32) || type.isIntegerTy(64))) {
+      (type.isIntegerTy(32) || type.isIntegerTy(64)) && isCertainlyUsed(operation)) {
     return format("{0}({1}, {2})",
                   opcode == Instruction::Add   ? "plus"
                   : opcode == Instruction::Sub ? "minus"
@@ -79,9 +86,11 @@ std::string integerArithmetic(const Operator& operation, Values& values) {
 std::string realArithmetic(const Operator& operation, Values& values) {
   const llvm::Value& a = *operation.getOperand(0);
   const llvm::Value& b = *operation.getOperand(1);
-  if (operation.getOpcode() == Instruction::FMul &&
-      !llvm::cast<Instruction>(operation).hasMetadata(releasedProduct))
-    return format("mul({0}, {1})", values.of(a), values.of(b));
+  if (operation.getOpcode() == Instruction::FMul) {
+    return format("{0}({1}, {2}, {3})",
+                  llvm::cast<Instruction>(operation).hasMetadata(releasedProduct) ? "releasedMul" : "mul",
+                  values.of(a), values.of(b), values.hasFma());
+  }
   if (operation.getOpcode() == Instruction::FRem) {
     return format("SKEL_MATH(fmod{0})({1}, {2})", a.getType()->isFloatTy() ? "f" : "", values.of(a),
                   values.of(b));
@@ -125,6 +134,16 @@ std::string compare(const CmpInst& test, Values& values) {
   return comparison(test.getPredicate(), side(0), side(1));
 }
 
+std::string toInteger(const Operator& operation, Values& values) {
+  const llvm::Type& type = *operation.getType();
+  // The host goes through int for a small type, which shows when the value is out of range.
+  const std::string target = type.getIntegerBitWidth() < 32                 ? "i32"
+                             : operation.getOpcode() == Instruction::FPToUI ? typeName(type)
+                                                                            : signedTypeName(type);
+  return narrowed(type, format(isCertainlyUsed(operation) ? "{0}({1})" : "toInteger<{0}>({1})", target,
+                               values.of(*operation.getOperand(0))));
+}
+
 std::string cast(const Operator& operation, Values& values) {
   const llvm::Type& type = *operation.getType();
   const llvm::Value& source = *operation.getOperand(0);
@@ -133,11 +152,7 @@ std::string cast(const Operator& operation, Values& values) {
     case Instruction::SExt: return narrowed(type, values.signedOf(source));
     case Instruction::SIToFP: return format("{0}({1})", typeName(type), values.signedOf(source));
     case Instruction::FPToSI:
-    case Instruction::FPToUI:
-      // The host goes through int for a small type, which shows when the value is out of range.
-      if (type.getIntegerBitWidth() < 32) return narrowed(type, format("i32({0})", values.of(source)));
-      if (operation.getOpcode() == Instruction::FPToUI) return narrowed(type, values.of(source));
-      return narrowed(type, format("{0}({1})", signedTypeName(type), values.of(source)));
+    case Instruction::FPToUI: return toInteger(operation, values);
     case Instruction::PtrToInt:
     case Instruction::PtrToAddr:
       return type.isIntegerTy(64) ? format("u64({0})", values.of(source))
@@ -161,8 +176,10 @@ std::string addressArithmetic(const llvm::GEPOperator& address, Values& values) 
   if (!address.collectOffset(layoutOf(address), 64, variables, constant)) refuseSpelling("a vector type");
   std::string text = values.operand(*address.getPointerOperand());
   for (const auto& [index, scale] : variables) {
-    text += " + " + values.signedOf(*index);
-    if (!scale.isOne()) text += format(" * {0}l", scale.getSExtValue());
+    text +=
+        " + " + (scale.isOne() ? values.signedOf(*index)
+                               : format(isCertainlyUsed(address) ? "bytesIn({0}, {1})" : "scaled({0}, {1})",
+                                        values.signedOf(*index), scale.getSExtValue()));
   }
   return constant.isZero() ? text : format("{0} + {1}", text, constant.getSExtValue());
 }
@@ -196,7 +213,7 @@ std::string spellOperator(const Operator& operation, Values& values) {
   const auto operand = [&](unsigned k) { return values.operand(*operation.getOperand(k)); };
   const unsigned opcode = operation.getOpcode();
   switch (opcode) {
-    case Instruction::Freeze: return operand(0);
+    case Instruction::Freeze: return format("frozen({0})", values.of(*operation.getOperand(0)));
     case Instruction::BitCast: return cast(operation, values);
     case Instruction::ShuffleVector: return shuffle(llvm::cast<llvm::ShuffleVectorInst>(operation), values);
     case Instruction::ExtractElement: return operand(0) + memberSuffix(laneOf(*operation.getOperand(1)));

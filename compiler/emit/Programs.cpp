@@ -1,7 +1,8 @@
 #include "emit/Programs.h"
 
-#include "Text.h"
-#include "fusion/FusedBodies.h"
+#include "emit/FusedBodies.h"
+#include "model/Text.h"
+#include "plan/Kernels.h"
 
 #include <llvm/IR/Function.h>
 
@@ -12,25 +13,41 @@ std::string named(llvm::StringRef text, llvm::StringRef name) {
   return llvm::join(llvm::split(text, '@'), name);
 }
 
+/// Each way to take one item of each list. The last list varies fastest.
+template <class T> std::vector<std::vector<const T*>> combinations(const std::vector<std::vector<T>>& lists) {
+  std::vector<std::vector<const T*>> all(1);
+  for (const std::vector<T>& list : lists) {
+    std::vector<std::vector<const T*>> longer;
+    for (const std::vector<const T*>& start : all) {
+      for (const T& item : list) longer.emplace_back(start).push_back(&item);
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
 }  // namespace
 
-GeneratedText Programs::write(const Groups& groups) {
-  std::vector<std::string> choices;
-  for (const auto [number, site] : llvm::enumerate(file_.sites)) choices.push_back(writeSite(site, number));
+void Programs::compileCalls() {
+  for (const auto [number, site] : llvm::enumerate(file_.sites)) choices_.push_back(writeSite(site, number));
   for (const int tag : matcher_.usedTags()) addresses_.naming(unit_).useTag(tag);
-  if (file_.sites.empty()) return {};
+}
 
-  GeneratedText generated;
+void Programs::fuse(const Groups& groups, llvm::function_ref<void(const FusionPlan&)> show) {
   fusionNotes_ = groups.notes;
   for (const auto [number, group] : llvm::enumerate(groups.all)) {
-    if (!writeGroup(group, number)) continue;
-    llvm::append_range(generated.edits, group.text.edits);
-    llvm::append_range(generated.moves, group.text.moves);
+    if (!writeGroup(group, number, show)) continue;
+    llvm::append_range(generated_.edits, group.text.edits);
+    llvm::append_range(generated_.moves, group.text.moves);
   }
   for (const auto& [site, notes] : fusionNotes_)
     llvm::append_range(remarks_[lastRemark_[site]].second, notes);
+}
+
+GeneratedText Programs::finish() {
+  if (file_.sites.empty()) return {};
   std::string choiceText;
-  for (const auto [number, choice] : llvm::enumerate(choices)) {
+  for (const auto [number, choice] : llvm::enumerate(choices_)) {
     const std::string member =
         members_.contains(number)
             ? format("static constexpr Member own{0};\n  static constexpr const Member* member = &own;",
@@ -42,10 +59,9 @@ GeneratedText Programs::write(const Groups& groups) {
   std::string failures = "constexpr const char* failures[] = {";
   for (const std::string& failure : entries_.file().failures()) failures += "\n    " + literal(failure) + ',';
   failures += "nullptr};\n";
-  generated.shared = entries_.file().tables() + functions_ + lineDirective(1, "<skelc>") + bodies_;
-  generated.host = failures + captures_ + definitions_ + matcher_.definitions() + choiceText;
-  generated.bodies = bodyNames_;
-  return generated;
+  generated_.shared = entries_.file().tables() + functions_ + lineDirective(1, "<skelc>") + bodies_;
+  generated_.host = failures + captures_ + definitions_ + matcher_.definitions() + choiceText;
+  return std::move(generated_);
 }
 
 void Programs::refuse(const CallSite& site, Refusal refusal) {
@@ -94,6 +110,9 @@ std::vector<Programs::Option> Programs::optionsFor(const CallSite& site, const E
     const std::string pointee = entry.constant != nullptr ? code_.names.at(entry.constant) : "";
     const CompiledEntry& compiled = entries_.compile(entry, pointee);
     for (const Refusal& refusal : compiled.refusals) refuse(site, refusal);
+    for (const Refusal& warning : compiled.warnings) {
+      if (warning.place.line != 0) diagnostics_.warn(warning);
+    }
     const std::string name =
         entry.constant != nullptr ? code_.symbols.find(pointee)->name : entry.callable->name();
     if (compiled.refusals.empty())
@@ -102,11 +121,15 @@ std::vector<Programs::Option> Programs::optionsFor(const CallSite& site, const E
   }
   for (const llvm::Function* function : lowering_.addressTaken(*entry.pointee)) {
     const CompiledEntry& compiled = entries_.compile(entry, function->getName().str());
+    // A candidate that cannot run on a device is left to the host, but a fault of skelc's must be seen.
+    for (const Refusal& refusal : compiled.refusals) {
+      if (refusal.cause.fault == Fault::compiler) refuse(site, refusal);
+    }
     const std::optional<std::string> address =
         compiled.refusals.empty() ? addresses_.of(function->getName(), unit_) : std::nullopt;
     if (!address) continue;
     const std::string& name = code_.symbols.find(function->getName())->name;
-    options.push_back({&compiled, format("pointsTo(functions[{0}], {1})", position, *address),
+    options.push_back({&compiled, format("isPointerTo(functions[{0}], {1})", position, *address),
                        name == "__invoke" ? "a lambda" : format("'{0}'", name)});
   }
   return options;
@@ -127,6 +150,7 @@ std::string Programs::writeJob(std::size_t number, const Job& job) {
     // The size of the callable is checked, so the layout of even an unread closure matters.
     llvm::append_range(closures_, entry.callable->closures());
     if (entry.isIdentity) continue;
+    if (position == 0 && !job.origin.empty()) names = {"the lambda at " + job.origin};
     const bool isChosenLate = entry.pointee && entry.constant == nullptr;
     described.push_back(!isChosenLate   ? commaList(names)
                         : names.empty() ? "a function pointer that can only run on the host"
@@ -140,17 +164,20 @@ std::string Programs::writeJob(std::size_t number, const Job& job) {
   for (const std::string& what : carried) remarks_.back().second.push_back({site.place, what});
 
   std::string text;
-  const std::vector<Option> absent = {{nullptr, "", ""}};
-  for (const Option& element : options.front()) {
-    for (const Option& fold : options.size() > 1 ? options.back() : absent) {
-      std::vector<const CompiledEntry*> entries = {element.compiled};
-      if (fold.compiled != nullptr) entries.push_back(fold.compiled);
-      const std::string result =
-          format(" return &{0}_program;", bodiesOfJob_[&job].emplace_back(&bodyFor(job, entries))->name);
-      if (element.test.empty() && fold.test.empty()) return result;
-      text += format(" if ({0}{1}{2}){3}", element.test,
-                     element.test.empty() || fold.test.empty() ? "" : " && ", fold.test, result);
+  for (const std::vector<const Option*>& choice : combinations(options)) {
+    std::vector<const CompiledEntry*> entries;
+    std::vector<std::string> tests;
+    for (const Option* option : choice) {
+      entries.push_back(option->compiled);
+      if (!option->test.empty()) tests.push_back(option->test);
     }
+    const Body& body = *bodiesOfJob_[&job].emplace_back(&bodyFor(job, entries));
+    for (const std::string& sentence : describeKernel(body)) {
+      if (carried.insert(sentence)) remarks_.back().second.push_back({site.place, sentence});
+    }
+    const std::string result = format(" return &{0}_program;", body.name);
+    if (tests.empty()) return result;
+    text += format(" if ({0}){1}", llvm::join(tests, " && "), result);
   }
   return text + " return nullptr;";
 }
@@ -159,21 +186,23 @@ const Body& Programs::bodyFor(const Job& job, const std::vector<const CompiledEn
   for (const CompiledEntry* entry : entries) {
     if (!usedEntries_.insert(entry).second) continue;
     functions_ += entry->functions.text;
-    for (const std::string& merge : entry->merges) {
-      const std::string name = mergeName(merge);
-      if (merge.empty() || llvm::is_contained(bodyNames_, name)) continue;
-      bodies_ += format("struct {0} : {1} {{};\n", name, merge);
+    for (const std::string& helper : entry->helpers) {
+      const std::string name = helperName(helper);
+      if (llvm::is_contained(generated_.bodies, name)) continue;
+      bodies_ += format("struct {0} : {1} {{};\n", name, helper);
+      generated_.patterns.insert("map");
       captures_ += format(
           "constexpr Program {0}_program = programOf<{0}>(SKEL_GPU_ENTRY({0}), failures, nullptr, {{}, "
           "nullptr, 0);\n",
           name);
-      bodyNames_.push_back(name);
+      generated_.bodies.push_back(name);
     }
     captures_ += entry->captureText + entry->bindText;
     llvm::append_range(closures_, entry->closures);
   }
-  Body& body = written_.emplace_back(writeBody(job, entries));
-  body.name = define(body.text, body.program);
+  Body& body = written_.emplace_back(Body{planBody(job, {entries.begin(), entries.end()}), entries});
+  body.name = define(writeBody(body), writeProgram(body));
+  generated_.patterns.insert(body.traits.pattern->folder);
   return body;
 }
 
@@ -182,7 +211,7 @@ std::string Programs::define(const std::string& body, const std::string& program
   if (isNew) {
     bodies_ += named(body, known->second);
     definitions_ += named(program, known->second);
-    bodyNames_.push_back(known->second);
+    generated_.bodies.push_back(known->second);
   }
   return known->second;
 }
@@ -204,19 +233,21 @@ std::vector<std::vector<const Body*>> Programs::choicesFor(const Wiring& wiring)
   return choices;
 }
 
-bool Programs::writeGroup(const Group& group, std::size_t number) {
+bool Programs::writeGroup(const Group& group, std::size_t number,
+                          llvm::function_ref<void(const FusionPlan&)> show) {
   const std::vector<std::size_t>& sites = group.text.sites;
   llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>> described;
   for (const Wiring& wiring : group.instances) {
     for (const std::vector<const Body*>& bodies : choicesFor(wiring)) {
-      const Passes passes = choosePasses(wiring, bodies);
-      for (const FusedPass& pass : passes.all) {
-        const FusedText text = writeFused(pass);
+      const FusionPlan plan = planFusion(wiring, {bodies.begin(), bodies.end()});
+      show(plan);
+      for (const FusedKernel& kernel : plan.all) {
+        const FusedText text = writeFused(kernel, bodies);
         described.insert(named(text.description, define(text.body, text.program)));
       }
       for (std::size_t k = 1; k < sites.size(); ++k) {
         const CallSite& before = file_.sites[sites[k - 1]];
-        const char* const obstacle = passes.obstacles[k];
+        const char* const obstacle = plan.obstacles[k];
         note(sites[k], {file_.sites[sites[k]].place,
                         format("it is {0}fused with '{1}' on line {2}{3}{4}",
                                obstacle != nullptr ? "not " : "", before.skeleton, before.place.line,

@@ -4,7 +4,7 @@
 
 #include "emit/Bodies.h"
 #include "emit/Matcher.h"
-#include "fusion/Groups.h"
+#include "plan/Fusion.h"
 
 #include <deque>
 
@@ -18,6 +18,8 @@ struct GeneratedText {
   std::string host;
   /// The Body for each GPU entry point, which `host` knows as SKEL_GPU_ENTRY(body).
   std::vector<std::string> bodies;
+  /// The folders of their patterns.
+  std::set<std::string> patterns = {};
   /// What fusion changes in the user's text.
   std::vector<Edit> edits = {};
   std::vector<Move> moves = {};
@@ -35,8 +37,11 @@ class Programs {
         diagnostics_(diagnostics),
         entries_(lowering, code, addresses, unit) {}
 
-  /// Reports what it refuses.
-  GeneratedText write(const Groups& groups);
+  /// Lowers each call's entries, and plans and writes its Bodies. Reports what it refuses.
+  void compileCalls();
+  /// Adds a Body for each run of calls that can share a kernel. `show` is given each plan.
+  void fuse(const Groups& groups, llvm::function_ref<void(const FusionPlan&)> show);
+  GeneratedText finish();
 
   [[nodiscard]] const std::vector<const clang::CXXRecordDecl*>& closures() const { return closures_; }
   /// The remarks for --report, each with its notes.
@@ -52,8 +57,8 @@ class Programs {
 
   std::string writeSite(const CallSite& site, std::size_t number);
   std::string writeJob(std::size_t number, const Job& job);
-  /// False if no calls of the group can share a pass.
-  bool writeGroup(const Group& group, std::size_t number);
+  /// False if no calls of the group can share a kernel.
+  bool writeGroup(const Group& group, std::size_t number, llvm::function_ref<void(const FusionPlan&)> show);
   std::vector<std::vector<const Body*>> choicesFor(const Wiring& wiring);
   /// Returns the name, which is that of an equal Body if there is one.
   std::string define(const std::string& body, const std::string& program);
@@ -85,7 +90,9 @@ class Programs {
   std::map<std::size_t, std::string> members_;
   std::map<std::size_t, std::vector<Note>> fusionNotes_;
   std::map<std::size_t, std::size_t> lastRemark_;
-  std::vector<std::string> bodyNames_;
+  /// By site, how it picks its Program.
+  std::vector<std::string> choices_;
+  GeneratedText generated_;
   std::vector<const clang::CXXRecordDecl*> closures_;
   std::vector<std::pair<Note, std::vector<Note>>> remarks_;
 };

@@ -1,8 +1,8 @@
 #include "emit/Values.h"
 
-#include "Text.h"
 #include "emit/Expressions.h"
-#include "lowering/Library.h"
+#include "model/Library.h"
+#include "model/Text.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
@@ -66,6 +66,10 @@ std::vector<llvm::Type*> partsOf(const llvm::Type& type) {
   return count != 0 ? std::vector(count, type.getContainedType(0)) : type.subtypes().vec();
 }
 
+std::string spell(const ValueType& type) {
+  return type.scalar.empty() ? format("Bytes<{0}, {1}>", type.size, type.align) : type.scalar;
+}
+
 std::string typeName(const llvm::Type& type) {
   if (type.isIntegerTy()) return type.isIntegerTy(1) ? "bool" : format("u{0}", storageBits(type));
   if (type.isPointerTy()) return "Ptr";
@@ -112,10 +116,10 @@ std::string offsetBy(const std::string& pointer, std::int64_t bytes) {
 }
 
 std::string Values::of(const llvm::Value& value) {
-  if (const auto fixed = image_.fixed.find(&value); fixed != image_.fixed.end()) {
-    const auto region = image_.regions.find(fixed->second.object);
-    return offsetBy("frame.image", (region != image_.regions.end() ? region->second.base : 0) +
-                                       fixed->second.position.offset);
+  if (const auto fixed = argBlock_.fixed.find(&value); fixed != argBlock_.fixed.end()) {
+    const auto region = argBlock_.regions.find(fixed->second.object);
+    return offsetBy("frame.argBlock", (region != argBlock_.regions.end() ? region->second.base : 0) +
+                                          fixed->second.position.offset);
   }
   if (const auto* const constant = llvm::dyn_cast<llvm::Constant>(&value)) return constantOf(*constant);
   const auto known = expressions_.find(&value);
@@ -151,7 +155,7 @@ std::string Values::constantOf(const llvm::Constant& constant) {
   if (const auto* const function = llvm::dyn_cast<llvm::Function>(&constant))
     return format("Ptr({0}ul)", file_.numberOf(*function));
   if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(&constant)) {
-    // The rules have seen to it that nothing follows the others.
+    // The rules have shown that no other constant pointer is ever dereferenced.
     const bool isTable = global->isConstant() && global->hasInitializer() && !isRuntimeTypeData(*global);
     return isTable ? format("Ptr(tables::{0})", file_.nameOf(*global)) : "Ptr{}";
   }

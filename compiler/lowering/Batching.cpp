@@ -1,8 +1,9 @@
 #include "lowering/Batching.h"
 
+#include "lowering/Passes.h"
+
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -23,8 +24,8 @@ bool isFloatRoot(const llvm::Instruction& instruction) {
   return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::sqrt && call->getType()->isFloatTy();
 }
 
-/// The loads worth making early. None unless the loop only computes, with no branch but its own.
-std::vector<llvm::LoadInst*> loadsToBatch(const llvm::Loop& loop, const Reach& reach) {
+/// Returns the loads worth making early. There are none if the loop has effects or a branch inside.
+std::vector<llvm::LoadInst*> loadsToBatch(const llvm::Loop& loop, const PointsTo& pointsTo) {
   constexpr std::size_t longestBody = 80;
   constexpr std::size_t mostLoads = 8;
   std::vector<llvm::LoadInst*> loads;
@@ -36,26 +37,13 @@ std::vector<llvm::LoadInst*> loadsToBatch(const llvm::Loop& loop, const Reach& r
       ++size;
       isSlow = isSlow || isSlowArithmetic(instruction);
       auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
-      if (load != nullptr && readsContainer(*load, reach)) loads.push_back(load);
+      if (load != nullptr && readsContainer(*load, pointsTo)) loads.push_back(load);
     }
   }
   if (loop.getNumBlocks() > 2 || loop.getExitingBlock() == nullptr || !isSlow || size > longestBody ||
       loads.size() > mostLoads)
     loads.clear();
   return loads;
-}
-
-/// Moves an instruction and what it is computed from to just before `place`, in the same block.
-void hoist(llvm::Instruction& instruction, llvm::Instruction*& place) {
-  if (instruction.getParent() != place->getParent() || instruction.comesBefore(place)) return;
-  for (llvm::Value* operand : instruction.operands()) {
-    if (auto* const source = llvm::dyn_cast<llvm::Instruction>(operand)) hoist(*source, place);
-  }
-  if (&instruction == place) {
-    place = place->getNextNode();
-  } else {
-    instruction.moveBefore(place->getIterator());
-  }
 }
 
 /// Orders a block in stages: what needs no slow result, the slow operations on that, and so on.
@@ -93,38 +81,48 @@ void reorder(llvm::BasicBlock& block) {
 
 }  // namespace
 
-bool readsContainer(const llvm::LoadInst& load, const Reach& reach) {
-  const Pointees& pointees = reach.pointeesOf(*load.getPointerOperand());
+void hoist(llvm::Instruction& instruction, llvm::Instruction*& place) {
+  if (instruction.getParent() != place->getParent() || instruction.comesBefore(place)) return;
+  for (llvm::Value* operand : instruction.operands()) {
+    if (auto* const source = llvm::dyn_cast<llvm::Instruction>(operand)) hoist(*source, place);
+  }
+  if (&instruction == place) {
+    place = place->getNextNode();
+  } else {
+    instruction.moveBefore(place->getIterator());
+  }
+}
+
+bool readsContainer(const llvm::LoadInst& load, const PointsTo& pointsTo) {
+  const Pointees& pointees = pointsTo.pointeesOf(*load.getPointerOperand());
   return !pointees.empty() && llvm::all_of(pointees, [&](const Pointee& pointee) {
-    const Object::Kind kind = reach.objects()[pointee.object].kind;
+    const Object::Kind kind = pointsTo.objects()[pointee.object].kind;
     return kind == Object::Kind::elements || kind == Object::Kind::supplied;
   });
 }
 
-bool batchLoads(llvm::Function& entry, const Reach& reach, Simplifier& simplifier) {
+llvm::PreservedAnalyses passes::batchLoads(PassContext& context) {
   constexpr unsigned rounds = 8;
   const auto innermostLoops = [&](auto visit) {
-    const llvm::DominatorTree dominators(entry);
-    const llvm::LoopInfo loops(dominators);
-    for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    for (llvm::Loop* loop : context.analyses.loopsOf(context.root).getLoopsInPreorder()) {
       if (loop->isInnermost()) visit(*loop);
     }
   };
   bool found = false;
   innermostLoops([&](llvm::Loop& loop) {
-    const std::vector<llvm::LoadInst*> loads = loadsToBatch(loop, reach);
+    const std::vector<llvm::LoadInst*> loads = loadsToBatch(loop, context.pointsTo());
     if (loads.empty()) return;
     for (llvm::LoadInst* load : loads)
-      load->setMetadata(batchedLoad, llvm::MDNode::get(entry.getContext(), {}));
+      load->setMetadata(batchedLoad, llvm::MDNode::get(context.root.getContext(), {}));
     llvm::addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", rounds);
     found = true;
   });
-  if (!found) return false;
-  simplifier.unrollMarkedLoops(entry);
+  if (!found) return llvm::PreservedAnalyses::all();
+  context.simplifier.unrollAsRequested(context.root);
   innermostLoops([](llvm::Loop& loop) {
     for (llvm::BasicBlock* block : loop.blocks()) reorder(*block);
   });
-  return true;
+  return llvm::PreservedAnalyses::none();
 }
 
 std::vector<const llvm::Instruction*> rootsFrom(const llvm::Instruction& first) {

@@ -4,23 +4,17 @@
 // brought together, to share one such branch.
 #pragma once
 
-#include "lowering/Reach.h"
-#include "lowering/Simplifier.h"
-
-namespace llvm {
-class Instruction;
-class LoadInst;
-}  // namespace llvm
+#include "analysis/PointsTo.h"
 
 namespace skelc {
 
-/// Whether a load is certain to read the elements of a container.
-bool readsContainer(const llvm::LoadInst& load, const Reach& reach);
-
-/// Whether the entry has changed, which makes `reach` stale.
-bool batchLoads(llvm::Function& entry, const Reach& reach, Simplifier& simplifier);
+/// Returns whether a load is certain to read the elements of a container.
+bool readsContainer(const llvm::LoadInst& load, const PointsTo& pointsTo);
 
 /// The square roots of floats that stand in a row from `first` on, none of which needs another.
 std::vector<const llvm::Instruction*> rootsFrom(const llvm::Instruction& first);
+
+/// Moves an instruction and what it is computed from to just before `place`, in the same block.
+void hoist(llvm::Instruction& instruction, llvm::Instruction*& place);
 
 }  // namespace skelc

@@ -1,5 +1,7 @@
 #include "lowering/Contraction.h"
 
+#include "lowering/Passes.h"
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -22,9 +24,7 @@ Instruction* fusible(llvm::Value* value) {
              : nullptr;
 }
 
-}  // namespace
-
-void contract(llvm::Function& function) {
+void fuseProducts(llvm::Function& function) {
   std::vector<Instruction*> sums;
   for (Instruction& instruction : llvm::instructions(function)) {
     if (isSum(&instruction) && instruction.getOperand(0) != instruction.getOperand(1))
@@ -65,6 +65,7 @@ void contract(llvm::Function& function) {
   }
 }
 
+/// Lets a product that an entry stores as its result fuse with whatever a kernel adds it to.
 void releaseResult(llvm::Function& entry) {
   for (Instruction& product : llvm::instructions(entry)) {
     if (product.getOpcode() == Instruction::FMul && product.hasOneUse() &&
@@ -72,6 +73,17 @@ void releaseResult(llvm::Function& entry) {
       product.setMetadata(releasedProduct, llvm::MDNode::get(entry.getContext(), {}));
     }
   }
+}
+
+}  // namespace
+
+llvm::PreservedAnalyses passes::contract(PassContext& context) {
+  if (!context.options.contracts) return llvm::PreservedAnalyses::all();
+  for (const llvm::Function* function : context.pointsTo().functions())
+    fuseProducts(const_cast<llvm::Function&>(*function));
+  if (context.entry.feedsSum) releaseResult(context.root);
+  // Only floating-point values have changed, and those hold no pointers.
+  return llvm::PreservedAnalyses::none().preserve<PointsToAnalysis>();
 }
 
 }  // namespace skelc

@@ -3,18 +3,9 @@
 // an element met, and so on the number of devices.
 #pragma once
 
-namespace llvm {
-class Function;
-}
-
 namespace skelc {
 
 /// The metadata on a product that may fuse after all.
 inline constexpr const char* releasedProduct = "skel.released";
-
-void contract(llvm::Function& function);
-
-/// Lets a product that an entry stores as its result fuse with whatever a kernel adds it to.
-void releaseResult(llvm::Function& entry);
 
 }  // namespace skelc

@@ -1,40 +1,70 @@
 #include "lowering/Lowering.h"
 
-#include "lowering/Accumulations.h"
-#include "lowering/Batching.h"
-#include "lowering/Contraction.h"
-#include "lowering/Library.h"
+#include "lowering/Print.h"
 #include "lowering/Rules.h"
+#include "model/Library.h"
+#include "model/Text.h"
 
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/Verifier.h>
 
 namespace skelc {
+namespace {
+
+/// Names a function for --print-after. An entry's class names the callable's type, and so a lambda's
+/// function.
+std::string subjectOf(llvm::StringRef symbol) {
+  const std::string name = llvm::demangle(symbol.split('.').first);
+  return name.substr(0, name.rfind("::call("));
+}
+
+/// Runs LLVM's verifier on those of the entry's known functions that are not yet `verified`, and adds them.
+/// Returns its first complaint.
+std::optional<std::string> verify(PassContext& context, llvm::DenseSet<const llvm::Function*>& verified) {
+  std::vector<const llvm::Function*> functions{&context.root};
+  if (const auto* const pointsTo = context.entryAnalyses.getCachedResult<PointsToAnalysis>(context.root))
+    llvm::append_range(functions, (*pointsTo)->functions());
+  for (const llvm::Function* function : functions) {
+    std::string complaints;
+    llvm::raw_string_ostream out(complaints);
+    if (verified.insert(function).second && llvm::verifyFunction(*function, &out))
+      return complaints.substr(0, complaints.find('\n'));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 LoweredEntry Lowering::lower(const Entry& entry, llvm::StringRef name, llvm::StringRef pointee) {
-  llvm::Function& root = flattener_.flattenEntry(*module_.getFunction(name),
-                                                 pointee.empty() ? nullptr : module_.getFunction(pointee));
-  if (entry.takesWindow && flattener_.simplifier().unrollShortLoops(root)) flattener_.refinish(root);
-  LoweredEntry lowered;
-  const auto follow = [&] { lowered.reach = std::make_unique<Reach>(root, &entry, symbols_, hooks()); };
-  follow();
-  if (const std::vector<llvm::StoreInst*> stores = sharedStores(*lowered.reach); !stores.empty()) {
-    makeAtomic(stores, *lowered.reach);
-    follow();
+  llvm::Function& root =
+      copyOfEntry(*module_.getFunction(name), pointee.empty() ? nullptr : module_.getFunction(pointee));
+  llvm::FunctionAnalysisManager entryAnalyses;
+  entryAnalyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
+  entryAnalyses.registerPass([&] { return PointsToAnalysis{{}, entry, symbols_, hooks()}; });
+  PassContext context{entry,    root,      options_,    symbols_,   tracer_,
+                      checker_, analyses_, simplifier_, flattener_, entryAnalyses};
+  const std::string subject = subjectOf(pointee.empty() ? name : pointee);
+
+  llvm::DenseSet<const llvm::Function*> verified;
+  for (const Pass& pass : passes_) {
+    const llvm::PreservedAnalyses preserved = pass.run(context);
+    context.invalidate(preserved);
+    if (!preserved.areAllPreserved()) verified.clear();
+    const std::optional<std::string> complaint = verify(context, verified);
+    // No analysis can be trusted to survive invalid IR.
+    printer_.after(pass.name, subject, [&](llvm::raw_ostream& out) {
+      printEntry(context, complaint ? Pass::Shows::ir : pass.shows, out);
+    });
+    if (complaint) {
+      context.result.refusals = {
+          {{Fault::compiler, format("the pass '{0}' left invalid IR: {1}", pass.name, *complaint), ""}, {}}};
+    }
+    if (complaint || context.isFinished) return std::move(context.result);
   }
-  lowered.uses = classifyUses(*lowered.reach, tracer_, lowered.refusals);
-  if (removeSubscriptMarks(root)) {
-    flattener_.refinish(root);
-    follow();
-  }
-  llvm::append_range(lowered.refusals, findRefusals(*lowered.reach, screen_, tracer_));
-  if (!lowered.refusals.empty()) return lowered;
-  if (batchLoads(root, *lowered.reach, flattener_.simplifier())) follow();
-  lowered.image = layOutImage(*lowered.reach, lowered.uses, checks_);
-  for (const llvm::Function* function : lowered.reach->functions()) {
-    if (contracts_) contract(const_cast<llvm::Function&>(*function));
-  }
-  if (contracts_ && entry.feedsSum) releaseResult(root);
-  return lowered;
+  context.result.pointsTo = std::move(entryAnalyses.getResult<PointsToAnalysis>(root));
+  return std::move(context.result);
 }
 
 std::vector<llvm::Function*> Lowering::addressTaken(const HostType& type) const {
@@ -47,7 +77,7 @@ std::vector<llvm::Function*> Lowering::addressTaken(const HostType& type) const 
   return functions;
 }
 
-Reach::Hooks Lowering::hooks() {
+PointsTo::Hooks Lowering::hooks() {
   return {[this](llvm::Function& function) { flattener_.finish(function); },
           [this](const HostType& type) {
             std::vector<llvm::Function*> functions = addressTaken(type);
@@ -62,7 +92,9 @@ bool Lowering::canRun(llvm::Function& function) {
   const auto [known, isNew] = canRun_.try_emplace(&function, true);
   if (!isNew) return known->second;
   flattener_.finish(function);
-  return known->second = findRefusals(Reach(function, nullptr, symbols_, hooks()), screen_, tracer_).empty();
+  return known->second =
+             findRefusals(PointsTo(function, nullptr, symbols_, hooks()), analyses_, checker_, tracer_)
+                 .empty();
 }
 
 }  // namespace skelc

@@ -1,55 +1,47 @@
-// Takes an entry through the passes over LLVM IR: flatten, follow pointers, classify the uses of containers,
-// apply the rules, lay out the image.
+// Runs the passes on each entry of a module, with LLVM's verifier and --print-after between them.
 #pragma once
 
-#include "Model.h"
-#include "lowering/Flatten.h"
-#include "lowering/Image.h"
-#include "lowering/Uses.h"
+#include "lowering/Passes.h"
+#include "model/DebugPrinter.h"
 
 namespace skelc {
 
-struct LoweredEntry {
-  std::unique_ptr<Reach> reach;
-  /// A refusal has no place if none of the code is the user's own.
-  std::vector<Refusal> refusals;
-  /// Only if there is no refusal.
-  Image image;
-  ContainerUses uses;
-};
-
 class Lowering {
  public:
-  Lowering(llvm::Module& module, const Symbols& symbols, const Tracer& tracer, bool contracts, bool checks)
+  Lowering(llvm::Module& module, Symbols& symbols, const Tracer& tracer, llvm::ArrayRef<Pass> passes,
+           LoweringOptions options, const DebugPrinter& printer)
       : module_(module),
         symbols_(symbols),
         tracer_(tracer),
-        contracts_(contracts),
-        checks_(checks),
-        screen_(module, symbols, tracer),
-        flattener_(screen_, symbols) {}
+        passes_(passes),
+        options_(options),
+        printer_(printer) {}
 
-  /// `name` is the entry's in the module; `pointee` the function's, if the callable points to one.
+  /// `name` is the entry's name in the module. If the callable is a function pointer, `pointee` names its
+  /// target.
   LoweredEntry lower(const Entry& entry, llvm::StringRef name, llvm::StringRef pointee);
 
   /// The functions of this type whose addresses the sources take.
   [[nodiscard]] std::vector<llvm::Function*> addressTaken(const HostType& type) const;
 
-  [[nodiscard]] const Screen& screen() const { return screen_; }
+  [[nodiscard]] const SourceChecker& checker() const { return checker_; }
   [[nodiscard]] const Tracer& tracer() const { return tracer_; }
   [[nodiscard]] const Symbols& symbols() const { return symbols_; }
 
  private:
-  Reach::Hooks hooks();
+  PointsTo::Hooks hooks();
   bool canRun(llvm::Function& function);
 
   llvm::Module& module_;
-  const Symbols& symbols_;
+  Symbols& symbols_;
   const Tracer& tracer_;
-  bool contracts_;
-  bool checks_;
-  Screen screen_;
-  Flattener flattener_;
+  llvm::ArrayRef<Pass> passes_;
+  LoweringOptions options_;
+  const DebugPrinter& printer_;
+  SourceChecker checker_{module_, symbols_, tracer_};
+  FunctionAnalyses analyses_;
+  Simplifier simplifier_{analyses_};
+  Flattener flattener_{checker_, symbols_, simplifier_};
   std::map<const llvm::Function*, bool> canRun_;
 };
 

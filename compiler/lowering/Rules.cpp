@@ -1,10 +1,12 @@
 #include "lowering/Rules.h"
 
-#include "Text.h"
-#include "lowering/Library.h"
+#include "analysis/Escapes.h"
+#include "lowering/Bounds.h"
+#include "lowering/Passes.h"
+#include "model/Library.h"
+#include "model/Text.h"
 
 #include <llvm/IR/Instructions.h>
-#include <llvm/IR/Operator.h>
 
 namespace skelc {
 namespace {
@@ -20,13 +22,13 @@ Cause unknownPointer() {
 
 Cause whyUnusable(const Objects& objects, unsigned unusable) {
   const Object& object = objects[unusable];
-  if (object.slot == nullptr) return unknownPointer();
+  if (object.field == nullptr) return unknownPointer();
   const std::string name = describe(objects, unusable);
-  switch (object.slot->kind) {
-    case PointerSlot::Kind::vtable:
+  switch (object.field->kind) {
+    case PointerField::Kind::vtable:
       return {Fault::user, "a user function cannot use a virtual base class or run-time type information",
               "copy the values that it needs on the host, and capture those"};
-    case PointerSlot::Kind::raw:
+    case PointerField::Kind::raw:
       return {Fault::user, format("{0} holds a raw pointer to host memory, which a device cannot read", name),
               "use a std::span, which knows how much to copy, or a reference to one object"};
     default:
@@ -35,15 +37,21 @@ Cause whyUnusable(const Objects& objects, unsigned unusable) {
   }
 }
 
-bool isAddressOnlyOnHost(Kind kind) {
-  return kind == Kind::host || kind == Kind::operand || kind == Kind::elements || kind == Kind::unusable ||
-         kind == Kind::table;
+/// The names that lead to an object from a capture or a global, as in "state.u.data".
+std::string pathInSource(const Objects& objects, unsigned object) {
+  const Object& reached = objects[object];
+  if (reached.global != nullptr) return reached.global->name;
+  if (reached.field == nullptr || reached.field->kind == PointerField::Kind::self) return "";
+  const std::string above =
+      objects[reached.parent].type->isClosure() ? "" : pathInSource(objects, reached.parent);
+  const std::string& name = reached.field->name;
+  return above.empty() || name.empty() ? above + name : above + '.' + name;
 }
 
 class Judge {
  public:
-  Judge(const Reach& reach, const Tracer& tracer)
-      : reach_(reach), objects_(reach.objects()), tracer_(tracer) {}
+  Judge(const PointsTo& pointsTo, FunctionAnalyses& analyses, const Tracer& tracer)
+      : pointsTo_(pointsTo), objects_(pointsTo.objects()), analyses_(analyses), tracer_(tracer) {}
 
   void refuse(const Instruction& instruction, Cause cause) {
     // Whatever a string's members run into, the string is the cause.
@@ -51,21 +59,19 @@ class Judge {
         Tracer::passesThrough(instruction, "_ZNKSt7__cxx1112basic_string")) {
       cause = stringCause();
     }
-    Refusal refusal = tracer_.explain(std::move(cause), reach_.pathTo(instruction));
+    Refusal refusal = tracer_.explain(std::move(cause), pointsTo_.pathTo(instruction));
     if (lines_.insert(refusal.place.text()).second) refusals.push_back(std::move(refusal));
   }
 
   void judge(const Instruction& instruction) {
     for (const MemoryAccess& access : accessesOf(instruction)) {
-      const Pointees& pointees = reach_.pointeesOf(*access.pointer);
+      const Pointees& pointees = pointsTo_.pointeesOf(*access.pointer);
       if (pointees.empty()) refuse(instruction, unknownPointer());
       for (const Pointee& pointee : pointees) judgeAccess(access, pointee);
     }
     if (const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
         call != nullptr && call->isIndirectCall())
       judgeIndirectCall(*call);
-    if (llvm::isa<llvm::ICmpInst>(instruction) || instruction.getOpcode() == Instruction::Sub)
-      judgeComparison(instruction);
   }
 
   std::vector<Refusal> refusals;
@@ -85,42 +91,27 @@ class Judge {
       return refuse(instruction, {Fault::user, "this may write to a constant", ""});
     if (object.kind != Kind::operand) return;
 
-    const Parameter& parameter = reach_.parameterOf(object);
+    const Parameter& parameter = pointsTo_.parameterOf(object);
     if (access.writes && parameter.role != Parameter::Role::changeable &&
         parameter.role != Parameter::Role::result) {
       refuse(instruction, {Fault::user, "a user function cannot change an element that it is given as const",
                            "use skel::forEach on a container that is not const"});
-    } else if (leaves(access, pointee, parameter.type.size)) {
-      refuse(instruction, {Fault::user, "this reaches from an element to its neighbours",
-                           "capture the container and index it"});
+    } else {
+      judgeBound(access, pointee, "an element",
+                 {Fault::user, "this reaches from an element to its neighbours",
+                  "capture the container and index it"});
     }
   }
 
-  [[nodiscard]] bool leaves(const MemoryAccess& access, const Pointee& pointee, std::uint64_t size) const {
-    const Position position = pointee.position;
-    if (position.isExact()) return position.offset < 0 || position.offset + access.size.value_or(0) > size;
-    // A step of a whole object leaves it, and so does an index into an array that starts beyond it.
-    return static_cast<std::uint64_t>(position.stride) >= size ||
-           arrayStart(*access.pointer, pointee.object) >= static_cast<std::int64_t>(size);
-  }
-
-  /// The part of an address within an object that no variable contributes to, as far as it can be seen.
-  [[nodiscard]] std::int64_t arrayStart(const llvm::Value& pointer, unsigned object) const {
-    if (const auto* const address = llvm::dyn_cast<llvm::GEPOperator>(&pointer)) {
-      llvm::SmallMapVector<llvm::Value*, llvm::APInt, 4> variables;
-      llvm::APInt constant(64, 0);
-      address->collectOffset(reach_.root().getDataLayout(), 64, variables, constant);
-      // An index that counts down from the end starts there.
-      const bool descends = llvm::any_of(variables, [](const auto& variable) {
-        return variable.second.isNegative() || llvm::isa<llvm::SubOperator>(variable.first);
-      });
-      return descends ? INT32_MIN
-                      : constant.getSExtValue() + arrayStart(*address->getPointerOperand(), object);
+  void judgeBound(const MemoryAccess& access, const Pointee& pointee, const std::string& name,
+                  Cause outside) {
+    const Bound bound = boundOf(access, pointee, pointsTo_, analyses_);
+    if (bound == Bound::outside) refuse(*access.instruction, std::move(outside));
+    if (bound == Bound::unknown) {
+      refuse(*access.instruction,
+             {Fault::limit, format("arithmetic on an address that may lead out of {0}", name),
+              "copy the object into a local variable first"});
     }
-    for (const Pointee& pointee : reach_.pointeesOf(pointer)) {
-      if (pointee.object == object && pointee.position.isExact()) return pointee.position.offset;
-    }
-    return 0;
   }
 
   void judgeHostRead(const MemoryAccess& access, const Pointee& pointee) {
@@ -129,10 +120,10 @@ class Judge {
     if (type.size() == 0) {
       refuse(*access.instruction, {Fault::user, format("the size of {0} is not known here", name),
                                    "give its declaration a complete type"});
-    } else if (leaves(access, pointee, type.size())) {
-      refuse(*access.instruction,
-             {Fault::user, format("this reads beyond {0}, which is one '{1}'", name, type.name()),
-              "capture the whole object, or an array as a std::span"});
+    } else {
+      judgeBound(access, pointee, name,
+                 {Fault::user, format("this reads beyond {0}, which is one '{1}'", name, type.name()),
+                  "capture the whole object, or an array as a std::span"});
     }
   }
 
@@ -149,11 +140,13 @@ class Judge {
     refuse(
         instruction,
         {Fault::user, format("a user function cannot write to {0}, as elements run at the same time", name),
-         "return the values and combine them with skel::reduce"});
+         "return the values and combine them with skel::reduce; or, in a forEach that does not read it "
+         "otherwise, "
+         "accumulate into it in one way, or store one value that is the same in all calls"});
   }
 
   void judgeIndirectCall(const llvm::CallBase& call) {
-    const Pointees& pointees = reach_.pointeesOf(*call.getCalledOperand());
+    const Pointees& pointees = pointsTo_.pointeesOf(*call.getCalledOperand());
     const auto isUnusable = [&](const Pointee& pointee) {
       return objects_[pointee.object].kind == Kind::unusable;
     };
@@ -161,49 +154,15 @@ class Judge {
       refuse(call, {Fault::limit, "a call through a pointer to a member function, or one of unknown origin",
                     "call the function from a lambda"});
     }
-    for (const llvm::Function* callee : reach_.calleesOf(call)) {
+    for (const llvm::Function* callee : pointsTo_.calleesOf(call)) {
       if (callee->isDeclaration() && !isMathFunction(callee->getName()))
         refuse(call, whyNotCallable(callee->getName()));
     }
   }
 
-  /// A device sees copies, so two names for one host object no longer have one address.
-  void judgeComparison(const Instruction& instruction) {
-    const auto isAddress = [](const llvm::Value* value) {
-      return value->getType()->isPointerTy() || llvm::isa<llvm::PtrToIntOperator>(value);
-    };
-    if (!llvm::all_of(instruction.operands(), isAddress)) return;
-    bool crosses = false;
-    for (const Pointee& left : reach_.pointeesOf(*instruction.getOperand(0))) {
-      for (const Pointee& right : reach_.pointeesOf(*instruction.getOperand(1))) {
-        const Kind leftKind = objects_[left.object].kind;
-        const Kind rightKind = objects_[right.object].kind;
-        if (left.object == right.object) return;
-        const bool bothOriginal =
-            leftKind == rightKind && (leftKind == Kind::unusable || leftKind == Kind::table);
-        const bool isApart = (isWrittenOperand(left.object) && rightKind != Kind::unusable) ||
-                             (isWrittenOperand(right.object) && leftKind != Kind::unusable);
-        crosses = crosses || (isAddressOnlyOnHost(leftKind) && isAddressOnlyOnHost(rightKind) &&
-                              !bothOriginal && !isApart);
-      }
-    }
-    if (crosses)
-      refuse(instruction,
-             {Fault::limit,
-              "comparing the addresses of elements or captured objects, of which a device has copies",
-              "compare indices, from skel::indices"});
-  }
-
-  /// No other name may lead to what a call writes.
-  [[nodiscard]] bool isWrittenOperand(unsigned object) const {
-    if (objects_[object].kind != Kind::operand) return false;
-    const Parameter::Role role = reach_.parameterOf(objects_[object]).role;
-    return role == Parameter::Role::result || role == Parameter::Role::changeable;
-  }
-
-  const Reach& reach_;
+  const PointsTo& pointsTo_;
   const Objects& objects_;
-
+  FunctionAnalyses& analyses_;
   const Tracer& tracer_;
   llvm::StringSet<> lines_;
 };
@@ -213,34 +172,45 @@ class Judge {
 std::string describe(const Objects& objects, unsigned object, Position position) {
   const Object& described = objects[object];
   if (described.global != nullptr) {
+    if (described.global->array) return described.global->array->description;
     return described.global->name.empty() ? "a static structured binding or anonymous union"
                                           : format("the global '{0}'", described.global->name);
   }
-  if (described.slot != nullptr && described.slot->kind != PointerSlot::Kind::self) {
-    const Object& parent = objects[described.parent];
-    return described.slot->name.empty()
-               ? describe(objects, described.parent)
-               : format("the {0} '{1}'", parent.type->isClosure() ? "captured variable" : "member",
-                        described.slot->name);
+  if (described.field != nullptr && described.field->kind != PointerField::Kind::self) {
+    if (described.field->name.empty()) return describe(objects, described.parent);
+    const std::string path = pathInSource(objects, object);
+    const bool isCapture = objects[described.parent].type->isClosure() && path.find('.') == std::string::npos;
+    return format("the {0} '{1}'", isCapture ? "captured variable" : "member", path);
   }
   const std::string member = position.isExact() ? described.type->memberAt(position.offset) : "";
-  if (member.empty()) return described.slot != nullptr ? "'*this'" : "the function object";
+  if (member.empty()) return described.field != nullptr ? "'*this'" : "the function object";
   return format("the {0} '{1}'", described.type->isClosure() ? "capture" : "member", member);
 }
 
-std::vector<Refusal> findRefusals(const Reach& reach, const Screen& screen, const Tracer& tracer) {
-  Judge judge(reach, tracer);
-  const auto refuseMarked = [&](Marker::Kind kind) {
-    reach.forEachInstruction([&](const Instruction& instruction) {
-      const Marker* const marker = screen.markerOf(instruction);
-      if (marker != nullptr && marker->kind == kind) judge.refuse(instruction, marker->cause);
+std::vector<Refusal> findRefusals(const PointsTo& pointsTo, FunctionAnalyses& analyses,
+                                  const SourceChecker& checker, const Tracer& tracer) {
+  Judge judge(pointsTo, analyses, tracer);
+  const auto refuseStops = [&](Stop::Kind kind) {
+    pointsTo.forEachInstruction([&](const Instruction& instruction) {
+      const Stop* const stop = checker.stopOf(instruction);
+      if (stop != nullptr && stop->kind == kind) judge.refuse(instruction, stop->cause);
     });
   };
-  refuseMarked(Marker::Kind::refusal);
-  reach.forEachInstruction([&](const Instruction& instruction) { judge.judge(instruction); });
-  if (judge.refusals.empty()) refuseMarked(Marker::Kind::cleanUp);
+  refuseStops(Stop::Kind::refusal);
+  pointsTo.forEachInstruction([&](const Instruction& instruction) { judge.judge(instruction); });
+  findEscapes(pointsTo, analyses, [&](const Instruction& instruction, Cause cause) {
+    judge.refuse(instruction, std::move(cause));
+  });
+  if (judge.refusals.empty()) refuseStops(Stop::Kind::cleanUp);
   llvm::stable_sort(judge.refusals, [](const Refusal& a, const Refusal& b) { return a.place < b.place; });
   return std::move(judge.refusals);
+}
+
+llvm::PreservedAnalyses passes::checkRules(PassContext& context) {
+  llvm::append_range(context.result.refusals,
+                     findRefusals(context.pointsTo(), context.analyses, context.checker, context.tracer));
+  context.isFinished = !context.result.refusals.empty();
+  return llvm::PreservedAnalyses::all();
 }
 
 }  // namespace skelc

@@ -1,16 +1,18 @@
 // Decides whether an entry may run on a device.
 #pragma once
 
-#include "Model.h"
-#include "lowering/Reach.h"
-#include "lowering/Screen.h"
+#include "analysis/FunctionAnalyses.h"
+#include "analysis/PointsTo.h"
+#include "lowering/SourceChecker.h"
+#include "model/Model.h"
 
 namespace skelc {
 
-/// Every reason why it may not, at most one a line.
-std::vector<Refusal> findRefusals(const Reach& reach, const Screen& screen, const Tracer& tracer);
+/// Returns every reason why the entry may not run there, but at most one for each line of the source.
+std::vector<Refusal> findRefusals(const PointsTo& pointsTo, FunctionAnalyses& analyses,
+                                  const SourceChecker& checker, const Tracer& tracer);
 
-/// What the user calls a host object, or its part at `position`, such as "the global 'gain'".
+/// Returns the user's name for a host object or its part at `position`, such as "the global 'gain'".
 std::string describe(const Objects& objects, unsigned object, Position position = {0, 1});
 
 }  // namespace skelc

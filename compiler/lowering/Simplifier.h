@@ -2,33 +2,32 @@
 // compiler, which know the target.
 #pragma once
 
-#include <memory>
-
-namespace llvm {
-class Function;
-}
+#include "analysis/FunctionAnalyses.h"
 
 namespace skelc {
 
 class Simplifier {
  public:
-  Simplifier();
-  ~Simplifier();
+  explicit Simplifier(FunctionAnalyses& analyses);
 
-  /// Cheap: puts variables in registers and folds constants.
+  /// Puts variables in registers and folds constants, which is cheap.
   void tidy(llvm::Function& function);
-  /// For a function that will be written out: also unrolls short loops and undoes the host's calling
+  /// Prepares a function to be written out. This also unrolls short loops and undoes the host's calling
   /// convention.
   void polish(llvm::Function& function);
-  /// Unrolls the loops that run a constant, small number of times, however long they are. Whether there were
-  /// any.
-  bool unrollShortLoops(llvm::Function& function);
-  /// Unrolls the loops whose metadata gives a count.
-  void unrollMarkedLoops(llvm::Function& function);
+  /// Copies values straight from where they come from, and drops the local variables in between.
+  void forwardCopies(llvm::Function& function);
+  /// Unrolls the loops whose metadata asks for it.
+  void unrollAsRequested(llvm::Function& function);
 
  private:
-  struct Pipelines;
-  std::unique_ptr<Pipelines> pipelines_;
+  void run(llvm::FunctionPassManager& passes, llvm::Function& function);
+
+  FunctionAnalyses& analyses_;
+  llvm::FunctionPassManager tidy_;
+  llvm::FunctionPassManager polish_;
+  llvm::FunctionPassManager forward_;
+  llvm::FunctionPassManager unroll_;
 };
 
 }  // namespace skelc

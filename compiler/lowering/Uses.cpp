@@ -1,197 +1,255 @@
 #include "lowering/Uses.h"
 
-#include "Text.h"
-#include "lowering/Accumulations.h"
+#include "analysis/Marks.h"
+#include "lowering/Bounds.h"
+#include "lowering/Collisions.h"
+#include "lowering/Passes.h"
 #include "lowering/Rules.h"
+#include "lowering/Touches.h"
+#include "model/Text.h"
 
-#include <llvm/ADT/BitVector.h>
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
 
 namespace skelc {
 namespace {
 
-/// One access to one container.
-struct Touch {
-  MemoryAccess access;
-  Subscript subscript;
-  std::optional<llvm::StringRef> accumulation;
-  /// Within an element.
-  Position position;
-  /// No access starts here or later.
-  std::int64_t end;
-  llvm::BitVector bytes;
-
-  [[nodiscard]] bool isOwn() const { return subscript != Subscript::any; }
-};
-
-/// The least and greatest distance from the start of a subscript's element, if a loop's bounds or the like
-/// keep the pointer within it.
-std::optional<std::pair<std::int64_t, std::int64_t>> boundsInElement(const MemoryAccess& access,
-                                                                     std::int64_t size) {
-  auto& function = const_cast<llvm::Function&>(*access.instruction->getFunction());
-  const llvm::TargetLibraryInfoImpl noLibrary{llvm::Triple()};
-  llvm::TargetLibraryInfo library(noLibrary);
-  llvm::AssumptionCache assumptions(function);
-  llvm::DominatorTree dominators(function);
-  llvm::LoopInfo loops(dominators);
-  llvm::ScalarEvolution evolution(function, library, assumptions, dominators, loops);
-  const llvm::SCEV* const address = evolution.getSCEV(const_cast<llvm::Value*>(access.pointer));
-  const auto* const base = llvm::dyn_cast<llvm::SCEVUnknown>(evolution.getPointerBase(address));
-  if (base == nullptr || !isSubscriptMark(*base->getValue())) return std::nullopt;
-  const llvm::SCEV* const offset = evolution.removePointerBase(address);
-  const llvm::ConstantRange range = evolution.getSignedRange(offset);
-  llvm::APInt greatest = range.getSignedMax();
-  // A loop that tests at its top reaches one more value than its body sees.
-  if (const auto* const counter = llvm::dyn_cast<llvm::SCEVAddRecExpr>(offset)) {
-    const llvm::Loop& loop = *counter->getLoop();
-    const auto* const step = llvm::dyn_cast<llvm::SCEVConstant>(counter->getStepRecurrence(evolution));
-    if (step != nullptr && step->getAPInt().isStrictlyPositive() &&
-        loop.getExitingBlock() == loop.getHeader() && loop.contains(access.instruction) &&
-        access.instruction->getParent() != loop.getHeader())
-      greatest -= step->getAPInt();
-  }
-  if (range.getSignedMin().isNegative() || greatest.sge(size)) return std::nullopt;
-  return std::pair(range.getSignedMin().getSExtValue(), greatest.getSExtValue());
-}
-
-Touch touchOf(const MemoryAccess& access, const Pointee& pointee, const Reach& reach) {
-  const Container& container = *reach.objects()[pointee.object].slot->container;
-  const auto size = static_cast<std::int64_t>(container.element.size);
-  Touch touch{access,
-              subscriptOf(access, container, reach),
-              accumulationOf(*access.instruction),
-              pointee.position + Position{0, size},
-              size,
-              llvm::BitVector(size, !access.size || *access.size >= static_cast<std::uint64_t>(size))};
-  // A mark whose own position is not exact within an element belongs to a span of some member.
-  const llvm::Value* const mark = llvm::getUnderlyingObject(access.pointer);
-  const bool startsElement = llvm::all_of(reach.pointeesOf(*mark), [&](const Pointee& start) {
-    return start.position + Position{0, size} == Position{0, size};
-  });
-  if (touch.position.stride < size && startsElement) {
-    if (const auto bounds = boundsInElement(access, size)) {
-      while (touch.position.offset < bounds->first) touch.position.offset += touch.position.stride;
-      touch.end = bounds->second + 1;
-    }
-  }
-  for (std::int64_t start = touch.position.offset; start < touch.end && !touch.bytes.all();
-       start += touch.position.stride) {
-    for (std::uint64_t k = 0; k < *access.size; ++k) touch.bytes.set((start + k) % size);
-  }
-  return touch;
-}
-
-std::map<unsigned, std::vector<Touch>> touchesOf(const Reach& reach) {
-  std::map<unsigned, std::vector<Touch>> touches;
-  reach.forEachInstruction([&](const llvm::Instruction& instruction) {
-    for (const MemoryAccess& access : accessesOf(instruction)) {
-      for (const Pointee& pointee : reach.pointeesOf(*access.pointer)) {
-        if (reach.objects()[pointee.object].kind == Object::Kind::elements)
-          touches[pointee.object].push_back(touchOf(access, pointee, reach));
-      }
+bool leavesSuppliedRow(const PointsTo& pointsTo, FunctionAnalyses& analyses) {
+  std::map<unsigned, std::uint64_t> elementSizes;
+  pointsTo.forEachInstruction([&](const llvm::Instruction& instruction) {
+    if (markOf(instruction) != Mark::row) return;
+    for (const Pointee& place : pointsTo.pointeesOf(instruction)) {
+      if (pointsTo.objects()[place.object].kind == Object::Kind::supplied)
+        elementSizes[place.object] = llvm::cast<llvm::ConstantInt>(instruction.getOperand(3))->getZExtValue();
     }
   });
-  return touches;
+  bool leaves = false;
+  pointsTo.forEachAccess([&](const MemoryAccess& access, const Pointee& place) {
+    if (!elementSizes.contains(place.object)) return;
+    const Ownership ownership = ownershipOf(access, elementSizes[place.object], pointsTo, analyses);
+    leaves = leaves || ownership.subscript == Subscript::any || ownership.guarded != nullptr;
+  });
+  return leaves;
 }
 
-bool areBothOwn(const Touch& a, const Touch& b) { return a.isOwn() && a.subscript == b.subscript; }
+void guardOwnership(const Touch& touch, SourceChecker& checker) {
+  auto& owner = const_cast<llvm::CallBase&>(*touch.ownership.guarded);
+  llvm::IRBuilder<> builder(const_cast<llvm::Instruction*>(touch.access.instruction));
+  const bool isRow = markOf(owner) == Mark::row;
+  guardRange(touch.access, owner,
+             isRow ? *builder.CreateMul(owner.getArgOperand(2), owner.getArgOperand(3))
+                   : *builder.getInt64(touch.bytes.size()),
+             checker,
+             format("this leaves the function's own {0}, in a container that the function writes to",
+                    isRow ? "row" : "element"));
+}
 
-/// Why `write` and `other` cannot both happen in different calls of the function at once.
-std::optional<Cause> conflictOf(const Touch& write, const Touch& other, const std::string& name) {
-  if (!write.bytes.anyCommon(other.bytes) || areBothOwn(write, other)) return std::nullopt;
-  if (!other.access.writes) {
-    return Cause{
-        Fault::user,
-        format("{0} is written here and read at other elements, so the result would depend on their order",
-               name),
-        "write to a second container; or reach the function's own elements by subscript, not by pointer "
-        "arithmetic; or accumulate with +=, &=, |=, ^=, std::min or std::max of two values of the element's "
-        "type, and ignore the result"};
+Cause causeOfConflict(const Touch& write, const Touch& other, const std::string& name,
+                      const PointsTo& pointsTo) {
+  if (write.access.instruction->getFunction() != &pointsTo.root() ||
+      other.access.instruction->getFunction() != &pointsTo.root()) {
+    return {
+        Fault::limit,
+        format(
+            "reading and writing {0} in a function that is recursive, or very long and called in many places",
+            name),
+        "pass it the values, and store what it returns"};
   }
-  const auto typeOf = [](const Touch& touch) { return touch.access.instruction->getType(); };
-  if (write.accumulation == other.accumulation && typeOf(write) == typeOf(other)) return std::nullopt;
-  return Cause{Fault::user, format("{0} is written in two ways that do not commute", name),
-               "give each container or field one kind of operation, or use two calls of forEach"};
+  if (other.access.writes) {
+    return {Fault::user, format("{0} is written in two ways that do not commute", name),
+            "give each container or field one kind of operation, or use two calls of forEach"};
+  }
+  const std::string accumulate =
+      "accumulate with +=, &=, |=, ^=, std::min or std::max of two numbers of up to 64 bits, and ignore the "
+      "result";
+  const char* const promise =
+      "; or, if no call touches what another writes, promise that with skel::independent";
+  if (isSameValue(*write.access.pointer, *other.access.pointer, pointsTo) && !write.accumulation) {
+    return {Fault::user,
+            format("{0} is updated here, and not by an accumulation, at an element that skelc cannot show to "
+                   "be the function's own",
+                   name),
+            "subscript it with the function's own index; or " + accumulate + promise};
+  }
+  return {Fault::user,
+          format("{0} is written here and read at what may be other elements, so the result could depend on "
+                 "their order",
+                 name),
+          "write to a second container; or reach the function's own elements by subscript, not by pointer "
+          "arithmetic; or " +
+              accumulate + promise};
+}
+
+/// Adds the parts of an element that `touch` accumulates into and that are not yet `covered`.
+void addFields(const Touch& touch, llvm::BitVector& covered, std::vector<ContainerUse::Field>& fields) {
+  const llvm::Type& type = *touch.accumulation->type;
+  const std::string name = type.isIntegerTy() ? format("u{0}", type.getIntegerBitWidth())
+                           : type.isFloatTy() ? "float"
+                                              : "double";
+  const std::uint64_t stride = touch.position.stride;
+  bool continues = false;
+  for (std::uint64_t start = touch.position.offset; start < static_cast<std::uint64_t>(touch.end);
+       start += stride) {
+    const bool isNew = !covered.test(start);
+    covered.set(start);
+    if (isNew && !continues) fields.push_back({touch.accumulation->kind, name, start, stride, 0});
+    if (isNew) fields.back().end = start + 1;
+    continues = isNew;
+  }
 }
 
 ContainerUse summaryOf(const std::vector<Touch>& touches) {
-  ContainerUse use{touches.front().subscript, false, false, {}};
+  ContainerUse use;
+  use.subscript = touches.front().ownership.subscript;
+  std::vector<const Touch*> accumulations;
   for (const Touch& touch : touches) {
-    if (touch.subscript != use.subscript) use.subscript = Subscript::any;
+    if (touch.ownership.subscript != use.subscript) use.subscript = Subscript::any;
     use.isWritten = use.isWritten || touch.access.writes;
     use.isScattered = use.isScattered || (touch.access.writes && !touch.accumulation);
-    if (!touch.accumulation) continue;
-    const llvm::Type& type = *touch.access.instruction->getType();
-    use.fields.insert({touch.accumulation->str(),
-                       type.isIntegerTy() ? format("u{0}", type.getIntegerBitWidth())
-                       : type.isFloatTy() ? "float"
-                                          : "double",
-                       static_cast<std::uint64_t>(touch.position.offset),
-                       static_cast<std::uint64_t>(touch.position.stride),
-                       static_cast<std::uint64_t>(touch.end)});
+    use.onlyAccumulates = use.onlyAccumulates && touch.accumulation &&
+                          touch.accumulation->kind != Accumulation::Kind::addDouble;
+    if (touch.accumulation) accumulations.push_back(&touch);
   }
+  // A sum that is ever made in double is merged as one. Otherwise the widest come first, for the fewest
+  // fields.
+  llvm::stable_sort(accumulations, [](const Touch* a, const Touch* b) {
+    return std::pair(a->accumulation->kind, a->bytes.count()) >
+           std::pair(b->accumulation->kind, b->bytes.count());
+  });
+  llvm::BitVector covered(touches.front().bytes.size());
+  for (const Touch* touch : accumulations) addFields(*touch, covered, use.fields);
   return use;
+}
+
+/// Nothing can read a lambda's own copy of a container afterwards.
+bool isOwnCopy(const Objects& objects, unsigned container) {
+  return objects[container].field->container->kind != Container::Kind::span &&
+         objects[objects[container].parent].type->isClosure();
+}
+
+/// One container's touches, as an entry's formula has them.
+class Rivalry {
+ public:
+  using Pair = std::pair<const Touch*, const Touch*>;
+
+  Rivalry(const Entry& entry, unsigned container, const std::vector<Touch>& touches, FormulaBuilder& builder)
+      : entry_(entry), touches_(touches), formula_(builder.formula) {
+    for (const Touch& touch : touches) ids_[&touch] = builder.add(touch.access, container, touch.ownership);
+  }
+
+  /// Leaves the conflicts to the call's test, and returns the first that is no case for it.
+  std::optional<Pair> settleConflicts() {
+    for (const Touch& write : touches_) {
+      for (const Touch& other : touches_) {
+        if (!conflict(write, other)) continue;
+        hasConflicts = true;
+        // LLVM keeps no order between an atomic accumulation and other accesses.
+        if (write.accumulation || other.accumulation ||
+            (!entry_.isIndependent && !addRivals(write, other, false)))
+          return Pair(&write, &other);
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Lets the call find out that no two accumulations meet. Returns false if that cannot be.
+  bool addAccumulations() {
+    return llvm::all_of(touches_, [&](const Touch& write) {
+      return !write.accumulation || llvm::all_of(touches_, [&](const Touch& other) {
+        return !other.accumulation || &other < &write || !write.bytes.anyCommon(other.bytes) ||
+               addRivals(write, other, true);
+      });
+    });
+  }
+
+  bool hasConflicts = false;
+
+ private:
+  bool addRivals(const Touch& write, const Touch& other, bool commute) {
+    for (const Formula::Id a : ids_[&write]) {
+      for (const Formula::Id b : ids_[&other]) {
+        if (formula_.rivals.insert({a, b, commute}).second &&
+            alwaysCollide(formula_, a, b, entry_.hasUnitSteps))
+          return false;
+      }
+    }
+    return true;
+  }
+
+  const Entry& entry_;
+  const std::vector<Touch>& touches_;
+  DraftFormula& formula_;
+  std::map<const Touch*, llvm::SmallVector<Formula::Id, 1>> ids_;
+};
+
+/// Refuses, or warns of, the writes to one container. Returns whether it works in place.
+bool judgeWrites(PassContext& context, unsigned object, const std::vector<Touch>& touches, Rivalry& rivalry) {
+  const PointsTo& pointsTo = context.pointsTo();
+  const auto firstWrite = llvm::find_if(touches, [](const Touch& touch) { return touch.access.writes; });
+  if (firstWrite == touches.end()) return false;
+  std::vector<Refusal>& refusals = context.result.refusals;
+  const std::string name = describe(pointsTo.objects(), object);
+  const auto explain = [&](Cause cause, const Touch& touch) {
+    return context.tracer.explain(std::move(cause), pointsTo.pathTo(*touch.access.instruction));
+  };
+  if (llvm::is_contained(llvm::map_range(pointsTo.parameters(), std::mem_fn(&Parameter::role)),
+                         Parameter::Role::result)) {
+    refusals.push_back(
+        explain({Fault::user, format("only forEach may write to a container, as this does to {0}", name),
+                 "return the value, or use skel::forEach"},
+                *firstWrite));
+    return false;
+  }
+  if (isOwnCopy(pointsTo.objects(), object)) {
+    context.result.warnings.push_back(explain(
+        {Fault::user,
+         format("this stores into the lambda's own copy of {0}, so the original does not change", name),
+         "capture it by reference"},
+        *firstWrite));
+  }
+  if (const std::optional<Rivalry::Pair> unsettled = rivalry.settleConflicts()) {
+    const auto [write, other] = *unsettled;
+    refusals.push_back(explain(causeOfConflict(*write, *other, name, pointsTo), *write));
+    std::vector<Note>& notes = refusals.back().notes;
+    notes.insert(notes.begin(), {context.tracer.userPlace(*other->access.instruction),
+                                 other->access.writes ? "the other way is here" : "it is read here"});
+  }
+  return rivalry.hasConflicts;
 }
 
 }  // namespace
 
-std::vector<llvm::StoreInst*> sharedStores(const Reach& reach) {
-  llvm::SetVector<llvm::StoreInst*> stores;
-  for (const auto& [object, touches] : touchesOf(reach)) {
-    for (const Touch& touch : touches) {
-      const auto* const store = llvm::dyn_cast<llvm::StoreInst>(touch.access.instruction);
-      // Another entry may call a helper with a local, on which a GPU has no atomic operations.
-      if (store == nullptr || store->getFunction() != &reach.root()) continue;
-      const auto isInContainer = [&](const Pointee& pointee) {
-        return reach.objects()[pointee.object].kind == Object::Kind::elements;
-      };
-      const auto isShared = [&](const Touch& other) {
-        return touch.bytes.anyCommon(other.bytes) && !areBothOwn(touch, other);
-      };
-      if (llvm::all_of(reach.pointeesOf(*touch.access.pointer), isInContainer) &&
-          llvm::any_of(touches, isShared)) {
-        stores.insert(const_cast<llvm::StoreInst*>(store));
-      }
-    }
-  }
-  return {stores.begin(), stores.end()};
+bool mayWorkInPlace(const Entry& entry, unsigned container, const PointsTo& pointsTo,
+                    FunctionAnalyses& analyses) {
+  FormulaBuilder builder(entry, pointsTo, analyses);
+  const std::vector<Touch> touches = touchesOf(pointsTo, analyses).at(container);
+  return !Rivalry(entry, container, touches, builder).settleConflicts();
 }
 
-ContainerUses classifyUses(const Reach& reach, const Tracer& tracer, std::vector<Refusal>& refusals) {
-  const bool isForEach = llvm::none_of(reach.parameters(), [](const Parameter& parameter) {
-    return parameter.role == Parameter::Role::result;
-  });
-  ContainerUses uses;
-  for (const auto& [object, touches] : touchesOf(reach)) {
-    const std::string name = describe(reach.objects(), object);
-    uses[reach.objects().pathOf(object)] = summaryOf(touches);
-    for (const Touch& write : touches) {
-      if (!write.access.writes) continue;
-      const auto path = reach.pathTo(*write.access.instruction);
-      if (!isForEach) {
-        refusals.push_back(tracer.explain(
-            {Fault::user, format("only forEach may write to a container, as this does to {0}", name),
-             "return the value, or use skel::forEach"},
-            path));
-        break;
-      }
-      const auto other = llvm::find_if(
-          touches, [&](const Touch& touch) { return conflictOf(write, touch, name).has_value(); });
-      if (other == touches.end()) continue;
-      refusals.push_back(tracer.explain(*conflictOf(write, *other, name), path));
-      std::vector<Note>& notes = refusals.back().notes;
-      notes.insert(notes.begin(), {tracer.userPlace(*other->access.instruction),
-                                   other->access.writes ? "the other way is here" : "it is read here"});
-      break;
+llvm::PreservedAnalyses passes::classifyUses(PassContext& context) {
+  const PointsTo& pointsTo = context.pointsTo();
+  ContainerUses& uses = context.result.uses;
+  uses.leavesRow = leavesSuppliedRow(pointsTo, context.analyses);
+  const std::map<unsigned, std::vector<Touch>> all = touchesOf(pointsTo, context.analyses);
+  FormulaBuilder builder(context.entry, pointsTo, context.analyses);
+  bool mayBeAlone = true;
+  for (const auto& [object, touches] : all) {
+    Rivalry rivalry(context.entry, object, touches, builder);
+    ContainerUse& use = uses.captured[pointsTo.objects().pathOf(object)] = summaryOf(touches);
+    use.worksInPlace = judgeWrites(context, object, touches, rivalry);
+    mayBeAlone = mayBeAlone && rivalry.addAccumulations();
+  }
+  uses.formula = std::move(builder.formula);
+  if (!mayBeAlone) std::erase_if(uses.formula.rivals, std::mem_fn(&Formula::Rivals::commute));
+
+  bool hasGuards = false;
+  for (const std::vector<Touch>& touches : llvm::make_second_range(all)) {
+    for (const Touch& touch : touches) {
+      if (touch.ownership.guarded == nullptr) continue;
+      guardOwnership(touch, context.checker);
+      hasGuards = true;
     }
   }
-  return uses;
+  return changedIf(hasGuards);
 }
 
 }  // namespace skelc

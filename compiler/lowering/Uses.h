@@ -2,14 +2,8 @@
 // function's own elements.
 #pragma once
 
-#include "lowering/Subscripts.h"
-#include "lowering/Trace.h"
-
-#include <set>
-
-namespace llvm {
-class StoreInst;
-}
+#include "analysis/Accumulations.h"
+#include "analysis/Formulas.h"
 
 namespace skelc {
 
@@ -17,30 +11,37 @@ struct ContainerUse {
   /// Part of each element that is accumulated into: at `offset`, and every `stride` bytes from there, before
   /// `end`.
   struct Field {
-    std::string accumulation;
+    Accumulation::Kind accumulation;
     /// "float", "u32" and so on.
     std::string type;
     std::uint64_t offset;
     std::uint64_t stride;
     std::uint64_t end;
-
-    auto operator<=>(const Field&) const = default;
   };
 
-  /// Of all its accesses.
+  /// This is `any` unless all accesses to the container keep to the same own elements.
   Subscript subscript = Subscript::any;
   bool isWritten = false;
   bool isScattered = false;
-  std::set<Field> fields;
+  /// Nothing needs the values that its elements had before.
+  bool onlyAccumulates = true;
+  /// It is read where it is written, which is safe by the call's test or the user's promise.
+  bool worksInPlace = false;
+  /// No two of these fields overlap.
+  std::vector<Field> fields;
 };
 
-/// By Objects::pathOf, which outlasts the analysis.
-using ContainerUses = std::map<std::string, ContainerUse>;
+struct ContainerUses {
+  /// The keys come from Objects::pathOf, so they stay valid when the points-to result is computed again.
+  std::map<std::string, ContainerUse> captured;
+  DraftFormula formula;
+  /// The function may read beyond the row that the library has given it.
+  bool leavesRow = false;
+};
 
-/// The stores to elements that other calls of the function may use too.
-std::vector<llvm::StoreInst*> sharedStores(const Reach& reach);
-
-/// Adds to `refusals` what cannot be run in parallel.
-ContainerUses classifyUses(const Reach& reach, const Tracer& tracer, std::vector<Refusal>& refusals);
+/// Returns whether the call's values or the user's promise may keep apart all accesses to a container that
+/// conflict.
+bool mayWorkInPlace(const Entry& entry, unsigned container, const PointsTo& pointsTo,
+                    FunctionAnalyses& analyses);
 
 }  // namespace skelc

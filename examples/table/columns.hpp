@@ -5,9 +5,10 @@
 #include "numbers.hpp"
 #include "records.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -52,20 +53,15 @@ class ColumnReader {
     return std::ranges::count_if(record.fields, isNumber) >= 2;
   }
 
-  static bool equalIgnoringCase(std::string_view a, std::string_view b) {
-    return std::ranges::equal(
-        a, b, [](unsigned char c, unsigned char d) { return std::tolower(c) == std::tolower(d); });
-  }
-
   /// Whether a field is a value or the mark of a missing one, and so not a column's name.
   static bool isValue(std::string_view field) {
     constexpr std::array missing{"na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf", "-", "?"};
     return isNumber(field) ||
-           std::ranges::any_of(missing, [&](const char* mark) { return equalIgnoringCase(field, mark); });
+           std::ranges::any_of(missing, [&](const char* mark) { return boost::iequals(field, mark); });
   }
 
   static std::string_view field(const Record& row, std::size_t column) {
-    return column < row.fields.size() ? row.fields[column] : std::string_view();
+    return column < row.fields.size() ? std::string_view(row.fields[column]) : std::string_view();
   }
 
   static std::string quote(std::string_view text) {
@@ -81,38 +77,42 @@ class ColumnReader {
     throw std::runtime_error(at(record) + message);
   }
 
-  /// The one that yields the most rows of numbers. A comma may be a decimal mark, so it loses ties.
+  void checkQuotes(const Record& record, const std::string& hint = "") const {
+    if (!record.hasStrayQuote) return;
+    fail(record,
+         "a quote is not closed, or stands inside a field; remove it, or write 5\" as \"5\"\"\"" + hint);
+  }
+
+  /// The one that yields the most rows of numbers, or if none does, the fewest stray quotes. A comma may be
+  /// a decimal mark, so it loses ties.
   [[nodiscard]] char findSeparator(std::string_view text) const {
     constexpr int sampledRecords = 1000;
-    char best = 0;
-    int mostRows = 0;
-    for (const char separator : {'\t', ';', '|', ' ', ','}) {
+    return std::ranges::max({'\t', ';', '|', ' ', ','}, {}, [&](char separator) {
       RecordReader reader(text, separator, request_.skippedLines);
       Record record;
       int rows = 0;
+      int strays = 0;
       for (int i = 0; i < sampledRecords && reader.next(record); ++i) {
         // In "1, 2, 3" the spaces are only padding.
         const auto isCut = [](std::string_view f) { return f.starts_with(',') || f.ends_with(','); };
         if (holdsNumbers(record) && (separator != ' ' || std::ranges::none_of(record.fields, isCut))) ++rows;
+        if (record.hasStrayQuote) ++strays;
       }
-      if (rows > mostRows) {
-        best = separator;
-        mostRows = rows;
-      }
-    }
-    if (best != 0) return best;
-
-    RecordReader reader(text, '\n', request_.skippedLines);
-    Record line;
-    if (!reader.next(line)) throw std::runtime_error("'" + request_.path + "' is empty");
-    fail(line, "found no row with two numbers from here on; this one starts " + quote(line.fields.front()));
+      return rows > 0 ? rows : -strays;
+    });
   }
 
   /// Moves on to the first row of numbers. Above it may stand titles and a header.
   void readTop() {
     std::vector<Record> top;
     for (RecordReader ahead = rows_; ahead.next(first_) && !holdsNumbers(first_); rows_ = ahead) {
+      checkQuotes(first_, "; if this is a title, pass --skip=" + std::to_string(first_.line));
       top.push_back(first_);
+    }
+    checkQuotes(first_);
+    if (!holdsNumbers(first_)) {
+      if (top.empty()) throw std::runtime_error("'" + request_.path + "' is empty");
+      fail(top[0], "found no row with two numbers from here on; this one starts " + quote(top[0].fields[0]));
     }
     const auto isAsWide = [&](const Record& record) { return record.fields.size() >= first_.fields.size(); };
     auto header = std::ranges::find_if(top, isAsWide);
@@ -135,8 +135,7 @@ class ColumnReader {
 
   [[nodiscard]] bool findsNames(const Record& record) const {
     return std::ranges::all_of(request_.columns, [&](const std::string& name) {
-      return std::ranges::any_of(record.fields,
-                                 [&](std::string_view f) { return equalIgnoringCase(f, name); });
+      return std::ranges::any_of(record.fields, [&](std::string_view f) { return boost::iequals(f, name); });
     });
   }
 
@@ -157,7 +156,7 @@ class ColumnReader {
   }
 
   [[nodiscard]] std::size_t findColumn(const std::string& name) const {
-    const auto matches = [&](std::string_view other) { return equalIgnoringCase(other, name); };
+    const auto matches = [&](std::string_view other) { return boost::iequals(other, name); };
     const auto count = std::ranges::count_if(names_, matches);
     if (count == 1) return std::ranges::find_if(names_, matches) - names_.begin();
     if (count > 1) fail(first_, "several columns are named " + quote(name) + "; give its number");
@@ -191,7 +190,7 @@ class ColumnReader {
 
   /// A row of another width has its values in the wrong columns, perhaps from an unquoted decimal comma.
   void checkShape(const Record& row) const {
-    if (row.hasOpenQuote) fail(row, "a quote is not closed");
+    checkQuotes(row);
     const bool fits = row.width == first_.width || row.fields.size() == first_.fields.size();
     if (!fits || (row.fields.size() > columnCount() && !names_.empty())) {
       fail(row, "this row has " + std::to_string(row.fields.size()) + " fields, but line " +
@@ -213,7 +212,7 @@ class ColumnReader {
   RecordReader rows_;
   /// The first row of numbers.
   Record first_;
-  std::vector<std::string_view> names_;
+  std::vector<std::string> names_;
   std::array<std::size_t, 2> chosen_{0, 1};
   Columns result_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <skel/detail/where.hpp>
+#include <skel/detail/contract/where.hpp>
 
 #include <atomic>
 #include <stdexcept>

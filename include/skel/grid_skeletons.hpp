@@ -1,8 +1,9 @@
 // The skeletons that reach beyond one element of each input. Callers leave out `Site` and `where`.
 #pragma once
 
-#include <skel/detail/axis_patterns.hpp>
-#include <skel/detail/grid_patterns.hpp>
+#include <skel/detail/patterns/pairs/meaning.hpp>
+#include <skel/detail/patterns/rows/meaning.hpp>
+#include <skel/detail/patterns/stencil/meaning.hpp>
 #include <skel/inputs.hpp>
 #include <skel/skeletons.hpp>
 
@@ -35,10 +36,11 @@ void reduceCols(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = det
   detail::reduceAxisInto<Site, detail::DownColumns>(where, combine, out.view, detail::readView(a));
 }
 
-/// f of a Window or Window2 on each element. `edge` is pad(value), nearest or wrap.
+/// f of a Window, Window2, Window3 or Window4 on each element. `edge` is pad(value), nearest or wrap.
 template <class Site = detail::Unmarked, class F, class Rule, class A>
 detail::ShapedLike<detail::Overlapped<F, detail::ReadView<A>>, A> mapOverlap(
-    F&& f, detail::Radius radius, const Rule& edge, A&& a, detail::Where where = detail::Where::caller()) {
+    F&& f, detail::Radius radius, const Rule& edge, SKEL_INPUTS A&& a,
+    detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   const auto input = detail::readView(a);
   using Result = detail::Overlapped<F, detail::ReadView<A>>;
@@ -49,7 +51,7 @@ detail::ShapedLike<detail::Overlapped<F, detail::ReadView<A>>, A> mapOverlap(
 }
 
 template <class Site = detail::Unmarked, class F, class Rule, class A, class Out>
-void mapOverlap(F&& f, detail::Radius radius, const Rule& edge, A&& a, detail::Into<Out> out,
+void mapOverlap(F&& f, detail::Radius radius, const Rule& edge, SKEL_INPUTS A&& a, detail::Into<Out> out,
                 detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   detail::overlapInto<Site>(where, function, radius, edge, out.view, detail::readView(a));

@@ -119,6 +119,7 @@ template <class T> class Matrix {
   }
 
  private:
+  friend detail::ContainerLayout;
   friend detail::Storage& detail::storageOf<T>(const Matrix&);
   friend Matrix detail::uninitializedMatrix<T>(std::size_t, std::size_t);
 
@@ -128,7 +129,6 @@ template <class T> class Matrix {
     return row * cols_ + col;
   }
 
-  // A launch reads these in this order (bindings.hpp).
   Vector<T> elements_;
   size_type rows_ = 0;
   size_type cols_ = 0;

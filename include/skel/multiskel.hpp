@@ -4,7 +4,7 @@
 // first `n` elements. An unknown or freed handle, or an `n` past the vector's size, throws skel::Error.
 #pragma once
 
-#include <skel/detail/handles.hpp>
+#include <skel/detail/front/handles.hpp>
 #include <skel/skel.hpp>
 
 namespace multiskel {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <skel/error.hpp>
-#include <skel/matrix.hpp>
-#include <skel/vector.hpp>
+#include <skel/tensor.hpp>
 
 #include <span>
 
@@ -13,6 +12,7 @@ namespace detail {
 template <class> inline constexpr bool isLendable = false;
 template <class T> inline constexpr bool isLendable<Vector<T>> = true;
 template <class T> inline constexpr bool isLendable<Matrix<T>> = true;
+template <class T, std::size_t Rank> inline constexpr bool isLendable<Tensor<T, Rank>> = true;
 
 /// Makes all of a container current on a device, and returns its address there. `writes` discards the other
 /// copies.
@@ -32,7 +32,7 @@ inline namespace translated {
 inline namespace plain {
 #endif
 
-/// All of a Vector or Matrix in the memory of `devices()[device]`, with no work pending. The span is good
+/// All of a container in the memory of `devices()[device]`, with no work pending. The span is good
 /// until the container is next used, and your own work on it must have finished by then.
 template <class Container>
   requires detail::isLendable<std::remove_const_t<Container>>

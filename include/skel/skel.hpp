@@ -10,5 +10,6 @@
 #include <skel/on_device.hpp>
 #include <skel/runtime.hpp>
 #include <skel/skeletons.hpp>
+#include <skel/tensor.hpp>
 #include <skel/vector.hpp>
 #include <skel/window.hpp>

@@ -4,8 +4,10 @@
 // and are grouped in a tree that depends on their number alone.
 #pragma once
 
-#include <skel/detail/arguments.hpp>
-#include <skel/detail/patterns.hpp>
+#include <skel/detail/patterns/filter/meaning.hpp>
+#include <skel/detail/patterns/map/arguments.hpp>
+#include <skel/detail/patterns/reduce/meaning.hpp>
+#include <skel/detail/patterns/scan/meaning.hpp>
 
 namespace skel {
 namespace detail {
@@ -14,17 +16,27 @@ template <class F, class... Inputs> using Mapped = ResultOf<F, ArgumentFrom<Inpu
 template <class T, class Input> using ShapedLike = ContainerFor<T, ReadView<Input>>;
 template <class Input> using ValueOf = typename ReadView<Input>::Value;
 
+namespace no_adl {
+
+/// As the function of a forEach, promises that no call touches an element that another call writes.
+template <class F> Independent<F> independent(F&& f) { return {static_cast<F&&>(f)}; }
+
+}  // namespace no_adl
+
 }  // namespace detail
+
+using namespace detail::no_adl;  // NOLINT(google-build-using-namespace)
 
 /// f(a[i])
 template <class Site = detail::Unmarked, class F, class A>
-detail::ShapedLike<detail::Mapped<F, A>, A> map(F&& f, A&& a, detail::Where where = detail::Where::caller()) {
+detail::ShapedLike<detail::Mapped<F, A>, A> map(F&& f, SKEL_INPUTS A&& a,
+                                                detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   return detail::mapToNew<Site>(where, function, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class F, class A, class Out>
-void map(F&& f, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
+void map(F&& f, SKEL_INPUTS A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   detail::mapInto<Site>(where, function, out.view, detail::readView(a));
 }
@@ -33,8 +45,8 @@ void map(F&& f, A&& a, detail::Into<Out> out, detail::Where where = detail::Wher
 template <class Site = detail::Unmarked, class F, class A, class B, class C = detail::Absent,
           class D = detail::Absent, class E = detail::Absent, class G = detail::Absent,
           class H = detail::Absent>
-detail::Zipped<F, A, B, C, D, E, G, H> zipWith(F&& f, A&& a, B&& b, C&& c = {}, D&& d = {}, E&& e = {},
-                                               G&& g = {}, H&& h = {},
+detail::Zipped<F, A, B, C, D, E, G, H> zipWith(F&& f, SKEL_INPUTS A&& a, B&& b, C&& c = {}, D&& d = {},
+                                               E&& e = {}, G&& g = {}, H&& h = {},
                                                detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   return detail::zipPresent<Site>(where, function, std::tie(a, b, c, d, e, g, h),
@@ -43,7 +55,7 @@ detail::Zipped<F, A, B, C, D, E, G, H> zipWith(F&& f, A&& a, B&& b, C&& c = {}, 
 
 template <class Site = detail::Unmarked, class F, class... Many>
   requires(sizeof...(Many) > 7)
-detail::Zipped<F, Many...> zipWith(F&& f, Many&&... many) {
+detail::Zipped<F, Many...> zipWith(F&& f, SKEL_INPUTS Many&&... many) {
   auto&& function = detail::asObject(f);
   return detail::zipPresent<Site>(detail::Where{}, function, std::tie(many...),
                                   detail::InputPositions<Many...>{});
@@ -53,7 +65,7 @@ detail::Zipped<F, Many...> zipWith(F&& f, Many&&... many) {
 template <class Site = detail::Unmarked, class F, class A, class B = detail::Absent, class C = detail::Absent,
           class D = detail::Absent, class E = detail::Absent, class G = detail::Absent,
           class H = detail::Absent>
-void forEach(F&& f, A&& a, B&& b = {}, C&& c = {}, D&& d = {}, E&& e = {}, G&& g = {}, H&& h = {},
+void forEach(F&& f, SKEL_INPUTS A&& a, B&& b = {}, C&& c = {}, D&& d = {}, E&& e = {}, G&& g = {}, H&& h = {},
              detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   detail::visitPresent<Site>(where, function, std::tie(a, b, c, d, e, g, h),
@@ -62,21 +74,22 @@ void forEach(F&& f, A&& a, B&& b = {}, C&& c = {}, D&& d = {}, E&& e = {}, G&& g
 
 template <class Site = detail::Unmarked, class F, class... Many>
   requires(sizeof...(Many) > 7)
-void forEach(F&& f, Many&&... many) {
+void forEach(F&& f, SKEL_INPUTS Many&&... many) {
   auto&& function = detail::asObject(f);
   detail::visitPresent<Site>(detail::Where{}, function, std::tie(many...), detail::InputPositions<Many...>{});
 }
 
 /// The elements that pass, in order.
 template <class Site = detail::Unmarked, class F, class A>
-Vector<detail::ValueOf<A>> filter(F&& passes, A&& a, detail::Where where = detail::Where::caller()) {
+Vector<detail::ValueOf<A>> filter(F&& passes, SKEL_INPUTS A&& a,
+                                  detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(passes);
   return detail::keepPassing<Site>(where, function, detail::readView(a));
 }
 
 /// init op a[0] op a[1] ... Throws if there is neither an element nor `init`.
 template <class Site = detail::Unmarked, class Op, class A, class Init = detail::NoInit>
-detail::AccumulatorOf<Op, detail::ValueOf<A>, Init> reduce(Op&& op, A&& a, const Init& init = {},
+detail::AccumulatorOf<Op, detail::ValueOf<A>, Init> reduce(Op&& op, SKEL_INPUTS A&& a, const Init& init = {},
                                                            detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::reduceAll<Site>(where, detail::identity, combine, init, detail::readView(a));
@@ -85,7 +98,7 @@ detail::AccumulatorOf<Op, detail::ValueOf<A>, Init> reduce(Op&& op, A&& a, const
 /// reduce(op, map(f, a), init) with no intermediate.
 template <class Site = detail::Unmarked, class F, class Op, class A, class Init = detail::NoInit>
 detail::AccumulatorOf<Op, detail::Mapped<F, A>, Init> mapReduce(
-    F&& f, Op&& op, A&& a, const Init& init = {}, detail::Where where = detail::Where::caller()) {
+    F&& f, Op&& op, SKEL_INPUTS A&& a, const Init& init = {}, detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   auto&& combine = detail::asObject(op);
   return detail::reduceAll<Site>(where, function, combine, init, detail::readView(a));
@@ -94,7 +107,8 @@ detail::AccumulatorOf<Op, detail::Mapped<F, A>, Init> mapReduce(
 /// reduce(op, zipWith(f, a, b), init) with no intermediate.
 template <class Site = detail::Unmarked, class F, class Op, class A, class B, class Init = detail::NoInit>
 detail::AccumulatorOf<Op, detail::Mapped<F, A, B>, Init> zipWithReduce(
-    F&& f, Op&& op, A&& a, B&& b, const Init& init = {}, detail::Where where = detail::Where::caller()) {
+    F&& f, Op&& op, SKEL_INPUTS A&& a, B&& b, const Init& init = {},
+    detail::Where where = detail::Where::caller()) {
   auto&& function = detail::asObject(f);
   auto&& combine = detail::asObject(op);
   return detail::reduceAll<Site>(where, function, combine, init, detail::readView(a), detail::readView(b));
@@ -103,13 +117,13 @@ detail::AccumulatorOf<Op, detail::Mapped<F, A, B>, Init> zipWithReduce(
 /// a[0], a[0] op a[1], ...
 template <class Site = detail::Unmarked, class Op, class A>
 detail::ShapedLike<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>, A> scan(
-    Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
+    Op&& op, SKEL_INPUTS A&& a, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::scanToNew<Site>(where, combine, detail::NoInit{}, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class Op, class A, class Out>
-void scan(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
+void scan(Op&& op, SKEL_INPUTS A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   detail::scanInto<Site>(where, combine, detail::NoInit{}, out.view, detail::readView(a));
 }
@@ -117,13 +131,13 @@ void scan(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::W
 /// init, init op a[0], ...
 template <class Site = detail::Unmarked, class Op, class A, class Init>
 detail::ShapedLike<detail::AccumulatorOf<Op, detail::ValueOf<A>, Init>, A> exclusiveScan(
-    Op&& op, A&& a, const Init& init, detail::Where where = detail::Where::caller()) {
+    Op&& op, SKEL_INPUTS A&& a, const Init& init, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::scanToNew<Site>(where, combine, init, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class Op, class A, class Init, class Out>
-void exclusiveScan(Op&& op, A&& a, const Init& init, detail::Into<Out> out,
+void exclusiveScan(Op&& op, SKEL_INPUTS A&& a, const Init& init, detail::Into<Out> out,
                    detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   detail::scanInto<Site>(where, combine, init, out.view, detail::readView(a));

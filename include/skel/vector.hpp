@@ -5,9 +5,9 @@
 // the container. To write through it, take it again after any skeleton that used the container.
 #pragma once
 
-#include <skel/detail/storage.hpp>
-#include <skel/detail/storage_element.hpp>
-#include <skel/detail/subscripts.hpp>
+#include <skel/detail/storage/element.hpp>
+#include <skel/detail/storage/storage.hpp>
+#include <skel/detail/storage/subscripts.hpp>
 
 #include <initializer_list>
 #include <span>  // Also declares the iterator concepts, at a fraction of <iterator>'s compile time.
@@ -166,6 +166,7 @@ template <class T> class Vector {
   }
 
  private:
+  friend detail::ContainerLayout;
   friend detail::Storage& detail::storageOf<T>(const Vector&);
 
   /// Works where T overloads `&`.

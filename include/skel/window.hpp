@@ -1,10 +1,17 @@
 // What mapOverlap's function sees of an element's neighbours, and what lies beyond the edges.
 #pragma once
 
-#include <skel/detail/givens.hpp>
-#include <skel/detail/subscripts.hpp>
+#include <skel/detail/contract/uniforms.hpp>
+#include <skel/detail/storage/subscripts.hpp>
 
 #include <new>
+
+#ifdef __SKELC__
+// Where a neighbour is depends on the kernel, so skelc leaves that open (lowered/windows.hpp).
+extern "C" [[gnu::const]] const void* skelNeighbour(const void* elements, std::ptrdiff_t dRow,
+                                                    std::ptrdiff_t dCol, std::ptrdiff_t dPlane,
+                                                    std::ptrdiff_t dVolume) noexcept;
+#endif
 
 namespace skel {
 namespace detail {
@@ -21,24 +28,25 @@ template <Edge How> struct Unpadded {
 template <class T> struct Surroundings {
   const Stencil<T>* stencil;
   Edge edge;
-  bool isLine;
-  std::size_t row;
-  std::size_t col;
-  /// If every neighbour is `dRow * stride + dCol` from here; else null.
-  const T* centre;
-  std::ptrdiff_t stride;
+  Cell cell;
 
-  [[nodiscard]] T at(std::ptrdiff_t dRow, std::ptrdiff_t dCol) const {
-    SKEL_CHECK(isWithin(dRow, stencil->rowRadius) && isWithin(dCol, stencil->colRadius),
+  template <int Rank>
+  [[nodiscard]] T at(std::ptrdiff_t dRow, std::ptrdiff_t dCol, std::ptrdiff_t dPlane = 0,
+                     std::ptrdiff_t dVolume = 0) const {
+    SKEL_CHECK(isWithin(dRow, stencil->rowRadius) && isWithin(dCol, stencil->colRadius) &&
+                   isWithin(dPlane, stencil->planeRadius) && isWithin(dVolume, stencil->volumeRadius),
                "a window's offset is beyond its radius");
-    if (centre != nullptr) return centre[dRow * stride + dCol];
-    const std::int64_t r = onGrid(static_cast<std::int64_t>(row) + dRow, stencil->rows, edge);
-    const std::int64_t c = onGrid(static_cast<std::int64_t>(col) + dCol, stencil->cols, edge);
-    if (edge == Edge::pad && (r < 0 || c < 0))
-      return *std::launder(reinterpret_cast<const T*>(stencil->padding));
-    const bool passesEnd =
-        isLine ? c != static_cast<std::int64_t>(col) + dCol : r != static_cast<std::int64_t>(row) + dRow;
-    return (edge == Edge::wrap && passesEnd ? stencil->farSide : stencil->elements)[r * stencil->cols + c];
+#ifdef __SKELC__
+    return *static_cast<const T*>(skelNeighbour(stencil->elements, dRow, dCol, dPlane, dVolume));
+#else
+    const std::int64_t r = static_cast<std::int64_t>(cell.row) + dRow;
+    const std::int64_t c = static_cast<std::int64_t>(cell.col) + dCol;
+    const std::int64_t p = static_cast<std::int64_t>(cell.plane) + dPlane;
+    const std::int64_t v = static_cast<std::int64_t>(cell.volume) + dVolume;
+    return *std::launder(edge == Edge::pad    ? stencil->template find<Edge::pad, Rank>(r, c, p, v)
+                         : edge == Edge::wrap ? stencil->template find<Edge::wrap, Rank>(r, c, p, v)
+                                              : stencil->template find<Edge::nearest, Rank>(r, c, p, v));
+#endif
   }
 
   static bool isWithin(std::ptrdiff_t offset, std::int64_t radius) {
@@ -59,8 +67,8 @@ template <class T> class Window {
  public:
   explicit Window(const detail::Surroundings<T>& surroundings) : surroundings_(surroundings) {}
 
-  T operator()(std::ptrdiff_t offset) const { return surroundings_.at(0, offset); }
-  [[nodiscard]] std::size_t index() const { return surroundings_.col; }
+  T operator()(std::ptrdiff_t offset) const { return surroundings_.template at<1>(0, offset); }
+  [[nodiscard]] std::size_t index() const { return surroundings_.cell.col; }
 
  private:
   detail::Surroundings<T> surroundings_;
@@ -70,9 +78,43 @@ template <class T> class Window2 {
  public:
   explicit Window2(const detail::Surroundings<T>& surroundings) : surroundings_(surroundings) {}
 
-  T operator()(std::ptrdiff_t dRow, std::ptrdiff_t dCol) const { return surroundings_.at(dRow, dCol); }
-  [[nodiscard]] std::size_t row() const { return surroundings_.row; }
-  [[nodiscard]] std::size_t col() const { return surroundings_.col; }
+  T operator()(std::ptrdiff_t dRow, std::ptrdiff_t dCol) const {
+    return surroundings_.template at<2>(dRow, dCol);
+  }
+  [[nodiscard]] std::size_t row() const { return surroundings_.cell.row; }
+  [[nodiscard]] std::size_t col() const { return surroundings_.cell.col; }
+
+ private:
+  detail::Surroundings<T> surroundings_;
+};
+
+template <class T> class Window3 {
+ public:
+  explicit Window3(const detail::Surroundings<T>& surroundings) : surroundings_(surroundings) {}
+
+  T operator()(std::ptrdiff_t dPlane, std::ptrdiff_t dRow, std::ptrdiff_t dCol) const {
+    return surroundings_.template at<3>(dRow, dCol, dPlane);
+  }
+  [[nodiscard]] std::size_t plane() const { return surroundings_.cell.plane; }
+  [[nodiscard]] std::size_t row() const { return surroundings_.cell.row; }
+  [[nodiscard]] std::size_t col() const { return surroundings_.cell.col; }
+
+ private:
+  detail::Surroundings<T> surroundings_;
+};
+
+template <class T> class Window4 {
+ public:
+  explicit Window4(const detail::Surroundings<T>& surroundings) : surroundings_(surroundings) {}
+
+  T operator()(std::ptrdiff_t dVolume, std::ptrdiff_t dPlane, std::ptrdiff_t dRow,
+               std::ptrdiff_t dCol) const {
+    return surroundings_.template at<4>(dRow, dCol, dPlane, dVolume);
+  }
+  [[nodiscard]] std::size_t volume() const { return surroundings_.cell.volume; }
+  [[nodiscard]] std::size_t plane() const { return surroundings_.cell.plane; }
+  [[nodiscard]] std::size_t row() const { return surroundings_.cell.row; }
+  [[nodiscard]] std::size_t col() const { return surroundings_.cell.col; }
 
  private:
   detail::Surroundings<T> surroundings_;

@@ -1,8 +1,8 @@
 // The GPUs. backends/cuda/ defines these for skel_cuda, and no_gpu.cpp for skel_cpu.
 #pragma once
 
-#include "backend.hpp"
-#include "settings.hpp"
+#include "device/backend.hpp"
+#include "device/settings.hpp"
 
 #include <memory>
 
@@ -11,7 +11,11 @@ namespace skel::detail {
 /// Finds none, and says why, where there is no driver or it cannot be used.
 GpuCensus findGpus();
 
-/// One logical device for each ordinal, with direct copies enabled between the cards that allow them.
+/// The UUID of a GPU that `findGpus` has counted, as 16 bytes.
+std::string gpuUuid(std::size_t ordinal);
+
+/// One logical device for each ordinal. Cards copy directly to each other where that works, unless
+/// SKEL_PEER_COPIES is 0.
 std::vector<std::unique_ptr<Backend>> openGpus(std::span<const std::size_t> ordinals);
 
 }  // namespace skel::detail

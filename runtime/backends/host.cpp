@@ -1,14 +1,14 @@
 #include "backends/host.hpp"
 
-#include "plan.hpp"
-#include "scan_relay.hpp"
-#include "team.hpp"
-#include "uncached_stores.hpp"
+#include "backends/scan_relay.hpp"
+#include "plan/plan.hpp"
+#include "support/host_limits.hpp"
+#include "support/thread_pool.hpp"
+#include "support/uncached_stores.hpp"
 
-#include <skel/detail/storage.hpp>
+#include <skel/detail/storage/storage.hpp>
 
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include <bit>
 #include <utility>
@@ -20,45 +20,22 @@ constexpr std::align_val_t blockAlignment{Block::alignment};
 
 constexpr std::size_t cacheLine = 64;
 
-std::byte* advanced(void* address, std::size_t bytes) {
-  return address == nullptr ? nullptr : static_cast<std::byte*>(address) + bytes;
-}
-
-/// The part of `step` that covers `elements` of it, which start on a chunk boundary unless it is a map.
-Step partOfStep(const Call& call, Step step, Range elements, std::span<void*> operands) {
-  for (std::size_t operand = 0; operand < operands.size(); ++operand) {
-    operands[operand] = advanced(step.operands[operand], elements.begin * call.operands[operand].elementSize);
-  }
-  const std::size_t totalsSkipped = (elements.begin >> step.chunkShift) * call.program->accumulatorSize;
-  if (step.kind == StepKind::chunkTotals) step.out = advanced(step.out, totalsSkipped);
-  if (step.kind == StepKind::scan) {
-    step.out = operands.back();
-    step.totals = advanced(step.totals, totalsSkipped);
-  }
-  if (step.kind == StepKind::filter)
-    step.kept = advanced(step.kept, elements.begin * call.kept->elementSize());
-  step.operands = operands.data();
-  step.first += elements.begin;
-  step.count = elements.size();
-  return step;
-}
-
 bool canSplit(const Step& step) {
   return step.kind == StepKind::map || step.kind == StepKind::chunkTotals || step.kind == StepKind::scan;
 }
 
 /// Whether the step is a light map, with more results than the caches hold in memory that it does not read.
-bool streamsResults(const Call& call, const Step& step, Workload workload) {
+bool bypassesCaches(const Call& call, const Step& step, Workload workload) {
   if (step.kind != StepKind::map || workload.heavy || call.operands.empty()) return false;
   const Operand& results = call.operands.back();
   const std::span others(step.operands, call.operands.size() - 1);
   return results.access == Access::write && results.elementSize <= cacheLine &&
-         step.count * results.elementSize >= leastStreamedBytes() &&
+         step.count * results.elementSize >= leastUncachedBytes() &&
          std::ranges::find(others, step.operands[others.size()]) == others.end();
 }
 
 /// Runs `elements` of a map a few at a time into a buffer in the nearest cache, and streams them from there.
-void runStreamed(const Call& call, const Step& step, Range elements, std::span<void*> operands) {
+void runUncached(const Call& call, const Step& step, Range elements, std::span<void*> operands) {
   alignas(cacheLine) std::byte buffer[4096];
   const std::size_t size = call.operands.back().elementSize;
   const std::size_t batch = std::bit_floor(sizeof buffer / size);
@@ -70,19 +47,20 @@ void runStreamed(const Call& call, const Step& step, Range elements, std::span<v
     const Step part = partOfStep(call, step, {elements.begin, elements.begin + count}, operands);
     void* const target = std::exchange(operands.back(), buffer);
     call.program->host(part);
-    streamBytes(static_cast<std::byte*>(target), buffer, count * size);
+    copyUncached(static_cast<std::byte*>(target), buffer, count * size);
     elements.begin += count;
   }
-  finishStreaming();
+  finishUncachedStores();
 }
 
 class HostBackend final : public Backend {
  public:
-  HostBackend(Properties properties, bool poisons) : Backend(std::move(properties)), poisons_(poisons) {}
+  HostBackend(Properties properties, HostVectors vectors, bool poisons)
+      : Backend(std::move(properties)), vectors_(vectors), poisons_(poisons) {}
 
   Block allocate(std::size_t bytes) override {
     // Linux may promise more memory than it has, and kill the process that then uses it.
-    const bool isAllowed = bytes <= limit_ - std::min(limit_, used_.load()) && bytes <= hostMemoryBytes();
+    const bool isAllowed = bytes <= limit_ - std::min(limit_, used_.load()) && bytes <= hostMemory().total;
     auto* const address =
         isAllowed ? static_cast<std::byte*>(::operator new(bytes, blockAlignment, std::nothrow)) : nullptr;
     if (address == nullptr) throw OutOfMemory(properties().name, bytes);
@@ -121,15 +99,16 @@ class HostBackend final : public Backend {
 
   void prepare(const Call& /*call*/, const Step& /*step*/) override {}
 
-  void run(const Call& call, const Step& step) override {
+  void run(const Call& call, const Step& planned) override {
+    Step step = planned;
+    step.vectors = vectors_;
     const Workload workload = workloadOf(call);
     const std::size_t threads =
         canSplit(step) ? threadsWorthUsing(workload, step.count, properties().threads) : 1;
-    if (streamsResults(call, step, workload)) return mapStreamed(call, step, threads);
+    if (bypassesCaches(call, step, workload)) return mapUncached(call, step, threads);
     if (threads == 1) {
-      Step whole = step;
-      whole.isAlone = true;
-      return call.program->host(whole);
+      step.isAlone = true;
+      return call.program->host(step);
     }
     if (step.kind == StepKind::scan && step.totals == nullptr)
       return scanInRelay(call, step, threads, relayChunkShift(workload, step.count, threads));
@@ -138,6 +117,7 @@ class HostBackend final : public Backend {
 
   void reduce(const Call& call, Step step, void* result) override {
     step.out = result;
+    step.vectors = vectors_;
     const Workload workload = workloadOf(call);
     const std::size_t threads =
         step.kind == StepKind::filter ? threadsWorthUsing(workload, step.count, properties().threads) : 1;
@@ -151,7 +131,7 @@ class HostBackend final : public Backend {
  private:
   template <class Task> void shareOut(std::size_t count, std::size_t elementSize, const Task& task) {
     const std::size_t threads = threadsWorthUsing({false, elementSize}, count, properties().threads);
-    team_.run(threads, [&](std::size_t thread) { task(evenShare(count, threads, thread)); });
+    threadPool_.run(threads, [&](std::size_t thread) { task(evenShare(count, threads, thread)); });
   }
 
   void runOnThreads(const Call& call, const Step& step, std::size_t threads, bool heavy) {
@@ -182,9 +162,9 @@ class HostBackend final : public Backend {
     });
   }
 
-  void mapStreamed(const Call& call, const Step& step, std::size_t threads) {
+  void mapUncached(const Call& call, const Step& step, std::size_t threads) {
     forEachThread(call, step, threads, [&](std::size_t thread, const Step& own, std::span<void*> operands) {
-      runStreamed(call, own, evenShare(step.count, threads, thread), operands);
+      runUncached(call, own, evenShare(step.count, threads, thread), operands);
     });
   }
 
@@ -192,9 +172,13 @@ class HostBackend final : public Backend {
     step.chunkShift = shift;
     const std::size_t chunks = chunksOfElements({0, step.count}, shift).size();
     relay_.reset(*call.program, chunks, threads);
+    // A short scan's chunks stay with one thread from call to call, and in its cache.
+    constexpr std::size_t fewChunks = 8;
+    const bool takesTurns = chunks <= fewChunks * threads;
     forEachThread(call, step, threads, [&](std::size_t thread, const Step& own, std::span<void*> operands) {
       try {
-        for (std::size_t chunk = relay_.claim(); chunk < chunks; chunk = relay_.claim()) {
+        for (std::size_t chunk = thread; chunk < chunks;
+             chunk = takesTurns ? chunk + threads : relay_.claim()) {
           Step part =
               partOfStep(call, own, elementsOfChunks({chunk, chunk + 1}, shift, step.count), operands);
           Step totalling = part;
@@ -221,7 +205,7 @@ class HostBackend final : public Backend {
     const std::size_t pitch = call.operands.size() + gap;
     if (operands_.size() < threads * pitch) operands_.resize(threads * pitch);
     failures_.assign(step.failure == nullptr ? 0 : threads, 0);
-    team_.run(threads, [&](std::size_t thread) {
+    threadPool_.run(threads, [&](std::size_t thread) {
       Step own = step;
       if (own.failure != nullptr) own.failure = &failures_[thread];
       task(thread, own, std::span(operands_).subspan(thread * pitch, call.operands.size()));
@@ -233,10 +217,10 @@ class HostBackend final : public Backend {
 
   /// Joins what the pieces of a filter have kept.
   void closeGaps(const Step& step, std::size_t elementSize) const {
+    auto* const kept = static_cast<std::byte*>(step.kept);
     std::uint64_t total = 0;
     for (const KeptRun run : keptRuns_) {
-      std::memmove(advanced(step.kept, total * elementSize), advanced(step.kept, run.first * elementSize),
-                   run.count * elementSize);
+      std::memmove(kept + total * elementSize, kept + run.first * elementSize, run.count * elementSize);
       total += run.count;
     }
     std::memcpy(step.out, &total, sizeof total);
@@ -247,10 +231,11 @@ class HostBackend final : public Backend {
     std::uint64_t count;
   };
 
+  HostVectors vectors_;
   bool poisons_;
   std::size_t limit_ = SIZE_MAX;
   std::atomic<std::size_t> used_{0};
-  Team team_;
+  ThreadPool threadPool_;
   ScanRelay relay_;
   std::vector<void*> operands_;
   std::vector<std::uint32_t> failures_;
@@ -259,27 +244,36 @@ class HostBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> openCpu(std::size_t threads) {
-  return std::make_unique<HostBackend>(
-      Backend::Properties{.name = "cpu", .inPlace = true, .onHost = true, .threads = threads}, false);
+HostVectors chooseVectors(std::string_view text) {
+  HostVectors widest = HostVectors::baseline;
+#ifdef __x86_64__
+  // A static initialiser may get here before the one that does this.
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
+      __builtin_cpu_supports("bmi2")) {
+    const bool hasAvx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+    widest = hasAvx512 ? HostVectors::avx512 : HostVectors::avx2;
+  }
+#endif
+  return std::min(widest, parseVectors(text));
 }
 
-std::unique_ptr<Backend> openSim(const std::string& name) {
+std::unique_ptr<Backend> openCpu(std::size_t threads, HostVectors vectors) {
   return std::make_unique<HostBackend>(
-      Backend::Properties{.name = name, .kind = DeviceKind::sim, .onHost = true}, true);
+      Backend::Properties{.name = "cpu", .inPlace = true, .onHost = true, .threads = threads}, vectors,
+      false);
 }
 
-std::unique_ptr<Backend> openCpuWithOwnMemory(const std::string& name, std::size_t threads) {
+std::unique_ptr<Backend> openSim(const std::string& name, HostVectors vectors) {
+  return std::make_unique<HostBackend>(
+      Backend::Properties{.name = name, .kind = DeviceKind::sim, .onHost = true}, vectors, true);
+}
+
+std::unique_ptr<Backend> openCpuWithOwnMemory(const std::string& name, std::size_t threads,
+                                              HostVectors vectors) {
   return std::make_unique<HostBackend>(Backend::Properties{.name = name, .onHost = true, .threads = threads},
-                                       false);
-}
-
-std::size_t hostMemoryBytes() {
-  static const std::size_t bytes = [] {
-    struct sysinfo system{};
-    return sysinfo(&system) == 0 ? (system.totalram + system.totalswap) * system.mem_unit : SIZE_MAX;
-  }();
-  return bytes;
+                                       vectors, false);
 }
 
 void adviseLargePages(std::byte* address, std::size_t bytes) {

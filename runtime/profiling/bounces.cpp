@@ -1,14 +1,13 @@
 #include "profiling/bounces.hpp"
 
-#include "data_used.hpp"
-#include "plan.hpp"
+#include "plan/operands.hpp"
 
-#include <skel/detail/storage.hpp>
+#include <skel/detail/storage/storage.hpp>
 
 namespace skel::detail {
 namespace {
 
-/// Fewer is a program with a few phases, not a loop.
+/// Data that bounces fewer times most likely does so between stages of a program, and not in a loop.
 constexpr std::size_t leastTimes = 3;
 
 bool isOnlyOnHost(const Storage& storage) {

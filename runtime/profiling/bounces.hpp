@@ -1,11 +1,11 @@
 // Finds data that calls send to the devices again and again, because the host has had it in between.
 #pragma once
 
-#include "inline_vector.hpp"
 #include "profiling/profile.hpp"
-#include "range.hpp"
+#include "support/inline_vector.hpp"
+#include "support/range.hpp"
 
-#include <skel/detail/call.hpp>
+#include <skel/detail/contract/call.hpp>
 
 #include <array>
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <span>
 
 namespace skel::detail {
@@ -33,7 +34,7 @@ std::string bandwidthCell(std::size_t bytes, Duration time) {
   return formatBytes(static_cast<double>(bytes) / std::chrono::duration<double>(time).count()) + "/s";
 }
 
-constexpr std::size_t columns = 8;
+constexpr std::size_t columns = 9;
 using Row = std::array<std::string, columns>;
 
 /// The first column to the left, and the others to the right.
@@ -61,19 +62,24 @@ std::string formatBytes(double bytes) {
   return scaled(bytes, units);
 }
 
-Profile::Profile(std::size_t devices) : devices_(devices) { addLine("(no call)"); }
+Profile::Profile(std::vector<double> peakBandwidths) : peakBandwidths_(std::move(peakBandwidths)) {
+  addLine("(no call)");
+}
 
 LineId Profile::addLine(std::string name) {
-  lines_.push_back({std::move(name), std::vector<Duration>(devices_), std::vector<Duration>(devices_)});
+  const std::vector<Duration> none(peakBandwidths_.size());
+  lines_.push_back({std::move(name), none, none});
   return static_cast<LineId>(lines_.size() - 1);
 }
 
-LineId Profile::lineAt(Where where) {
+LineId Profile::lineAt(Where where, const char* origin) {
   const std::string_view name = where.file == nullptr ? "(unknown)" : where.file;
   auto file = idsByFile_.find(name);
   if (file == idsByFile_.end()) file = idsByFile_.try_emplace(std::string(name)).first;
-  LineId& id = file->second[where.line];
-  if (id == unknownLine) id = addLine(file->first + ':' + std::to_string(where.line));
+  LineId& id = file->second[{where.line, origin == nullptr ? "" : origin}];
+  if (id == unknownLine)
+    id = addLine((origin == nullptr ? "" : std::string(origin) + " via ") + file->first + ':' +
+                 std::to_string(where.line));
   return id;
 }
 
@@ -90,6 +96,19 @@ void Profile::addWork(LineId line, std::size_t device, Activity activity, std::s
   if (activity == Activity::betweenDevices) own.bytesBetweenDevices += bytes;
 }
 
+std::string Profile::shareCell(const Line& line, Duration time) const {
+  double peak = 0;
+  for (std::size_t device = 0; device < peakBandwidths_.size(); ++device) {
+    if (line.computing[device] == Duration{}) continue;
+    if (peakBandwidths_[device] == 0) return "-";
+    peak += peakBandwidths_[device];
+  }
+  if (peak == 0 || line.bytesTouched == 0) return "-";
+  const double bandwidth =
+      static_cast<double>(line.bytesTouched) / std::chrono::duration<double>(time).count();
+  return std::to_string(std::lround(100 * bandwidth / peak)) + '%';
+}
+
 std::string Profile::table() const {
   const auto cost = [](const Line* line) { return longest(line->computing) + longest(line->copying); };
   std::vector<const Line*> used;
@@ -98,14 +117,14 @@ std::string Profile::table() const {
   }
   std::ranges::stable_sort(used, std::greater{}, cost);
 
-  std::vector<Row> rows{
-      {"line", "calls", "time", "bandwidth", "copy time", "to device", "to host", "between devices"}};
+  std::vector<Row> rows{{"line", "calls", "time", "bandwidth", "of peak", "copy time", "to device", "to host",
+                         "between devices"}};
   for (const Line* const line : used) {
     const Duration time = longest(line->computing);
     rows.push_back({line->name, std::to_string(line->calls), timeCell(time),
-                    bandwidthCell(line->bytesTouched, time), timeCell(longest(line->copying)),
-                    bytesCell(line->bytesToDevice), bytesCell(line->bytesToHost),
-                    bytesCell(line->bytesBetweenDevices)});
+                    bandwidthCell(line->bytesTouched, time), shareCell(*line, time),
+                    timeCell(longest(line->copying)), bytesCell(line->bytesToDevice),
+                    bytesCell(line->bytesToHost), bytesCell(line->bytesBetweenDevices)});
   }
   return aligned(rows);
 }

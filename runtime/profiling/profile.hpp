@@ -1,9 +1,9 @@
 // What each source line has cost, and the table that SKEL_PROFILE prints. Plain values.
 #pragma once
 
-#include "stopwatch.hpp"
+#include "device/stopwatch.hpp"
 
-#include <skel/detail/where.hpp>
+#include <skel/detail/contract/where.hpp>
 
 #include <cstdint>
 #include <map>
@@ -23,10 +23,12 @@ class Profile {
   /// For work that no call is known to have caused.
   static constexpr LineId unknownLine = 0;
 
-  explicit Profile(std::size_t devices);
+  /// `peakBandwidths` has bytes a second for each device, or zero where that is not known.
+  explicit Profile(std::vector<double> peakBandwidths);
 
-  LineId lineAt(Where where);
-  /// As "file:line".
+  /// A line in a wrapper counts once for each Program::origin.
+  LineId lineAt(Where where, const char* origin = nullptr);
+  /// As "file:line", or "origin via file:line".
   [[nodiscard]] const std::string& nameOf(LineId line) const { return lines_[line].name; }
 
   /// `bytes` are those that the call's functions read and write.
@@ -50,11 +52,12 @@ class Profile {
   };
 
   LineId addLine(std::string name);
+  [[nodiscard]] std::string shareCell(const Line& line, Duration time) const;
 
-  std::size_t devices_;
+  std::vector<double> peakBandwidths_;
   std::vector<Line> lines_;
   /// By the file's name and not its address, as each translation unit has its own copy of a header's.
-  std::map<std::string, std::map<unsigned, LineId>, std::less<>> idsByFile_;
+  std::map<std::string, std::map<std::pair<unsigned, std::string>, LineId>, std::less<>> idsByFile_;
 };
 
 /// Three digits and a decimal unit, such as "4.19 MB".

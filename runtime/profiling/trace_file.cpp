@@ -32,7 +32,7 @@ std::size_t characterLength(std::string_view text) {
   return code >= leastOfLength[length] && code <= 0x10FFFF && !isSurrogate ? length : 0;
 }
 
-/// From integers, so that the locale has no say.
+/// Prints only integers, so that the locale cannot change the decimal point.
 void appendMicroseconds(std::string& json, Duration time) {
   const auto nanoseconds = std::max(time, Duration{}).count();
   json.append(std::to_string(nanoseconds / 1000))

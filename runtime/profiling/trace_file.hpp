@@ -1,14 +1,15 @@
 // Writes a timeline in Chrome's JSON trace format as it grows, so that a long run takes no more memory.
 #pragma once
 
-#include "stopwatch.hpp"
+#include "device/stopwatch.hpp"
+#include "support/non_copyable.hpp"
 
 #include <string>
 #include <string_view>
 
 namespace skel::detail {
 
-class TraceFile {
+class TraceFile : NonCopyable {
  public:
   struct Slice {
     int track = 0;
@@ -22,8 +23,6 @@ class TraceFile {
 
   /// Throws a skel::Error that names SKEL_TRACE.
   explicit TraceFile(std::string path);
-  TraceFile(const TraceFile&) = delete;
-  TraceFile& operator=(const TraceFile&) = delete;
   /// Ends the file, and warns on stderr if any of it could not be written.
   ~TraceFile();
 

@@ -21,19 +21,28 @@ add_skel_executable(skel_bench TARGET cuda
   core.cpp core_peers.cu
   language.cpp language_peers.cu
   grids.cpp grids_peers.cu
+  gathers.cpp gathers_peers.cu
+  loops.cpp
+  queries.cpp queries_peers.cu
   applications.cpp applications_peers.cu
-  fusion.cpp fusion_peers.cu
+  fusion.cpp fusion_peers.cu solver_peers.cu
   small_calls.cpp small_calls_peers.cu
-  streaming.cpp held_memory.cu
+  streaming.cpp held_memory.cu upload_peers.cu
   sweep.cpp sweep_peers.cu)
-target_include_directories(skel_bench PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_include_directories(skel_bench PRIVATE ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR})
 target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas CUDA::cusparse)
+
+foreach(sweep IN ITEMS radius accumulator table)
+  add_skel_executable(sweep_${sweep} TARGET cuda sweeps/${sweep}.cpp)
+endforeach()
 
 find_package(OpenMP COMPONENTS CXX)
 find_package(TBB QUIET)
 if(TARGET OpenMP::OpenMP_CXX AND TARGET TBB::tbb)
-  # The peers have no skeleton to translate. They get the product's flags, and OpenMP's.
+  # The peers have no skeleton to translate. They are built for one processor, and the product for any.
+  set(SKEL_PEER_MARCH native CACHE STRING "The -march of the cpu benchmark's peers")
   add_library(bench_cpu_peers OBJECT cpu_peers.cpp)
+  target_compile_options(bench_cpu_peers PRIVATE -march=${SKEL_PEER_MARCH} -fno-math-errno -fno-trapping-math)
   target_link_libraries(bench_cpu_peers PRIVATE OpenMP::OpenMP_CXX TBB::tbb)
   add_skel_executable(skel_cpu_bench TARGET cpu cpu.cpp)
   target_link_libraries(skel_cpu_bench PRIVATE bench_cpu_peers bench_harness)

@@ -60,6 +60,7 @@ Digest edgeLoop(Timer& timer, std::size_t count) {
 const Row rows[] = {
     {"Mandelbrot", pictureWidth * pictureHeight, 1.0, mandelbrot},
     {"N-body", 65536, 1.0, nbody},
+    {"N-body, against rsqrtf", 65536, noTarget, nbody},
     {"OSEM", 1000000, 1.0, osem},
     {"edge loop", meshNodes, 1.0, edgeLoop},
 };

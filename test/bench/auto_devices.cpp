@@ -1,5 +1,5 @@
 // SKEL_DEVICES=auto against the faster of the GPU and the cpu device.
-// lint flags: -I../../runtime
+// lint flags: -I../.. -I../../runtime
 #include "ours.hpp"
 #include "own_machine.hpp"
 
@@ -36,7 +36,7 @@ template <bool Computes> Digest measure(Timer& timer, std::size_t count, Start s
     if (start == Start::gpu) static_cast<void>(skel::onDevice(x));
     sum = start == Start::host ? total<Computes>(onHost) : total<Computes>(x);
   };
-  const bool learns = skel::detail::Machine::current().tuner() != nullptr;
+  const bool learns = skel::detail::Runtime::current().machine.isTuned();
   for (int calls = count > 1U << 24U ? 20 : 60; learns && calls != 0; --calls) call();
   timer.measure(call);
   return {sum};

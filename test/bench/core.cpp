@@ -43,12 +43,12 @@ Digest reduceHostRange(Timer& timer, std::size_t count) {
 const Row rows[] = {
     {"map into an existing vector", large, 0.98, mapInto<float>},
     {"zipWith into an existing vector", large, 0.98, zipWithInto},
-    {"map into a new vector", large, 2.5, mapToNew},
+    {"map into a new vector", large, 0.98, mapToNew},
     {"reduce", large, 1.0, reduce<float>},
     {"dot product", large, 1.0, dot},
     {"scan", large, 1.0, scanInto<float>},
-    {"reduce of 1024", 1024, 2.5, reduce<float>},
-    {"reduce of a 1 GiB std::vector", large, 3.0, reduceHostRange},
+    {"reduce of 1024", 1024, 1.0, reduce<float>},
+    {"reduce of a 1 GiB std::vector", large, 0.9, reduceHostRange},
 };
 
 }  // namespace

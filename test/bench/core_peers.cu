@@ -1,7 +1,7 @@
 #include "peers.cuh"
 
-#include <thrust/inner_product.h>
-#include <thrust/reduce.h>
+#include <thrust/mr/disjoint_pool.h>
+#include <thrust/mr/new.h>
 #include <thrust/transform.h>
 #include <cuda/functional>
 
@@ -31,7 +31,7 @@ Digest cubZipWith(Timer& timer, std::size_t count) {
   thrust::device_vector<float> out(count);
   timer.measure([&] {
     check(cub::DeviceTransform::Transform(cuda::std::tuple{raw(x), raw(y)}, raw(out),
-                                          static_cast<std::int64_t>(count), Axpy{3}));
+                                          static_cast<std::int64_t>(count), Axpy{3}, stream()));
     finish();
   });
   return digestOf(out);
@@ -45,15 +45,23 @@ Digest thrustZipWith(Timer& timer, std::size_t count) {
   return digestOf(out);
 }
 
-Digest thrustMapToNew(Timer& timer, std::size_t count) {
+/// The new vector comes from a pool, and is not cleared.
+Digest cubMapToNew(Timer& timer, std::size_t count) {
   auto x = randomVector<float>(count);
-  thrust::device_vector<float> out;
+  thrust::mr::disjoint_unsynchronized_pool_resource<thrust::device_memory_resource,
+                                                    thrust::mr::new_delete_resource>
+      pool;
+  const std::size_t bytes = count * sizeof(float);
+  auto out = pool.allocate(bytes);
   timer.measure([&] {
-    thrust::device_vector<float> fresh(count);
-    thrust::transform(x.begin(), x.end(), fresh.begin(), copyable(Twice{}));
-    out.swap(fresh);
+    const auto fresh = pool.allocate(bytes);
+    check(cub::DeviceTransform::Transform(raw(x), static_cast<float*>(fresh.get()),
+                                          static_cast<std::int64_t>(count), Twice{}, stream()));
+    pool.deallocate(std::exchange(out, fresh), bytes);
+    finish();
   });
-  return digestOf(out);
+  const thrust::device_ptr<float> results(static_cast<float*>(out.get()));
+  return sample(count, [&](std::size_t i) { return static_cast<float>(results[i]); });
 }
 
 Digest cublasDot(Timer& timer, std::size_t count) {
@@ -63,35 +71,19 @@ Digest cublasDot(Timer& timer, std::size_t count) {
   const Blas blas;
   // Writing straight to pinned memory saves cuBLAS a copy.
   check(cublasSetPointerMode(blas.handle, CUBLAS_POINTER_MODE_DEVICE));
-  timer.measure([&] {
+  measurePolling(timer, *sum, [&] {
     check(cublasSdot(blas.handle, static_cast<int>(count), raw(x), 1, raw(y), 1, sum.get()));
-    finish();
   });
   return {*sum};
 }
 
-Digest thrustDot(Timer& timer, std::size_t count) {
+Digest cubDot(Timer& timer, std::size_t count) {
   auto x = randomVector<float>(count);
   auto y = randomVector<float>(count, 1);
-  float sum = 0;
-  timer.measure([&] { sum = thrust::inner_product(x.begin(), x.end(), y.begin(), 0.0F); });
-  return {sum};
-}
-
-Digest thrustReduce(Timer& timer, std::size_t count) {
-  auto x = randomVector<float>(count);
-  float sum = 0;
-  timer.measure([&] { sum = thrust::reduce(x.begin(), x.end()); });
-  return {sum};
-}
-
-/// Only the copy is timed.
-Digest pageableCopy(Timer& timer, std::size_t count) {
-  const std::vector<float> x = randomHostVector<float>(count);
-  thrust::device_vector<float> copy(count);
-  timer.measure(
-      [&] { check(cudaMemcpy(raw(copy), x.data(), count * sizeof(float), cudaMemcpyHostToDevice)); });
-  return {thrust::reduce(copy.begin(), copy.end())};
+  const std::shared_ptr<float> sum = pinned<float>();
+  measurePolling(timer, *sum,
+                 cubSum(zipped(cuda::std::multiplies<float>{}, raw(x), raw(y)), count, sum.get()));
+  return {*sum};
 }
 
 const Peer all[] = {
@@ -99,13 +91,12 @@ const Peer all[] = {
     {"map into an existing vector", "Thrust", thrustMap},
     {"zipWith into an existing vector", "CUB", cubZipWith},
     {"zipWith into an existing vector", "Thrust", thrustZipWith},
-    {"map into a new vector", "Thrust", thrustMapToNew},
+    {"map into a new vector", "CUB with a pool", cubMapToNew},
     {"reduce", "CUB", cubReduce<float>},
     {"dot product", "cuBLAS", cublasDot},
-    {"dot product", "Thrust", thrustDot},
+    {"dot product", "CUB", cubDot},
     {"scan", "CUB", cubScan<float>},
-    {"reduce of 1024", "Thrust", thrustReduce},
-    {"reduce of a 1 GiB std::vector", "cudaMemcpy", pageableCopy},
+    {"reduce of 1024", "CUB", cubReduce<float>},
 };
 
 }  // namespace

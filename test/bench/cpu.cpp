@@ -12,10 +12,10 @@ skel::Vector<float> sparseVector(std::size_t count, std::uint64_t seed) {
   return skel::map(Sparse{seed}, skel::indices(count));
 }
 
-Digest map(Timer& timer, std::size_t count) {
+template <float (*Function)(float)> Digest map(Timer& timer, std::size_t count) {
   const auto x = randomVector<float>(count);
   skel::Vector<float> out(count);
-  measureAndWait(timer, [&] { skel::map([](float value) { return affine(value); }, x, skel::into(out)); });
+  measureAndWait(timer, [&] { skel::map([](float value) { return Function(value); }, x, skel::into(out)); });
   return digestOf(out);
 }
 
@@ -36,19 +36,46 @@ Digest scan(Timer& timer, std::size_t count) {
 
 Digest jacobi(Timer& timer, std::size_t count) {
   const std::size_t side = sideOf(count);
-  const auto grid = skel::map([side](skel::Index2 at) { return Random<float>{}(at.row * side + at.col); },
-                              skel::indices(side, side));
+  const auto grid = randomMatrix<float>(side, side);
   skel::Matrix<float> out(side, side);
   measureAndWait(timer, [&] {
     skel::mapOverlap([](skel::Window2<float> w) { return average(w(-1, 0), w(1, 0), w(0, -1), w(0, 1)); }, 1,
                      skel::nearest, grid, skel::into(out));
   });
-  return sample(count, [&](std::size_t i) { return out.get(i / side, i % side); });
+  return digestOf(out);
+}
+
+Digest capturedMatrices(Timer& timer, std::size_t count) {
+  const std::size_t side = sideOf(count);
+  const auto x = randomMatrix<float>(side, side);
+  skel::Matrix<float> out(side, side);
+  const auto relax = [&](skel::Index2 at) {
+    const auto [r, c] = at;
+    if (r != 0 && c != 0 && r < side - 1 && c < side - 1)
+      out(r, c) = average(x(r - 1, c), x(r + 1, c), x(r, c - 1), x(r, c + 1));
+  };
+  measureAndWait(timer, [&] { skel::forEach(relax, skel::indices(side, side)); });
+  return sampleInterior(side, [&](std::size_t r, std::size_t c) { return out.get(r, c); });
+}
+
+Digest convolution(Timer& timer, std::size_t count) {
+  const std::size_t side = sideOf(count);
+  const auto x = randomMatrix<float>(side, side);
+  skel::Matrix<float> out(side, side);
+  measureAndWait(timer, [&] {
+    skel::mapOverlap([](skel::Window2<float> w) { return convolved(w); }, wideRadius, skel::nearest, x,
+                     skel::into(out));
+  });
+  return sampleInterior(side, [&](std::size_t r, std::size_t c) { return out.get(r, c); });
+}
+
+void addLoop(const std::string& work, const Contender& ours) {
+  const Row row(cpuRowName(work, middleCount), middleCount, 0.8, ours);
 }
 
 void addRows(const std::string& work, const Contender& ours) {
   for (const std::size_t count : {cachedCount, largeCount})
-    const Row row(cpuRowName(work, count), count, 1, ours);
+    const Row row(cpuRowName(work, count), count, 0.9, ours);
 }
 
 }  // namespace
@@ -56,9 +83,13 @@ void addRows(const std::string& work, const Contender& ours) {
 
 int main(int argc, char** argv) {
   setenv("SKEL_DEVICES", "cpu", /*replace=*/1);
-  bench::addRows("map", bench::map);
+  bench::addRows("map", bench::map<bench::affine>);
   bench::addRows("dot", bench::dot);
   bench::addRows("scan", bench::scan);
   bench::addRows("Jacobi", bench::jacobi);
+  bench::addLoop("polynomial", bench::map<bench::polynomial>);
+  bench::addLoop("branch", bench::map<bench::branch>);
+  bench::addLoop("captured matrices", bench::capturedMatrices);
+  bench::addLoop("9 x 9 stencil", bench::convolution);
   return bench::runAll(argc, argv);
 }

@@ -2,7 +2,7 @@
 // arrays, which their own threads touch first, and the same split of the work at every call.
 #include "cpu.hpp"
 
-#include "../../runtime/cores.hpp"
+#include "../../runtime/support/host_limits.hpp"
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -145,11 +145,22 @@ template <class Library> class Contenders {
       const auto add = [count](const char* work, const Contender& contender) {
         const Peer peer(cpuRowName(work, count), Library::name, contender);
       };
-      add("map", map);
+      add("map", map<affine>);
       add("dot", dot);
       add("scan", scan);
       add("Jacobi", jacobi);
     }
+    const auto add = [](const char* work, const Contender& contender) {
+      const Peer peer(cpuRowName(work, middleCount), Library::name, contender);
+    };
+    add("polynomial", map<polynomial>);
+    add("branch", map<branch>);
+    add("captured matrices", [](Timer& timer, std::size_t count) {
+      return interior<1>(timer, count, [](auto w) { return average(w(-1, 0), w(1, 0), w(0, -1), w(0, 1)); });
+    });
+    add("9 x 9 stencil", [](Timer& timer, std::size_t count) {
+      return interior<wideRadius>(timer, count, [](auto w) { return convolved(w); });
+    });
   }
 
  private:
@@ -175,7 +186,7 @@ template <class Library> class Contenders {
     return sample(count, [&](std::size_t i) { return array[i]; });
   }
 
-  static Digest map(Timer& timer, std::size_t count) {
+  template <float (*Function)(float)> static Digest map(Timer& timer, std::size_t count) {
     const Array x = arrayOf(count, Random<float>{});
     const Array out = zeros(count);
     timer.measure([&] {
@@ -183,7 +194,7 @@ template <class Library> class Contenders {
         const float* const from = x.get() + first;
         float* const to = out.get() + first;
 #pragma omp simd
-        for (std::size_t i = 0; i < size; ++i) to[i] = affine(from[i]);
+        for (std::size_t i = 0; i < size; ++i) to[i] = Function(from[i]);
       });
     });
     return digestOf(out, count);
@@ -217,6 +228,26 @@ template <class Library> class Contenders {
       });
     });
     return digestOf(out, count);
+  }
+
+  /// Applies `f` to the window of each cell that is at least `Rim` from the edges.
+  template <std::size_t Rim, class F> static Digest interior(Timer& timer, std::size_t count, F f) {
+    const std::size_t side = sideOf(count);
+    const Array grid = arrayOf(count, Random<float>{});
+    const Array out = zeros(count);
+    timer.measure([&] {
+      Library::share(side - 2 * Rim, [&](std::size_t first, std::size_t rows) {
+        const auto pitch = static_cast<std::ptrdiff_t>(side);
+        for (std::size_t row = first + Rim; row < first + Rim + rows; ++row) {
+          const float* const from = &grid[row * side];
+          float* const to = &out[row * side];
+#pragma omp simd
+          for (std::size_t col = Rim; col < side - Rim; ++col)
+            to[col] = f([=](int r, int c) { return (from + col)[r * pitch + c]; });
+        }
+      });
+    });
+    return sampleInterior(side, [&](std::size_t r, std::size_t c) { return out[r * side + c]; });
   }
 };
 

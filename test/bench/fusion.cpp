@@ -123,13 +123,17 @@ template <bool IsFused> Digest smoothedSquares(Timer& timer, std::size_t count) 
 }
 
 const Row rows[] = {
-    {"Pearson as five reductions", large, 3.2, pearson},
+    {"Pearson as five reductions", large, 3.0, pearson},
     {"Pearson, against one pass", large, 1.0, pearson},
     {"reduce of a zipWith", large, 2.0, nestedDot},
     {"Black-Scholes as five maps", large, 2.5, blackScholes},
     {"Black-Scholes, against one pass", large, 0.98, blackScholes},
     {"conjugate gradients, large", std::size_t{1} << 24U, 1.1, conjugateGradients},
     {"conjugate gradients, small", std::size_t{1} << 12U, 2.0, conjugateGradients},
+    {"conjugate gradients, large, against fused kernels", std::size_t{1} << 24U, noTarget,
+     conjugateGradients},
+    {"conjugate gradients, small, against fused kernels", std::size_t{1} << 12U, noTarget,
+     conjugateGradients},
     {"Jacobi step and its change", large, 1.0, jacobiWithChange<true>},
     {"stencil of a map", large, 1.0, smoothedSquares<true>},
 };

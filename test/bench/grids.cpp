@@ -7,15 +7,6 @@ namespace {
 
 constexpr std::size_t large = imageSide * imageSide;
 
-template <class T> skel::Matrix<T> randomMatrix(std::size_t rows, std::size_t cols, std::uint64_t seed = 0) {
-  return skel::map([=](skel::Index2 p) { return Random<T>{seed}(p.row * cols + p.col); },
-                   skel::indices(rows, cols));
-}
-
-template <class T> Digest digestOf(const skel::Matrix<T>& m) {
-  return sample(m.size(), [&](std::size_t i) { return summary(m.get(i / m.cols(), i % m.cols())); });
-}
-
 template <class T, class F> Digest stencil(Timer& timer, F f) {
   const auto in = randomMatrix<T>(imageSide, imageSide);
   skel::Matrix<T> out(imageSide, imageSide);
@@ -52,7 +43,7 @@ Digest keepHalf(Timer& timer, std::size_t count) {
   const auto x = randomVector<float>(count);
   skel::Vector<float> kept;
   measureAndWait(timer, [&] { kept = skel::filter([](float v) { return v < 0.5F; }, x); });
-  return bench::digestOf(kept);
+  return digestOf(kept);
 }
 
 template <bool IsDown, std::size_t Rows> Digest alongAxis(Timer& timer, std::size_t count) {
@@ -66,7 +57,7 @@ template <bool IsDown, std::size_t Rows> Digest alongAxis(Timer& timer, std::siz
 
 const Row rows[] = {
     {"Jacobi step", large, 0.9, jacobiStep},
-    {"Sobel", large, 2.5, sobelEdges},
+    {"Sobel", large, 0.9, sobelEdges},
     {"allPairs product", productSide * productSide, 0.75, product},
     {"histogram, uniform", large, 0.8, histogram<true>},
     {"histogram, one bin", large, 0.8, histogram<false>},

@@ -9,25 +9,47 @@ namespace {
 
 constexpr int side = imageSide;
 
-/// Reads each neighbour from memory, as a first kernel would.
-template <class T> struct Around {
-  const T* image;
-  int row;
-  int col;
-  __host__ __device__ T operator()(int dRow, int dCol) const {
-    const int r = row + dRow;
-    const int c = col + dCol;
-    return r < 0 || c < 0 || r >= side || c >= side ? T{} : image[std::size_t(r) * side + c];
-  }
+/// A thread's square of results, which it reads and writes a row at a time.
+constexpr int patch = 8;
+template <class T> struct alignas(patch * sizeof(T)) PatchRow {
+  T cells[patch];
 };
 
-template <class T> __global__ void plainStencil(const T* in, T* out) {
-  const Around<T> around{in, int(blockIdx.y * blockDim.y + threadIdx.y),
-                         int(blockIdx.x * blockDim.x + threadIdx.x)};
-  if constexpr (std::is_same_v<T, float>) {
-    out[std::size_t(around.row) * side + around.col] = jacobi(around);
-  } else {
-    out[std::size_t(around.row) * side + around.col] = sobel(around);
+/// A window into a patch and its rim, which stay in registers.
+template <class T> struct Around {
+  const T (&cells)[patch + 2][patch + 2];
+  int row;
+  int col;
+  __host__ __device__ T operator()(int dRow, int dCol) const { return cells[row + dRow + 1][col + dCol + 1]; }
+};
+
+template <class T> __global__ void stencilKernel(const T* __restrict__ in, T* __restrict__ out) {
+  const int top = int(blockIdx.y * blockDim.y + threadIdx.y) * patch;
+  const int left = int(blockIdx.x * blockDim.x + threadIdx.x) * patch;
+  T cells[patch + 2][patch + 2] = {};
+#pragma unroll
+  for (int r = 0; r < patch + 2; ++r) {
+    const int row = top + r - 1;
+    if (row < 0 || row == side) continue;
+    const T* const first = in + row * side + left;
+    const PatchRow<T> middle = *reinterpret_cast<const PatchRow<T>*>(first);
+#pragma unroll
+    for (int c = 0; c < patch; ++c) cells[r][c + 1] = middle.cells[c];
+    if (left != 0) cells[r][0] = first[-1];
+    if (left + patch != side) cells[r][patch + 1] = first[patch];
+  }
+#pragma unroll
+  for (int r = 0; r < patch; ++r) {
+    PatchRow<T> results;
+#pragma unroll
+    for (int c = 0; c < patch; ++c) {
+      if constexpr (std::is_same_v<T, float>) {
+        results.cells[c] = jacobi(Around<T>{cells, r, c});
+      } else {
+        results.cells[c] = sobel(Around<T>{cells, r, c});
+      }
+    }
+    *reinterpret_cast<PatchRow<T>*>(out + (top + r) * side + left) = results;
   }
 }
 
@@ -35,11 +57,17 @@ template <class T> __global__ void plainStencil(const T* in, T* out) {
 template <class T, bool IsCopy> Digest stencil(Timer& timer, std::size_t count) {
   auto in = randomVector<T>(count);
   thrust::device_vector<T> out(count);
-  const auto run = [&] { plainStencil<<<dim3(side / 32, side / 8), dim3(32, 8)>>>(raw(in), raw(out)); };
-  timer.measure([&] {
-    IsCopy ? check(cudaMemcpyAsync(raw(out), raw(in), count * sizeof(T), cudaMemcpyDeviceToDevice)) : run();
+  const auto run = [&] {
+    const dim3 block(32, 4);
+    stencilKernel<<<dim3(side / patch / block.x, side / patch / block.y), block, 0, stream()>>>(raw(in),
+                                                                                                raw(out));
     finish();
-  });
+  };
+  const auto copy = [&] {
+    check(cudaMemcpyAsync(raw(out), raw(in), count * sizeof(T), cudaMemcpyDeviceToDevice, stream()));
+    finish();
+  };
+  timer.measure([&] { IsCopy ? copy() : run(); });
   run();
   return digestOf(out);
 }
@@ -65,7 +93,7 @@ template <bool IsUniform> Digest histogram(Timer& timer, std::size_t count) {
   thrust::device_vector<unsigned> counts(bins);
   measureCub(timer, [&](void* storage, std::size_t& size) {
     return cub::DeviceHistogram::HistogramEven(storage, size, raw(bytes), raw(counts), int{bins} + 1, 0,
-                                               int{bins}, int(count));
+                                               int{bins}, int(count), stream());
   });
   return {counts.begin(), counts.end()};
 }
@@ -79,7 +107,8 @@ Digest select(Timer& timer, std::size_t count) {
   thrust::device_vector<float> out(count);
   const std::shared_ptr<int> kept = pinned<int>();
   measureCub(timer, [&](void* storage, std::size_t& size) {
-    return cub::DeviceSelect::If(storage, size, raw(x), raw(out), kept.get(), int(count), BelowHalf{});
+    return cub::DeviceSelect::If(storage, size, raw(x), raw(out), kept.get(), int(count), BelowHalf{},
+                                 stream());
   });
   out.resize(*kept);
   return digestOf(out);
@@ -87,7 +116,7 @@ Digest select(Timer& timer, std::size_t count) {
 
 const Peer all[] = {
     {"Jacobi step", "a device copy", stencil<float, true>},
-    {"Sobel", "a plain kernel", stencil<std::uint8_t, false>},
+    {"Sobel", "hand-written CUDA", stencil<std::uint8_t, false>},
     {"allPairs product", "cuBLAS", sgemm},
     {"histogram, uniform", "CUB", histogram<true>},
     {"histogram, one bin", "CUB", histogram<false>},

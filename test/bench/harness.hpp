@@ -32,6 +32,9 @@ Digest sample(std::size_t count, const std::function<double(std::size_t)>& eleme
 /// Sets up `count` elements, and calls Timer::measure once.
 using Contender = std::function<Digest(Timer& timer, std::size_t count)>;
 
+/// For a row whose peer does what a program of skeletons cannot ask for.
+inline constexpr double noTarget = 0;
+
 /// Constructing one registers it.
 struct Row {
   /// `target` is the least ratio of the fastest peer's time to ours.

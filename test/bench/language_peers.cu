@@ -18,7 +18,7 @@ template <class F> Digest cubWith(Timer& timer, std::size_t count) {
   auto x = randomVector<float>(count);
   thrust::device_vector<float> out(count);
   timer.measure([&] {
-    check(cub::DeviceTransform::Transform(raw(x), raw(out), static_cast<std::int64_t>(count), F{}));
+    check(cub::DeviceTransform::Transform(raw(x), raw(out), static_cast<std::int64_t>(count), F{}, stream()));
     finish();
   });
   return digestOf(out);

@@ -1,7 +1,7 @@
 // Lets one run of the benchmark compare several values of SKEL_DEVICES.
 #pragma once
 
-#include "machine.hpp"
+#include "api/runtime.hpp"
 
 #include <cstdlib>
 
@@ -11,16 +11,16 @@ namespace bench {
 class OwnMachine {
  public:
   explicit OwnMachine(const std::string& devices)
-      : previous_(skel::detail::Machine::replaceCurrent(&machine_)) {
+      : previous_(skel::detail::Runtime::replaceCurrent(&runtime_)) {
     setenv("SKEL_DEVICES", devices.c_str(), /*replace=*/1);
   }
   OwnMachine(const OwnMachine&) = delete;
   OwnMachine& operator=(const OwnMachine&) = delete;
-  ~OwnMachine() { skel::detail::Machine::replaceCurrent(previous_); }
+  ~OwnMachine() { skel::detail::Runtime::replaceCurrent(previous_); }
 
  private:
-  skel::detail::Machine machine_;
-  skel::detail::Machine* previous_;
+  skel::detail::Runtime runtime_;
+  skel::detail::Runtime* previous_;
 };
 
 }  // namespace bench

@@ -1,5 +1,7 @@
 #include "report.hpp"
 
+#include "harness.hpp"
+
 #include <bit>
 #include <cstdio>
 #include <map>
@@ -15,9 +17,11 @@ void printTargets(const std::vector<Comparison>& comparisons) {
       "\n| Work | Ours, µs | Fastest peer | Peer, µs | Ratio | Target |\n|---|--:|---|--:|--:|--:|\n";
   for (const Comparison& row : comparisons) {
     if (!row.target) continue;
-    std::printf("%s| %s | %.1f | %s | %.1f | %.3f | %g%s |\n", header, row.row.c_str(), row.ourSeconds * 1e6,
-                row.peer.c_str(), row.peerSeconds * 1e6, ratioOf(row), *row.target,
-                ratioOf(row) < *row.target ? " MISSED" : "");
+    std::printf("%s| %s | %.1f | %s | %.1f | %.3f |", header, row.row.c_str(), row.ourSeconds * 1e6,
+                row.peer.c_str(), row.peerSeconds * 1e6, ratioOf(row));
+    if (*row.target != noTarget)
+      std::printf(" %g%s", *row.target, ratioOf(row) < *row.target ? " MISSED" : "");
+    std::printf(" |\n");
     header = "";
   }
 }

@@ -1,5 +1,5 @@
 // Several devices against one: logical devices on one card, and all cards where there are several.
-// lint flags: -I../../runtime
+// lint flags: -I../.. -I../../runtime
 #include "backends/gpu.hpp"
 #include "ours.hpp"
 #include "own_machine.hpp"
@@ -22,7 +22,7 @@ Digest heatStep(Timer& timer, std::size_t count) {
   };
   step();
   step();
-  const Digest digest = sample(count, [&](std::size_t i) { return heat.get(i / cols, i % cols); });
+  Digest digest = sample(count, [&](std::size_t i) { return heat.get(i / cols, i % cols); });
   measureAndWait(timer, step);
   return digest;
 }

@@ -16,7 +16,10 @@ Digest chainOfMaps(Timer& timer, std::size_t count) {
   return digestOf(y);
 }
 
-const Row row{"1000 small maps", 1024, 0.8, chainOfMaps};
+const Row rows[] = {
+    {"1000 small maps", 1024, 0.8, chainOfMaps},
+    {"1000 small maps, against a graph", 1024, noTarget, chainOfMaps},
+};
 
 }  // namespace
 }  // namespace bench

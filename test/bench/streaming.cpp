@@ -1,6 +1,6 @@
 // A call whose input is eight times the memory that it may use.
-// lint flags: -I../../runtime
-#include "machine.hpp"
+// lint flags: -I../.. -I../../runtime
+#include "api/runtime.hpp"
 #include "ours.hpp"
 
 #include <memory>
@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t allowedBytes = std::size_t{512} << 20U;
 
-skel::detail::Backend& gpu() { return skel::detail::Machine::current().device(0); }
+skel::detail::Backend& gpu() { return skel::detail::Runtime::current().machine.device(0); }
 
 std::vector<float> onHost(std::size_t count) {
   std::vector<float> numbers(count);
@@ -38,25 +38,9 @@ template <bool IsHeld> Digest streamed(Timer& timer, std::size_t count) {
   return {sum};
 }
 
-/// The runtime's own upload, which is several times faster than cudaMemcpy of memory that is not pinned.
-Digest uploaded(Timer& timer, std::size_t count) {
-  const std::vector<float> x = onHost(count);
-  const skel::detail::Buffer target(gpu(), count * sizeof(float));
-  timer.measure([&] {
-    gpu().upload(target.data(), reinterpret_cast<const std::byte*>(x.data()), count * sizeof(float));
-    gpu().wait();
-  });
-  return {sumOfSquares(x)};
-}
-
 const Row rows[] = {
     {"4 GiB under a limit of 512 MiB", std::size_t{1} << 30U, 0.8, streamed<false>},
     {"4 GiB with 512 MiB of the card free", std::size_t{1} << 30U, 0.8, streamed<true>},
-};
-
-const Peer peers[] = {
-    {"4 GiB under a limit of 512 MiB", "the upload alone", uploaded},
-    {"4 GiB with 512 MiB of the card free", "the upload alone", uploaded},
 };
 
 }  // namespace

@@ -27,4 +27,4 @@ float run(const skel::Vector<float>& v, const Settings& settings, float b) {
 // CHECK: void square_2(
 // CHECK: #line 12 "{{.*}}output.cpp"
 // CHECK: struct body_0
-// CHECK: .imageSize = 8,
+// CHECK: .argBlockSize = 8,

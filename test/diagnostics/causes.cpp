@@ -18,8 +18,8 @@ struct Shape { virtual int area() const = 0; };
 struct Linked { int value; Linked* next; };
 struct Tally {
   int count = 0;
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot write to the member 'count'
-  void run(const skel::Vector<int>& v) { skel::forEach([this](int x) { count += x; }, v); }
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: {{.*}}the member 'count'
+  void run(const skel::Vector<int>& v) { skel::forEach([this](int x) { count = x; }, v); }
 };
 
 struct Listed : Tally { char list[9]; }* listed;

@@ -37,6 +37,19 @@ class Applications(unittest.TestCase):
         self.assertLess(self.agree("heat", 67, 40)[1], 100)
         self.refuses('"1x" is not a positive number', "heat", "1x")
 
+    def test_hydro(self) -> None:
+        _, mass, internal, kinetic = self.agree("hydro", 60, 40)
+        self.assertAlmostEqual(mass, 15 * 12 + 0.2 * (3600 - 15 * 12), places=3)
+        self.assertGreater(kinetic, 10)
+        self.assertAlmostEqual(internal + kinetic, 2.5 * 15 * 12 + 0.2 * (3600 - 15 * 12), delta=25)
+
+    def test_wave(self) -> None:
+        self.agree("wave", self.folder / "wave.png", 30, 20, tolerance=1e-4)
+        with Image.open(self.folder / "wave.png") as picture:
+            self.assertEqual(picture.size, (30, 30))
+            # The pulse and the ball lie on the middle row.
+            self.assertAlmostEqual(picture.getpixel((12, 10)), picture.getpixel((12, 20)), delta=8)
+
     def test_nbody(self) -> None:
         self.agree("nbody", 600, 3, tolerance=1e-4)
 

@@ -75,7 +75,12 @@ class PearsonInput(unittest.TestCase):
             "mark before a number": (b"\xef\xbb\xbf1.5,2\n-2,1000.25\n4,3\n", []),
             "CRLF": (plain.replace("\n", "\r\n").encode(), []),
             "CR": (plain.replace("\n", "\r").encode(), []),
-            "UTF-16": (plain.replace(",", "\t").encode("utf-16"), []),
+            "tabs": (plain.replace(",", "\t").encode(), []),
+            "no-break spaces": (plain.replace(",", "\u00a0, \u00a0").encode(), []),
+            "backslashes": (b'n,x,y\nC:\\,1.5,2\n"D:\\",-2,1000.25\n\\q,4,3\n', ["x", "y"]),
+            "quoted inch marks": (b'n,x,y\n"5"" pipe",1.5,2\n "6""" ,-2,1000.25\nnut,4,3\n', ["x", "y"]),
+            "empty text between spaces": (b'"" 1.5  2 7\n"" -2\t1000.25 8\n"" 4 3 0\n', ["2", "3"]),
+            "skipped quote": (b'The 5" pipes\n' + plain.encode(), ["--skip=1"]),
             "blank lines": (b"\nx,y\n\n1.5,2\n , \n-2,1000.25\n4,3\n,\n\n", []),
             "padding": (b"x , y,\n 1.5, 2,\n-2 ,1000.25,\n+4,\t3e0,\n", []),
             "spaces": (b"x y\n 1,5   2\n-2 1000,25\n4 3\n", []),
@@ -104,6 +109,16 @@ class PearsonInput(unittest.TestCase):
             (b"x,y\nNA,NA\n2,3\n4,5\n", [], "-:2: cannot read two numbers"),
             (b"x,y\n1,2\n3,4,5\n", [], "-:3: this row has 3 fields"),
             (b'x,y\n1,2\n"3,4\n5,6\n', [], "-:3: a quote is not closed"),
+            (b'x,y\n1,2\n3,5\n"', [], "-:4: a quote is not closed"),
+            (b'n,x,y\n5" pipe,1,2\n6" pipe,3,5\n', ["x", "y"], "-:2: a quote is not closed, or stands inside"),
+            (b'n,x,y\na,1,2\n5",2,7\n6",3,5\nb,4,4\n', ["x", "y"], "-:3: a quote is not closed, or stands inside"),
+            (b'5",3",1,2,9\n6",2",3,5,1\n', ["3", "4"], '-:1: a quote is not closed, or stands inside a field'),
+            (b'The "A" run\nx,y\n1,2\n3,5\n', [], 'write 5" as "5"""; if this is a title, pass --skip=1'),
+            (b'a "b" c\t1\t2\nd\t3\t5\n', ["2", "3"], "-:1: a quote is not closed"),
+            (b'x,y\n1,2\n"3""4",5\n', [], """-:3: '3""4' in column 1 is not a number"""),
+            (b'"x","y"\n"a","b"\n', [], "-:1: found no row with two numbers"),
+            ("x\ty\n1\t2\n3\t5\n".encode("utf-16"), [], "'-' is UTF-16; save it as UTF-8"),
+            ("\ufeffx,y\n1,2\n3,5\n".encode("utf-16-be"), [], "iconv -f UTF-16 -t UTF-8"),
             (b"x;y\n1,234;2\n2,345;5\n", [], "-:2: '1,234' may have decimals or thousands"),
             (b"x;y\n1,5;2\n2.5;5\n", [], "-:3: '2.5' in column 1 is not a number with a decimal comma"),
             (b"a,b,c\n1,2,3\n4,5,7\n", [], "name two of the columns after the file: 1 to 3, 'a', 'b', 'c'"),
@@ -126,6 +141,9 @@ class PearsonInput(unittest.TestCase):
     def test_names_a_missing_file(self) -> None:
         self.assertEqual(run("pearson", "absent.csv"),
                          (1, "", "pearson: cannot read 'absent.csv': No such file or directory\n"))
+
+    def test_names_a_folder(self) -> None:
+        self.assertEqual(run("pearson", "."), (1, "", "pearson: cannot read '.': Is a directory\n"))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,10 @@
 
 #include "case.hpp"
 
+#include <skel/detail/patterns/map/descriptor.hpp>
+#include <skel/detail/patterns/reduce/descriptor.hpp>
+#include <skel/detail/patterns/scan/descriptor.hpp>
+
 namespace skel::test::bodies {
 
 using namespace detail;
@@ -47,17 +51,17 @@ template <class T> SKEL_INLINE void emit(std::uint64_t& hash, T* value) {
 }
 
 struct Options {
-  Pattern pattern = Pattern::map;
   bool hasInit = false;
   bool heavy = false;
   /// The host kernels then compute terms where they need them, and not into a buffer.
   bool unrolls = false;
-  bool imageInMemory = false;
+  bool argBlockInMemory = false;
   /// Filler, whose last word every element reads.
   std::size_t captureBytes = 8;
 };
 
-template <Options How, class T, class... Operand> struct Hashing {
+template <class P, Options How, class T, class... Operand> struct Hashing {
+  using Pattern = P;
   using Operands = TypeList<Operand...>;
   using Accumulator = T;
   using Value = std::conditional_t<std::is_void_v<T>, std::uint8_t, T>;
@@ -65,10 +69,9 @@ template <Options How, class T, class... Operand> struct Hashing {
   static constexpr std::size_t capturesEnd = sizeof(ImageHeader) + How.captureBytes;
   static constexpr std::size_t initOffset =
       (capturesEnd + alignof(Value) - 1) / alignof(Value) * alignof(Value);
-  static constexpr Traits traits{.pattern = How.pattern,
-                                 .imageSize = How.hasInit ? initOffset + sizeof(Value) : capturesEnd,
-                                 .imageAlign = alignof(Value) > 8 ? alignof(Value) : 8,
-                                 .imageInMemory = How.imageInMemory,
+  static constexpr Traits traits{.argBlockSize = How.hasInit ? initOffset + sizeof(Value) : capturesEnd,
+                                 .argBlockAlign = alignof(Value) > 8 ? alignof(Value) : 8,
+                                 .argBlockInMemory = How.argBlockInMemory,
                                  .hasInit = How.hasInit,
                                  .initOffset = initOffset,
                                  .heavyElement = How.heavy,
@@ -78,10 +81,10 @@ template <Options How, class T, class... Operand> struct Hashing {
 
   SKEL_INLINE static void element(const Context& context, typename Operand::Type*... operands,
                                   Value* term = nullptr) {
-    std::uint64_t hash = *reinterpret_cast<const std::uint64_t*>(context.image + capturesEnd - 8);
+    std::uint64_t hash = *reinterpret_cast<const std::uint64_t*>(context.argBlock + capturesEnd - 8);
     std::uint64_t index = 0;
     (read<Operand::access>(hash, index, operands), ...);
-    if (index >= reinterpret_cast<const ImageHeader*>(context.image)->end)
+    if (index >= reinterpret_cast<const ImageHeader*>(context.argBlock)->end)
       *context.failure = elementPastTheEnd;
     (write<Operand::access>(hash, operands), ...);
 
@@ -121,37 +124,36 @@ using U32 = std::uint32_t;
 using U64 = std::uint64_t;
 using Huge = Bytes<2052, 4>;
 
-inline constexpr Pattern reduce = Pattern::reduce;
-inline constexpr Pattern inclusive = Pattern::inclusiveScan;
-inline constexpr Pattern exclusive = Pattern::exclusiveScan;
+using patterns::ExclusiveScan, patterns::InclusiveScan, patterns::Map, patterns::Reduce;
 
 /// Calls `visit(name, Body{})` for each Body. Each costs seconds of compile time, so each
 /// covers several things at once.
 template <class Visit> void forEachBody(Visit visit) {
-  visit("MapWords", Hashing<Options{.captureBytes = 3000}, void, Read<U32>, Read<U32>, Write<U32>>{});
-  visit("MapBytes", Hashing<Options{.unrolls = true}, void, Read<U8>, Write<U8>>{});
-  visit("MapMixed", Hashing<Options{}, void, Read<Bytes<3, 1>>, Index, Update<Bytes<12, 4>>, Write<U16>>{});
-  visit("MapOdd", Hashing<Options{.imageInMemory = true}, void, Read<Bytes<18, 2>>, Write<Bytes<6, 2>>>{});
-  visit("MapHeavy", Hashing<Options{.heavy = true}, void, Index, Write<Bytes<64, 64>>>{});
-  visit("MapHuge", Hashing<Options{}, void, Read<Huge>, Update<Bytes<200, 8>>, Write<Huge>>{});
+  visit("MapWords", Hashing<Map, Options{.captureBytes = 3000}, void, Read<U32>, Read<U32>, Write<U32>>{});
+  visit("MapBytes", Hashing<Map, Options{.unrolls = true}, void, Read<U8>, Write<U8>>{});
+  visit("MapMixed",
+        Hashing<Map, Options{}, void, Read<Bytes<3, 1>>, Index, Update<Bytes<12, 4>>, Write<U16>>{});
+  visit("MapOdd",
+        Hashing<Map, Options{.argBlockInMemory = true}, void, Read<Bytes<18, 2>>, Write<Bytes<6, 2>>>{});
+  visit("MapHeavy", Hashing<Map, Options{.heavy = true}, void, Index, Write<Bytes<64, 64>>>{});
+  visit("MapHuge", Hashing<Map, Options{}, void, Read<Huge>, Update<Bytes<200, 8>>, Write<Huge>>{});
 
-  visit("ReduceWords", Hashing<Options{.pattern = reduce}, U32, Read<U32>>{});
-  visit("ReduceBytes", Hashing<Options{.pattern = reduce, .hasInit = true}, U8, Read<U8>>{});
-  visit("ReduceTagged", Hashing<Options{.pattern = reduce, .hasInit = true, .unrolls = true}, Tagged, Index,
-                                Read<U32>, Update<U16>>{});
-  visit("ReduceWrites", Hashing<Options{.pattern = reduce}, Bytes<6, 2>, Update<U64>, Write<Bytes<3, 1>>>{});
-  visit("ReduceOdd", Hashing<Options{.pattern = reduce}, Bytes<18, 2>, Read<Bytes<18, 2>>>{});
-  visit("ReduceHeavy", Hashing<Options{.pattern = reduce, .heavy = true}, Tagged, Index>{});
+  visit("ReduceWords", Hashing<Reduce, Options{}, U32, Read<U32>>{});
+  visit("ReduceBytes", Hashing<Reduce, Options{.hasInit = true}, U8, Read<U8>>{});
+  visit("ReduceTagged",
+        Hashing<Reduce, Options{.hasInit = true, .unrolls = true}, Tagged, Index, Read<U32>, Update<U16>>{});
+  visit("ReduceWrites", Hashing<Reduce, Options{}, Bytes<6, 2>, Update<U64>, Write<Bytes<3, 1>>>{});
+  visit("ReduceOdd", Hashing<Reduce, Options{}, Bytes<18, 2>, Read<Bytes<18, 2>>>{});
+  visit("ReduceHeavy", Hashing<Reduce, Options{.heavy = true}, Tagged, Index>{});
   visit("ReduceHuge",
-        Hashing<Options{.pattern = reduce, .hasInit = true, .imageInMemory = true}, Huge, Read<Huge>>{});
+        Hashing<Reduce, Options{.hasInit = true, .argBlockInMemory = true}, Huge, Read<Huge>>{});
 
-  visit("ScanWords", Hashing<Options{.pattern = inclusive, .unrolls = true}, U32, Read<U32>>{});
-  visit("ScanBytes", Hashing<Options{.pattern = exclusive, .hasInit = true}, U8, Read<U8>>{});
-  visit("ScanTagged", Hashing<Options{.pattern = inclusive}, Tagged, Index, Update<U16>>{});
-  visit("ScanOdd",
-        Hashing<Options{.pattern = inclusive, .hasInit = true}, Bytes<18, 2>, Read<Bytes<3, 1>>>{});
-  visit("ScanHeavy", Hashing<Options{.pattern = exclusive, .hasInit = true, .heavy = true}, Tagged, Index>{});
-  visit("ScanLarge", Hashing<Options{.pattern = inclusive}, Bytes<201, 1>, Read<Bytes<201, 1>>>{});
+  visit("ScanWords", Hashing<InclusiveScan, Options{.unrolls = true}, U32, Read<U32>>{});
+  visit("ScanBytes", Hashing<ExclusiveScan, Options{.hasInit = true}, U8, Read<U8>>{});
+  visit("ScanTagged", Hashing<InclusiveScan, Options{}, Tagged, Index, Update<U16>>{});
+  visit("ScanOdd", Hashing<InclusiveScan, Options{.hasInit = true}, Bytes<18, 2>, Read<Bytes<3, 1>>>{});
+  visit("ScanHeavy", Hashing<ExclusiveScan, Options{.hasInit = true, .heavy = true}, Tagged, Index>{});
+  visit("ScanLarge", Hashing<InclusiveScan, Options{}, Bytes<201, 1>, Read<Bytes<201, 1>>>{});
 }
 
 }  // namespace skel::test::bodies

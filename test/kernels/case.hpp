@@ -1,7 +1,7 @@
 // A Body with its types erased, so that one harness checks every Body on every device.
 #pragma once
 
-#include <skel/detail/step.hpp>
+#include <skel/detail/contract/step.hpp>
 
 #include <span>
 #include <string_view>
@@ -14,7 +14,7 @@ struct OperandShape {
   std::size_t align;
 };
 
-/// How every test Body's image starts.
+/// How every test Body's argument block starts.
 struct ImageHeader {
   /// An element with an index of `end` or more fails.
   std::uint64_t end;
@@ -26,6 +26,8 @@ enum Failure : std::uint8_t { noFailure, elementPastTheEnd, operandsNotAdjacent 
 struct Case {
   const char* name;
   detail::Traits traits;
+  detail::ScheduleKind schedule;
+  bool isInclusive;
   std::span<const OperandShape> operands;
   /// Zero for a map.
   std::size_t accumulatorSize;

@@ -3,8 +3,10 @@
 
 #include "bodies.hpp"
 
-#include <skel/cpu/kernels.hpp>
-#include <skel/cuda/kernels.cuh>
+#include <skel/detail/patterns/scan/gpu_kernel.cuh>
+#include <skel/detail/patterns/scan/host_kernel.hpp>
+#include <skel/detail/translated/gpu_kernels.cuh>
+#include <skel/detail/translated/host_kernels.hpp>
 
 #include <array>
 #include <stdexcept>
@@ -41,10 +43,11 @@ std::span<const Case> cases() {
     std::vector<Case> found;
     bodies::forEachBody([&]<class Body>(const char* name, Body /*body*/) {
       using Value = typename Body::Value;
-      found.push_back({name, Body::traits, Erased<Body>::operands,
-                       Body::traits.pattern == detail::Pattern::map ? 0 : sizeof(Value), alignof(Value),
-                       Erased<Body>::element, Erased<Body>::combine, detail::runOnHost<Body>,
-                       detail::runOnGpu<Body>});
+      found.push_back(
+          {name, Body::traits, detail::scheduleOf<Body>,
+           std::is_same_v<typename Body::Pattern, detail::patterns::InclusiveScan>, Erased<Body>::operands,
+           detail::scheduleOf<Body> == detail::ScheduleKind::map ? 0 : sizeof(Value), alignof(Value),
+           Erased<Body>::element, Erased<Body>::combine, detail::runOnHost<Body>, detail::runOnGpu<Body>});
     });
     return found;
   }();

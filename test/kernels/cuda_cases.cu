@@ -1,7 +1,8 @@
 // Compiles each Body for a real GPU.
 #include "bodies.hpp"
 
-#include <skel/cuda/kernels.cuh>
+#include <skel/detail/patterns/scan/gpu_kernel.cuh>
+#include <skel/detail/translated/gpu_kernels.cuh>
 
 #include <vector>
 

@@ -13,10 +13,10 @@ void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
 
-int attribute(cudaDeviceAttr which) {
+std::uint32_t attribute(cudaDeviceAttr which) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, which, 0));
-  return value;
+  return static_cast<std::uint32_t>(value);
 }
 
 class CudaDevice final : public Device, detail::GpuQueue {
@@ -38,7 +38,11 @@ class CudaDevice final : public Device, detail::GpuQueue {
   [[nodiscard]] bool isGpu() const override { return true; }
 
  private:
-  void launch(const Launch& launch) override { check(detail::launchOnStream(launch, nullptr, true)); }
+  void launch(const Launch& launch) override {
+    check(cudaFuncSetAttribute(launch.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(launch.sharedBytes)));
+    check(detail::launchOnStream(launch, nullptr, true));
+  }
 
   void* scratch(std::size_t bytes) override {
     check(cudaDeviceSynchronize());
@@ -56,10 +60,9 @@ class CudaDevice final : public Device, detail::GpuQueue {
     return {board_.get(), ++epoch_};
   }
 
-  [[nodiscard]] std::uint32_t multiprocessors() const override {
-    return static_cast<std::uint32_t>(attribute(cudaDevAttrMultiProcessorCount));
-  }
+  [[nodiscard]] const detail::GpuLimits& limits() const override { return limits_; }
 
+  detail::GpuLimits limits_ = detail::limitsOf(attribute);
   std::shared_ptr<std::byte> scratch_;
   std::shared_ptr<std::byte> board_;
   std::size_t boardSize_ = 0;

@@ -9,7 +9,7 @@ namespace skel::test {
 namespace {
 
 using detail::Access;
-using detail::Pattern;
+using detail::ScheduleKind;
 
 struct DeviceKind {
   const char* name;
@@ -101,8 +101,8 @@ TEST_P(InPlaceKernels, OutputIsAnInput) {
 }
 
 bool canWorkInPlace(const Case& tested) {
-  const bool isMap = tested.traits.pattern == Pattern::map;
-  return tested.traits.pattern != Pattern::reduce && tested.operands.front().access == Access::read &&
+  const bool isMap = tested.schedule == ScheduleKind::map;
+  return tested.schedule != ScheduleKind::reduce && tested.operands.front().access == Access::read &&
          tested.operands.front().size == (isMap ? tested.operands.back().size : tested.accumulatorSize);
 }
 
@@ -113,7 +113,7 @@ using IndexedMaps = Kernels;
 TEST_P(IndexedMaps, IndicesCross32Bits) { check({.count = 3000, .first = (std::uint64_t{1} << 32) - 1001}); }
 
 bool isIndexedMap(const Case& tested) {
-  return tested.traits.pattern == Pattern::map &&
+  return tested.schedule == ScheduleKind::map &&
          std::ranges::count(tested.operands, Access::index, &OperandShape::access) != 0;
 }
 

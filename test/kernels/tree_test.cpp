@@ -1,7 +1,7 @@
 // The sequential tree on types that a Body never has: no default constructor and no assignment.
 #include "definition.hpp"
 
-#include <skel/detail/tree.hpp>
+#include <skel/detail/contract/tree.hpp>
 
 #include <gtest/gtest.h>
 

@@ -12,7 +12,7 @@ namespace skel::test {
 namespace {
 
 using detail::Access;
-using detail::Pattern;
+using detail::ScheduleKind;
 using detail::Step;
 using detail::StepKind;
 
@@ -61,23 +61,23 @@ class Call {
       : device_(device),
         case_(tested),
         trial_(trial),
-        pattern_(tested.traits.pattern),
+        schedule_(tested.schedule),
         size_(tested.accumulatorSize),
-        image_(device, tested.traits.imageSize),
+        argBlock_(device, tested.traits.argBlockSize),
         failure_(device, sizeof(std::uint32_t)) {
     for (const OperandShape& shape : tested.operands) addBuffer(shape.size * trial.count, shape.align);
-    if (pattern_ != Pattern::map) {
-      addBuffer(pattern_ == Pattern::reduce ? size_ : size_ * trial.count, tested.accumulatorAlign);
+    if (schedule_ != ScheduleKind::map) {
+      addBuffer(schedule_ == ScheduleKind::reduce ? size_ : size_ * trial.count, tested.accumulatorAlign);
     }
     if (trial.inPlace) buffers_.back() = buffers_.front();
 
     const ImageHeader header{trial.first + trial.count};
-    std::memcpy(image_.expected(), &header, sizeof header);
+    std::memcpy(argBlock_.expected(), &header, sizeof header);
     if (tested.traits.hasInit && size_ >= 8) {
       const std::uint32_t taggedEnd = 1;
       std::memcpy(init() + sizeof taggedEnd, &taggedEnd, sizeof taggedEnd);
     }
-    image_.upload();
+    argBlock_.upload();
     std::memset(failure_.expected(), noFailure, sizeof(std::uint32_t));
     failure_.upload();
   }
@@ -86,9 +86,9 @@ class Call {
     if (trial_.chunkShift) {
       runInChunks(*trial_.chunkShift);
     } else {
-      const StepKind kind = pattern_ == Pattern::map      ? StepKind::map
-                            : pattern_ == Pattern::reduce ? StepKind::reduce
-                                                          : StepKind::scan;
+      const StepKind kind = schedule_ == ScheduleKind::map      ? StepKind::map
+                            : schedule_ == ScheduleKind::reduce ? StepKind::reduce
+                                                                : StepKind::scan;
       runPart({.kind = kind, .count = trial_.count, .out = buffers_.back()->actual()});
     }
   }
@@ -97,16 +97,16 @@ class Call {
     std::vector<ByteVector> terms;
     terms.reserve(trial_.count);
     for (std::size_t i = 0; i < trial_.count; ++i) terms.push_back(expectElement(i));
-    if (pattern_ != Pattern::map) expectResults(std::move(terms));
+    if (schedule_ != ScheduleKind::map) expectResults(std::move(terms));
     ASSERT_EQ(definitionFailure_, noFailure);
 
     failure_.expectAgreement("the failure flag", sizeof(std::uint32_t));
-    if (pattern_ == Pattern::reduce && device_.isGpu())
+    if (schedule_ == ScheduleKind::reduce && device_.isGpu())
       std::memcpy(flagBefore(buffers_.back()->expected()), &ticket, sizeof ticket);
     for (std::size_t k = 0; k < case_.operands.size(); ++k) {
       buffers_[k]->expectAgreement("operand " + std::to_string(k), case_.operands[k].size);
     }
-    if (pattern_ != Pattern::map) buffers_.back()->expectAgreement("the result", size_);
+    if (schedule_ != ScheduleKind::map) buffers_.back()->expectAgreement("the result", size_);
   }
 
  private:
@@ -115,8 +115,8 @@ class Call {
     buffers_.push_back(std::make_shared<Buffer>(device_, bytes, misaligned ? align : 0));
   }
 
-  [[nodiscard]] std::byte* init() const { return image_.expected() + case_.traits.initOffset; }
-  detail::Context context() { return {image_.expected(), &definitionFailure_}; }
+  [[nodiscard]] std::byte* init() const { return argBlock_.expected() + case_.traits.initOffset; }
+  detail::Context context() { return {argBlock_.expected(), &definitionFailure_}; }
 
   /// Step::done is the last whole word before the result, so a misaligned one may share its store.
   static std::byte* flagBefore(std::byte* result) {
@@ -133,7 +133,7 @@ class Call {
     const bool onTotals = step.kind == StepKind::reduceTotals || step.kind == StepKind::prefixTotals;
     step.operands = onTotals ? nullptr : operands.data();
     step.first += trial_.first;
-    step.image = case_.traits.imageInMemory ? image_.actual() : image_.expected();
+    step.argBlock = case_.traits.argBlockInMemory ? argBlock_.actual() : argBlock_.expected();
     step.failure = reinterpret_cast<std::uint32_t*>(failure_.actual());
     step.done = reinterpret_cast<std::uint32_t*>(flagBefore(buffers_.back()->actual()));
     step.ticket = ticket;
@@ -150,13 +150,13 @@ class Call {
         if (step.count != 0) runPart(step);
       }
     };
-    if (pattern_ == Pattern::map) return runBoth(StepKind::map, [](Step& /*step*/) {});
+    if (schedule_ == ScheduleKind::map) return runBoth(StepKind::map, [](Step& /*step*/) {});
 
     const Buffer totals(device_, chunks * size_);
     const auto ownTotals = [&](const Step& step) { return totals.actual() + (step.first >> shift) * size_; };
     std::byte* out = buffers_.back()->actual();
     runBoth(StepKind::chunkTotals, [&](Step& step) { step.out = ownTotals(step); });
-    if (pattern_ == Pattern::reduce) {
+    if (schedule_ == ScheduleKind::reduce) {
       runPart({.kind = StepKind::reduceTotals, .count = chunks, .out = out, .totals = totals.actual()});
     } else {
       runPart({.kind = StepKind::prefixTotals, .count = chunks, .totals = totals.actual()});
@@ -177,7 +177,7 @@ class Call {
     std::vector<void*> arguments;
     for (const OperandShape& shape : case_.operands) {
       std::byte* element = buffers_[arguments.size()]->expected() + i * shape.size;
-      if (pattern_ != Pattern::map && pattern_ != Pattern::reduce) {
+      if (schedule_ != ScheduleKind::map && schedule_ != ScheduleKind::reduce) {
         element = discarded.emplace_back(element, element + shape.size).data();
       }
       arguments.push_back(shape.access == Access::index ? static_cast<void*>(&index) : element);
@@ -197,9 +197,9 @@ class Call {
           return result;
         });
     std::byte* out = buffers_.back()->expected();
-    for (const ByteVector& result : pattern_ == Pattern::reduce
+    for (const ByteVector& result : schedule_ == ScheduleKind::reduce
                                         ? std::vector<ByteVector>{definition.reduce()}
-                                        : definition.scan(pattern_ == Pattern::inclusiveScan)) {
+                                        : definition.scan(case_.isInclusive)) {
       out = std::copy(result.begin(), result.end(), out);
     }
   }
@@ -209,9 +209,9 @@ class Call {
   Device& device_;
   const Case& case_;
   Trial trial_;
-  Pattern pattern_;
+  ScheduleKind schedule_;
   std::size_t size_;
-  Buffer image_;
+  Buffer argBlock_;
   Buffer failure_;
   std::uint32_t definitionFailure_ = noFailure;
   /// The operands, then the result of a reduction or scan.

@@ -102,10 +102,13 @@ void stencilAndReduction(Index rows, Index cols) {
   long wantedChange = 0;
   for (Index i = 0; i < want.size(); ++i) wantedChange += want.data()[i] - old.data()[i];
   skel::Matrix<long> next(rows, cols);
-  const Passes passes(2);
+  const Passes passes(4);
   skel::mapOverlap(step, 1, skel::wrap, old, skel::into(next));
   const long change = skel::zipWithReduce(std::minus<>{}, add, next, old);
   expect(change == wantedChange && next == want);
+  expect(skel::reduce(add, skel::mapOverlap([](auto w) { return w(0, 2) - w(0, 0); }, 2, skel::wrap, old)) ==
+         0);
+  // A wide stencil keeps a kernel of its own.
   expect(skel::reduce(add, skel::mapOverlap([](auto w) { return w(0, 5) - w(0, 0); }, 5, skel::wrap, old)) ==
          0);
 }

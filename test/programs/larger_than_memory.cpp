@@ -76,9 +76,12 @@ void whatCannotBeSplit() {
   const Floats table = numbers(n);
   Floats out(n, 1);
   expectError("'table' needs 1200028 bytes at once; SKEL_MEMORY_LIMIT is", [&] {
-    skel::map([&](Index i) { return table[n - 1 - i]; }, skel::indices(n), skel::into(out));
+    skel::map([&](Index i) { return table[i * i % n]; }, skel::indices(n), skel::into(out));
   });
   expect(out == Floats(n, 1) && table[977] == 1);
+  // Each chunk of this one reads a chunk.
+  skel::map([&](Index i) { return table[n - 1 - i]; }, skel::indices(n), skel::into(out));
+  expect(out.get(n - 1 - 977) == 1 && out.get(0) == table[n - 1]);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ using Values = std::vector<Value>;
 namespace {
 
 constexpr Index longest = 20000;
-/// A device needs all of a captured container, so it must fit under a small SKEL_MEMORY_LIMIT.
+/// A device may need all of a captured container, so it must fit under a small SKEL_MEMORY_LIMIT.
 constexpr Index longestCaptured = 32 * 1024 / sizeof(Value) - 1;
 
 /// Composes two maps x -> odd * x + offset, each packed as {odd, offset}. Associative, but not commutative.
@@ -274,6 +274,56 @@ void gather() {
   out.expect(want);
 }
 
+/// Runs over part of one container, and reads around a shifted part of another.
+void loopOverRange() {
+  VectorTwin& twin = capturableVector();
+  VectorTwin& source = vectorOtherThan(twin);
+  const Index reach = below(oneIn(4) ? 700 : 3);
+  const Index first = below(twin.model.size());
+  const auto part = skel::range(first, first + below(twin.model.size() - first + 1));
+  resize(source, twin.model.size() + 2 * reach);
+  const auto body = [reach](auto& to, const auto& from, Index i) {
+    return to[i] = mix(from[i], from[i + 2 * reach]);
+  };
+  Value sum = 0;
+  auto& target = twin.real;
+  const auto& input = source.real;
+  skel::forEach([&](Index i) { sum += body(target, input, i); }, skel::indices(part));
+  for (const Index i : skel::map([](Index i) { return i; }, skel::indices(part)))
+    sum -= body(twin.model, source.model, i);
+  require(sum == 0, "the sum differs");
+}
+
+void updatePairsInPlace() {
+  VectorTwin& twin = capturableVector();
+  auto& own = twin.real;
+  const Index stride = 2 + below(5);
+  skel::forEach([&](Index i) { own[stride * i] = mix(own[stride * i], own[stride * i + 1]); },
+                skel::indices(own.size() / stride));
+  for (Index i = 0; i + stride <= own.size(); i += stride)
+    twin.model[i] = mix(twin.model[i], twin.model[i + 1]);
+}
+
+/// Its subscripts stay in a container of their own from call to call, and sometimes change.
+void accumulateThroughSubscripts() {
+  static skel::Vector<std::uint16_t> places(1500, 0);
+  static std::vector<std::uint16_t> model(places.size());
+  constexpr Index reach = 3100;
+  if (oneIn(3)) {
+    const auto place = [band = 1 + below(100)](Index i) {
+      return std::uint16_t(2 * i + mix(i, band) % band);
+    };
+    skel::map(place, skel::indices(places.size()), skel::into(places));
+    for (Index i = 0; i < model.size(); ++i) model[i] = place(i);
+  }
+  if (const Index index = below(model.size()); oneIn(3)) places.set(index, model[index] = below(reach));
+  VectorTwin& twin = anyVector();
+  resize(twin, reach);
+  auto& bins = twin.real;
+  skel::forEach([&bins](Index i) { bins[places[i]] += i; }, skel::indices(places.size()));
+  for (Index i = 0; i < model.size(); ++i) twin.model[model[i]] += i;
+}
+
 Index wrapped(std::ptrdiff_t index, std::ptrdiff_t size) { return (index % size + size) % size; }
 
 void overlapLine() {
@@ -472,6 +522,9 @@ constexpr std::array actions{ACTION(mapInto),
                              ACTION(scatter),
                              ACTION(accumulate),
                              ACTION(gather),
+                             ACTION(loopOverRange),
+                             ACTION(updatePairsInPlace),
+                             ACTION(accumulateThroughSubscripts),
                              ACTION(overlapLine),
                              ACTION(overlapGridInPlace),
                              ACTION(reduceAxis),

@@ -1,6 +1,6 @@
 // What is particular to a program that runs as several MPI ranks.
 // REQUIRES: mpi
-// RUN: %skelc --build --mpi --target=cpu %s -o %t -- -O1
+// RUN: %skelc --build --target=cpu %s -o %t %with-mpi -O1
 // RUN: export SKEL_DEVICES=cpu
 // RUN: %t > %t.alone && %mpirun -n 1 %t | diff %t.alone - && %mpirun -n 3 %t | diff %t.alone -
 // RUN: env SKEL_DEVICES=sim:5 %mpirun -n 2 %t | diff %t.alone -
@@ -9,12 +9,21 @@
 // CHECK: ranks.cpp:
 //
 // RUN: env SKEL_DEVICES=auto %mpirun -n 3 prlimit --as=900000000 %t huge
-// RUN: for ending in exit busy throw crash; do %mpirun -n 3 %t $ending &> %t.$ending || echo $?; done | xargs | grep -x '7 7 134 139'
+// RUN: for ending in exit busy throw crash; do %mpirun -n 3 %t $ending &> %t.$ending || echo $?; done | xargs > %t.statuses
+// Hydra ors the signals of all the ranks that it ends.
+// RUN: grep -Ex %if hydra %{'7 7 [0-9]+ [0-9]+'%} %else %{'7 7 134 139'%} %t.statuses
 // RUN: grep finalizing %t.exit | count 3 && not grep finalizing %t.busy %t.throw %t.crash
+//
+// Every rank runs MPI's exit handlers, and only rank 0 the program's destructors, however long they take.
+// RUN: grep leaving %t.exit | count 3
+// RUN: (env LINGER=1 %mpirun -n 3 %t exit || echo $?) | tail -n +3 | xargs | grep -x 'lingered 7'
+//
+// A launcher that MPI cannot talk to would make every process run main.
+// RUN: env SLURM_STEP_NUM_TASKS=2 not %t < /dev/null 2>&1 | grep 'each would run main'
 // RUN: env SKEL_DEVICES=sim:1 not %mpirun -n 1 %t : -n 1 env SKEL_DEVICES=tpu %t 2>&1 | grep 'on rank 1: SKEL_DEVICES="tpu"'
 //
 // Every rank flushes denormals if rank 0 does, and one that runs another build is refused.
-// RUN: %skelc --build --mpi --target=cpu %s -o %t.other -- -O0 -ffast-math
+// RUN: %skelc --build --target=cpu %s -o %t.other %with-mpi -O0 -ffast-math
 // RUN: %t.other > %t.flushed && not diff %t.alone %t.flushed && %mpirun -n 2 %t.other | diff %t.flushed -
 // RUN: not %mpirun -n 1 %t : -n 1 %t.other 2>&1 | grep 'another build than rank 0'
 // RUN: %skelc --build --target=cpu %S/../driver/Inputs/sum.cpp -o %t.without && ldd %t.without | not grep libmpi
@@ -47,6 +56,13 @@ const struct Bookends {
     if (!isStuck) std::printf("after %a\n", skel::scan(std::plus<>{}, kept).get(count - 2));
   }
 } bookends;
+
+/// Runs after MPI has ended. Any rank but 0 that came here would print too.
+[[gnu::destructor]] void linger() {
+  if (std::getenv("LINGER") == nullptr) return;
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  std::puts("lingered");
+}
 
 void printResults(bool halves) {
   std::printf("%a\n", skel::map([](float x) { return x * 1e-20F * 1e-20F; }, waves(count)).get(count - 1));
@@ -95,9 +111,18 @@ void checkTraffic() {
 
 }  // namespace
 
-// Through MPI's profiling interface: a launcher may hang if a job is aborted while a rank is in here.
+// These replace MPI's functions through its profiling interface.
 // NOLINTBEGIN(readability-identifier-naming)
+extern "C" int PMPI_Init_thread(int* argc, char*** argv, int required, int* provided);
 extern "C" int PMPI_Finalize();
+
+/// Recent versions of MPICH register a handler like this, and take a rank that skips it for a crash.
+extern "C" int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
+  std::atexit([] { std::fputs("leaving\n", stderr); });
+  return PMPI_Init_thread(argc, argv, required, provided);
+}
+
+/// A launcher may hang if a job is aborted while a rank is in here.
 extern "C" int MPI_Finalize() {
   std::fputs("finalizing\n", stderr);
   return PMPI_Finalize();

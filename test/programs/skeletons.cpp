@@ -8,6 +8,7 @@
 
 #include <array>
 #include <bit>
+#include <cassert>
 #include <functional>
 #include <numeric>
 #include <vector>
@@ -76,7 +77,7 @@ void shapes() {
 void transfers() {
   skel::Vector<int> v(std::vector<int>(100000, 1));
   const skel::Stats before = skel::stats();
-  skel::forEach([](int x) { static_cast<void>(x); }, v);
+  skel::forEach([](int x) { assert(x == 1); }, v);
   expect(std::as_const(v)[5] == 1);
   for (int k = 0; k < 5; ++k) skel::map([k](int x) { return x + k; }, v, skel::into(v));
   expect(skel::reduce(std::plus<>{}, v) == 1100000);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 namespace skel::test::fake_cuda {
 namespace {
@@ -24,14 +25,41 @@ cudaError_t Model::violate(const std::string& what) {
   return cudaErrorInvalidValue;
 }
 
-void* Model::allocate(int gpu, std::size_t bytes) {
+void Model::startContext(int gpu) {
+  if (!std::exchange(gpus.at(gpu).usage.hasContext, true)) gpus[gpu].context = ++contexts_;
+}
+
+void Model::destroyContext(int gpu) {
+  for (const Stream& stream : streams) {
+    if (stream.gpu == gpu) waitOnHost(stream.position);
+  }
+  std::erase_if(allocations_, [&](const auto& entry) { return entry.second.context == gpus[gpu].context; });
+  gpus[gpu] = {};
+}
+
+cudaError_t Model::healthOf(int gpu) {
+  hasReportedFault_ = hasReportedFault_ || gpus[gpu].lost;
+  return hasReportedFault_ ? cudaErrorIllegalAddress : cudaSuccess;
+}
+
+std::size_t Model::liveObjects() const {
+  std::size_t count = allocations_.size();
+  for (const Gpu& gpu : gpus) count += gpu.liveHandles;
+  return count;
+}
+
+void* Model::allocate(int gpu, bool pinned, std::size_t bytes) {
   constexpr std::size_t alignment = 256;
-  Allocation allocation{gpu, bytes, std::make_unique_for_overwrite<std::byte[]>(bytes + alignment), {}};
+  Allocation allocation{pinned ? Allocation::pinned : gpu,
+                        gpus[gpu].context,
+                        bytes,
+                        std::make_unique_for_overwrite<std::byte[]>(bytes + alignment),
+                        {}};
   std::byte* const start = allocation.memory.get();
   std::memset(start, 0xCD, bytes + alignment);
   std::byte* const address = start + -reinterpret_cast<std::uintptr_t>(start) % alignment;
   allocations_.emplace(address, std::move(allocation));
-  if (gpu != Allocation::pinned) gpus[gpu].usage.bytes += bytes;
+  if (!pinned) gpus[gpu].usage.bytes += bytes;
   return address;
 }
 
@@ -66,18 +94,23 @@ void Model::forgetFinishedUses(Allocation& allocation) {
 }
 
 Stream* Model::createStream(int gpu) {
-  ++liveHandles;
-  return &streams.emplace_back(Stream{streams.size(), gpu, {}, 0, {}});
+  ++gpus[gpu].liveHandles;
+  return &streams.emplace_back(Stream{streams.size(), gpu, gpus[gpu].context, {}, 0, {}});
+}
+
+Event* Model::createEvent(int gpu, bool keepsTime) {
+  ++gpus[gpu].liveHandles;
+  return &events_.emplace_back(Event{gpu, gpus[gpu].context, {}, keepsTime});
 }
 
 void Model::enqueue(Stream& stream, const std::vector<Touch>& touches, std::function<void()> work) {
-  join(stream.clock, hostClock_);
-  const std::size_t tick = ++stream.clock[stream.number];
+  join(stream.position.clock, hostClock_);
+  const std::size_t tick = ++stream.position.clock[stream.number];
   for (const Touch& touch : touches) {
     Allocation& allocation = *find(touch);
     forgetFinishedUses(allocation);
     const auto races = [&](const Allocation::Use& use) {
-      return conflict(use.touch, touch) && use.tick > stream.clock[use.stream];
+      return conflict(use.touch, touch) && use.tick > stream.position.clock[use.stream];
     };
     if (std::ranges::any_of(allocation.uses, races))
       violate("missing wait: another stream uses the same bytes");
@@ -87,9 +120,19 @@ void Model::enqueue(Stream& stream, const std::vector<Touch>& touches, std::func
   ++gpus[stream.gpu].usage.queuedOperations;
 }
 
-void Model::follow(Stream& stream, const Clock& clock) {
-  enqueue(stream, {}, [this, clock] { runUpTo(clock); });
-  join(stream.clock, clock);
+bool Model::areLinked(int gpu, int other) const {
+  return gpu >= 0 && other >= 0 && (gpus[gpu].peers.contains(other) || gpus[other].peers.contains(gpu));
+}
+
+void Model::timeCopy(Stream& stream, int targetOwner, int sourceOwner, std::size_t bytes) {
+  stream.position.time = timeline.copy(stream.position.time, targetOwner, sourceOwner,
+                                       areLinked(targetOwner, sourceOwner), bytes);
+}
+
+void Model::follow(Stream& stream, const Position& position) {
+  enqueue(stream, {}, [this, clock = position.clock] { runUpTo(clock); });
+  join(stream.position.clock, position.clock);
+  stream.position.time = timeline.order(std::max(stream.position.time, position.time));
 }
 
 void Model::runUpTo(const Clock& clock) {
@@ -105,9 +148,10 @@ void Model::runUpTo(const Clock& clock) {
   }
 }
 
-void Model::waitOnHost(const Clock& clock) {
-  runUpTo(clock);
-  join(hostClock_, clock);
+void Model::waitOnHost(const Position& position) {
+  runUpTo(position.clock);
+  join(hostClock_, position.clock);
+  timeline.waitOnHost(position.time);
 }
 
 }  // namespace skel::test::fake_cuda

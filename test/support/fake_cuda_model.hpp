@@ -1,7 +1,7 @@
 // The state behind the fake CUDA runtime. Vector clocks tell whether two accesses are ordered by a wait.
 #pragma once
 
-#include "fake_cuda.hpp"
+#include "fake_cuda_timeline.hpp"
 
 #include <deque>
 #include <functional>
@@ -14,23 +14,33 @@ namespace skel::test::fake_cuda {
 /// For each stream, by its number, how many of its operations are known to have ended.
 using Clock = std::map<std::size_t, std::size_t>;
 
+/// A point in a stream's work.
+struct Position {
+  /// The operations that come before it.
+  Clock clock;
+  /// When they end on the timeline.
+  double time = 0;
+};
+
+/// Counts the contexts from 1, as cuCtxGetId does.
+using ContextId = unsigned long long;
+
 struct Stream {
   std::size_t number = 0;
   int gpu = 0;
+  ContextId context = 0;
   /// What the next operation comes after.
-  Clock clock;
+  Position position;
   std::size_t finished = 0;
   std::deque<std::function<void()>> queue;
-  std::size_t kernels = 0;
 };
 
 struct Event {
   int gpu = 0;
+  ContextId context = 0;
   /// Empty until recorded.
-  Clock clock;
+  Position position;
   bool keepsTime = false;
-  /// The kernels that the stream had been given when it was recorded.
-  std::size_t kernels = 0;
 };
 
 struct Allocation {
@@ -42,6 +52,7 @@ struct Allocation {
   static constexpr int pinned = -1;
 
   int gpu = pinned;
+  ContextId context = 0;
   std::size_t bytes = 0;
   std::unique_ptr<std::byte[]> memory;
   /// Those that the host has not waited for.
@@ -50,6 +61,10 @@ struct Allocation {
 
 struct Gpu {
   Usage usage{.stackLimit = 1024};
+  /// Zero while it has none.
+  ContextId context = 0;
+  /// Streams and events.
+  std::size_t liveHandles = 0;
   std::set<int> peers;
   std::map<const void*, int> sharedLimits;
   bool faultsNextKernel = false;
@@ -58,32 +73,43 @@ struct Gpu {
 
 class Model {
  public:
-  explicit Model(const Hardware& hardware) : hardware(hardware), gpus(hardware.gpus) {}
+  explicit Model(const Hardware& hardware) : hardware(hardware), gpus(hardware.gpus), timeline(hardware) {}
 
   /// Records a violation, and returns the error for the call that made it.
   cudaError_t violate(const std::string& what);
 
+  void startContext(int gpu);
+  /// Finishes the context's work, and frees all that was made in it.
+  void destroyContext(int gpu);
+  /// What a call that uses the GPU returns.
+  [[nodiscard]] cudaError_t healthOf(int gpu);
+  /// Whether copies between two owners of memory avoid the host.
+  [[nodiscard]] bool areLinked(int gpu, int other) const;
+
   /// The memory starts out poisoned.
-  void* allocate(int gpu, std::size_t bytes);
+  void* allocate(int gpu, bool pinned, std::size_t bytes);
   cudaError_t free(void* address, bool pinned);
   /// The GPU, or Allocation::pinned, whose memory holds all of `touch`; otherwise `nobody`.
   [[nodiscard]] int ownerOf(const Touch& touch);
   static constexpr int nobody = -2;
 
   Stream* createStream(int gpu);
+  Event* createEvent(int gpu, bool keepsTime);
   /// Every touch has an owner.
   void enqueue(Stream& stream, const std::vector<Touch>& touches, std::function<void()> work);
-  void follow(Stream& stream, const Clock& clock);
+  /// The owners are as `ownerOf` gives them.
+  void timeCopy(Stream& stream, int targetOwner, int sourceOwner, std::size_t bytes);
+  void follow(Stream& stream, const Position& position);
   /// Runs what `clock` covers, without the host learning that it has ended.
   void runUpTo(const Clock& clock);
-  void waitOnHost(const Clock& clock);
+  void waitOnHost(const Position& position);
 
-  [[nodiscard]] std::size_t liveObjects() const { return allocations_.size() + liveHandles; }
+  [[nodiscard]] std::size_t liveObjects() const;
 
   Hardware hardware;
   std::vector<Gpu> gpus;
+  Timeline timeline;
   std::deque<Stream> streams;
-  std::size_t liveHandles = 0;
   std::vector<std::string> violations;
   std::vector<std::string> calls;
 
@@ -96,7 +122,10 @@ class Model {
   void forgetFinishedUses(Allocation& allocation);
 
   std::map<const std::byte*, Allocation> allocations_;
+  std::deque<Event> events_;
   Clock hostClock_;
+  ContextId contexts_ = 0;
+  bool hasReportedFault_ = false;
 };
 
 }  // namespace skel::test::fake_cuda

@@ -186,7 +186,7 @@ FiberGpu::~FiberGpu() = default;
 
 void FiberGpu::launch(const Launch& launch) {
   if (launch.blocks == 0 || launch.threads == 0 || launch.threads > 1024 || launch.threads % lanes != 0 ||
-      launch.sharedBytes > 48 * 1024) {
+      launch.sharedBytes > limits_.sharedBytesOfBlock || launch.sharedBytes % 4 != 0) {
     throw std::logic_error("a launch has an impossible geometry");
   }
   const auto scheduler = std::make_unique<Scheduler>(launch, random_);

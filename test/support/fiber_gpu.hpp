@@ -6,7 +6,7 @@
 // past one of these memories all throw std::logic_error.
 #pragma once
 
-#include <skel/detail/step.hpp>
+#include <skel/detail/contract/step.hpp>
 
 #include <memory>
 #include <random>
@@ -26,9 +26,12 @@ class FiberGpu final : public detail::GpuQueue {
   void launch(const Launch& launch) override;
   void* scratch(std::size_t bytes) override;
   Board board(std::size_t bytes) override;
-  [[nodiscard]] std::uint32_t multiprocessors() const override { return 2; }
+  [[nodiscard]] const detail::GpuLimits& limits() const override { return limits_; }
 
  private:
+  /// Two multiprocessors of the smallest kind that is supported.
+  detail::GpuLimits limits_{
+      .multiprocessors = 2, .threads = 1024, .sharedBytes = 64 << 10, .sharedBytesOfBlock = 64 << 10};
   std::minstd_rand random_;
   std::unique_ptr<FencedMemory> scratch_;
   std::unique_ptr<FencedMemory> board_;

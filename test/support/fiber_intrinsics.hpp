@@ -1,14 +1,16 @@
-// What <skel/cuda/intrinsics.cuh> gives nvcc, for a host compiler and FiberGpu. Include it before any kernel.
+// What <skel/detail/cuda/intrinsics.cuh> gives nvcc, for a host compiler and FiberGpu. Include it before any
+// kernel.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 
+#define SKEL_EMULATES_GPU
 #define SKEL_DEVICE inline
 #define SKEL_DEVICE_CALL inline
 #define SKEL_KERNEL(warps)
-#define SKEL_KERNEL_PAIR(warps)
+#define SKEL_KERNEL_WITHIN(warps, registers)
 #define SKEL_PARAMETER(Type) const Type&
 #define SKEL_UNROLL(times)
 #define SKEL_CAN_AWAIT_LAUNCH true
@@ -30,6 +32,7 @@ void storeRelaxed(std::uint64_t* word, std::uint64_t value);
 void raiseTo(std::uint64_t* word, std::uint64_t value);
 std::uint64_t increment(std::uint64_t* word);
 
+inline unsigned bitCount(std::uint32_t bits) { return static_cast<unsigned>(std::popcount(bits)); }
 inline unsigned lowestBit(std::uint32_t bits) { return static_cast<unsigned>(std::countr_zero(bits)); }
 inline unsigned highestBit(std::uint32_t bits) { return 31 - static_cast<unsigned>(std::countl_zero(bits)); }
 
@@ -39,6 +42,14 @@ inline void storeFourWords(void* target, const std::uint32_t (&words)[4]) {
   };
   *static_cast<Words*>(target) = {{words[0], words[1], words[2], words[3]}};
 }
+
+template <std::size_t Width> void startCopy(void* to, const void* from) {
+  struct alignas(Width) [[gnu::may_alias]] Bits {
+    unsigned char all[Width];
+  };
+  *static_cast<Bits*>(to) = *static_cast<const Bits*>(from);
+}
+inline void awaitCopies() {}
 
 inline void backOff() {}
 inline void storeForHost(std::uint64_t* pair, std::uint64_t value) { *pair = value; }

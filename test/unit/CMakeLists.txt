@@ -1,6 +1,7 @@
 add_executable(unit_tests
-  calls_test.cpp containers_test.cpp cores_test.cpp cpu_device_test.cpp farm_test.cpp fixture.cpp
-  inline_vector_test.cpp learner_test.cpp on_device_test.cpp planning_test.cpp profiling_test.cpp programs.cpp
+  calls_test.cpp containers_test.cpp cpu_device_test.cpp farm_test.cpp fixture.cpp host_limits_test.cpp
+  inline_vector_test.cpp learner_test.cpp lock_rules_test.cpp on_device_test.cpp planning_test.cpp
+  footprints_test.cpp formulas_test.cpp mesh_programs.cpp profiling_test.cpp programs.cpp
   services_test.cpp streaming_test.cpp vector_test.cpp)
 target_link_libraries(unit_tests PRIVATE skel_core_objects GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
@@ -8,8 +9,10 @@ target_compile_options(unit_tests PRIVATE -O0)
 if(CUDAToolkit_FOUND)
   # The real CUDA back end, over a fake CUDA runtime.
   target_sources(unit_tests PRIVATE
-    ../support/fake_cuda.cpp ../support/fake_cuda_model.cpp fake_cuda_test.cpp gpu_test.cpp)
-  target_sources(unit_tests PRIVATE faults_test.cpp small_calls_test.cpp)
+    ../support/fake_cuda.cpp ../support/fake_cuda_devices.cpp ../support/fake_cuda_model.cpp
+    ../support/fake_cuda_streams.cpp ../support/fake_cuda_timeline.cpp ../support/fake_cuda_work.cpp)
+  target_sources(unit_tests PRIVATE
+    fake_cuda_test.cpp faults_test.cpp gpu_test.cpp peers_test.cpp reset_test.cpp simulation_test.cpp small_calls_test.cpp)
   find_file(SKEL_NVTX_HEADER nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
   if(SKEL_NVTX_HEADER)
     target_sources(unit_tests PRIVATE nvtx_test.cpp)

@@ -104,7 +104,7 @@ TEST_P(Containers, LetThreadsWriteDistinctElementsFromTheFirstAccess) {
   EXPECT_EQ(composeAll(count, in(x)), composed(plus(sample(count), 1)));
 }
 
-template <std::size_t Size, std::size_t Align> void expectAlignedWindows() {
+template <std::size_t Size, std::size_t Align> void expectAlignedAllocations() {
   using Element = detail::Bytes<Size, Align>;
   static std::atomic<std::size_t> steps;
   static constexpr std::size_t first = 5;
@@ -119,13 +119,13 @@ template <std::size_t Size, std::size_t Align> void expectAlignedWindows() {
   EXPECT_EQ(steps.exchange(0), 3U);
 }
 
-using Windows = MachineTest;
+using Allocations = MachineTest;
 
-TEST_F(Windows, AlignEverySixteenthElement) {
+TEST_F(Allocations, AlignEverySixteenthElement) {
   useDevices("sim:2,cpu");
-  expectAlignedWindows<1, 1>();
-  expectAlignedWindows<12, 4>();
-  expectAlignedWindows<1024, 1024>();
+  expectAlignedAllocations<1, 1>();
+  expectAlignedAllocations<12, 4>();
+  expectAlignedAllocations<1024, 1024>();
 }
 
 class Traffic : public DevicesTest {

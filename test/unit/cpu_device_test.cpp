@@ -1,9 +1,10 @@
 // The cpu device's own ways through a step: scans in relay, and streamed results.
 #include "../kernels/definition.hpp"
 #include "fixture.hpp"
-#include "uncached_stores.hpp"
+#include "support/uncached_stores.hpp"
 
-#include <skel/cpu/kernels.hpp>
+#include <skel/detail/patterns/scan/host_kernel.hpp>
+#include <skel/detail/translated/host_kernels.hpp>
 
 #include <array>
 
@@ -15,15 +16,13 @@ using namespace detail;
 /// Any other order or grouping gives other bits.
 constexpr Number mix(Number left, Number right) { return (left ^ left >> 7) * 0x9E3779B1 + right * 3; }
 
-template <Pattern How> struct Mixing {
+template <class How> struct Mixing {
+  using Pattern = How;
   using Operands = TypeList<Read<Number>>;
   using Accumulator = Number;
   /// Heavy, so that short inputs get threads and many chunks.
-  static constexpr Traits traits{.pattern = How,
-                                 .imageSize = 8,
-                                 .imageAlign = 8,
-                                 .hasInit = How == Pattern::exclusiveScan,
-                                 .heavyElement = true};
+  static constexpr Traits traits{
+      .argBlockSize = 8, .argBlockAlign = 8, .hasInit = !How::isInclusive, .heavyElement = true};
   static void element(const Context& /*context*/, const Number* x, Number* term) {
     if (*x == forbidden) throw std::bad_alloc();
     *term = *x;
@@ -33,10 +32,12 @@ template <Pattern How> struct Mixing {
   }
 };
 
-template <Pattern How> Numbers scanned(Numbers numbers, const Number* init = nullptr) {
+template <class How> Numbers scanned(Numbers numbers, const Number* init = nullptr) {
   static constexpr std::array accesses{Access::read};
-  Program program{
-      .traits = Mixing<How>::traits, .accumulatorSize = sizeof(Number), .accumulatorAlign = alignof(Number)};
+  Program program{.traits = Mixing<How>::traits,
+                  .schedule = ScheduleKind::scan,
+                  .accumulatorSize = sizeof(Number),
+                  .accumulatorAlign = alignof(Number)};
   program.accesses = accesses;
   program.host = runOnHost<Mixing<How>>;
   call(program, numbers.size(), {in(numbers.data()), out(numbers.data())}, nullptr, init);
@@ -50,9 +51,9 @@ TEST_F(CpuDevice, ThreadsScanInTheFixedTree) {
   const Number init = 77;
   for (const std::size_t count : {16, 41, 1000, 4096, 50'001}) {
     const Numbers numbers = sample(count);
-    EXPECT_TRUE(scanned<Pattern::inclusiveScan>(numbers) == Definition<Number>(numbers, {}, mix).scan(true))
+    EXPECT_TRUE(scanned<patterns::InclusiveScan>(numbers) == Definition<Number>(numbers, {}, mix).scan(true))
         << count;
-    EXPECT_TRUE(scanned<Pattern::exclusiveScan>(numbers, &init) ==
+    EXPECT_TRUE(scanned<patterns::ExclusiveScan>(numbers, &init) ==
                 Definition<Number>(numbers, init, mix).scan(false))
         << count;
   }
@@ -62,15 +63,15 @@ TEST_F(CpuDevice, NoThreadOfAScanWaitsForOneThatThrew) {
   useDevices("cpu", "5");
   Numbers numbers = sample(5000);
   numbers[700] = forbidden;
-  EXPECT_ANY_THROW(scanned<Pattern::inclusiveScan>(numbers));
+  EXPECT_ANY_THROW(scanned<patterns::InclusiveScan>(numbers));
   numbers[700] = 1;
-  EXPECT_TRUE(scanned<Pattern::inclusiveScan>(numbers) == Definition<Number>(numbers, {}, mix).scan(true));
+  EXPECT_TRUE(scanned<patterns::InclusiveScan>(numbers) == Definition<Number>(numbers, {}, mix).scan(true));
 }
 
 TEST_F(CpuDevice, StreamsResultsToTheirRangeAlone) {
-  if (leastStreamedBytes() == SIZE_MAX) GTEST_SKIP() << "this processor cannot stream";
+  if (leastUncachedBytes() == SIZE_MAX) GTEST_SKIP() << "this processor cannot stream";
   useDevices("cpu");
-  const std::size_t count = leastStreamedBytes() / sizeof(Number) + 12;
+  const std::size_t count = leastUncachedBytes() / sizeof(Number) + 12;
   const Numbers numbers = sample(count);
   Numbers results(count + 2);
   add(5, count, in(numbers.data()), out(results.data() + 1));

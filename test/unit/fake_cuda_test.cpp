@@ -20,7 +20,7 @@ constexpr Kernel storeOne{
 class FakeCuda : public testing::Test {
  protected:
   FakeCuda() {
-    reset();
+    reset({.speeds = {.launchLatency = 8, .memoryBandwidth = 4, .linkBandwidth = 2, .busBandwidth = 1}});
     cudaHostAlloc(reinterpret_cast<void**>(&pinned_), sizeof(int), 0);
     *pinned_ = 0;
     for (const int gpu : {0, 1}) {
@@ -92,6 +92,62 @@ TEST_F(FakeCuda, CatchesAMissingWaitOnTheHost) {
       takeViolations(),
       (Violations{"cudaFree: missing wait: the memory is still in use",
                   "cudaStreamSynchronize: missing wait: the host changed the source of a queued copy"}));
+}
+
+TEST_F(FakeCuda, CatchesWhatAResetHasDestroyed) {
+  cudaDeviceReset();
+  cudaStreamSynchronize(streams_[0]);
+  cudaStreamSynchronize(streams_[1]);
+  cudaFree(memory_[1]);
+  EXPECT_EQ(takeViolations(), (Violations{"cudaStreamSynchronize: the handle was destroyed by a reset",
+                                          "cudaFree: foreign pointer"}));
+}
+
+TEST_F(FakeCuda, FailsEveryGpuOnceAFaultIsReported) {
+  faultNextKernel(1);
+  launch(streams_[1], memory_[1]);
+  EXPECT_EQ(cudaStreamSynchronize(streams_[0]), cudaSuccess);
+  EXPECT_EQ(cudaStreamSynchronize(streams_[1]), cudaErrorIllegalAddress);
+  EXPECT_EQ(cudaStreamSynchronize(streams_[0]), cudaErrorIllegalAddress);
+}
+
+TEST_F(FakeCuda, TimePassesAlongStreamsAndEvents) {
+  constexpr double kernel = 8 + 1;
+  cudaEvent_t written = nullptr;
+  cudaEventCreateWithFlags(&written, 0);
+  launch(streams_[1], memory_[1]);
+  cudaEventRecord(written, streams_[1]);
+  cudaSetDevice(0);
+  launch(streams_[0], memory_[0]);
+  EXPECT_EQ(hostSeconds(), 0);
+  cudaStreamSynchronize(streams_[0]);
+  EXPECT_EQ(hostSeconds(), kernel);
+
+  cudaSetDevice(1);
+  launch(streams_[1], memory_[1]);
+  cudaEventRecord(written, streams_[1]);
+  cudaSetDevice(0);
+  cudaStreamWaitEvent(streams_[0], written, 0);
+  cudaMemcpyAsync(pinned_, memory_[0], sizeof(int), cudaMemcpyDeviceToHost, streams_[0]);
+  cudaStreamSynchronize(streams_[0]);
+  EXPECT_EQ(hostSeconds(), 2 * kernel + 4);
+  cudaEventDestroy(written);
+}
+
+TEST_F(FakeCuda, CopiesOverlapOnlyInOppositeDirections) {
+  cudaDeviceEnablePeerAccess(0, 0);
+  cudaStream_t second = nullptr;
+  cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking);
+  const auto copyByte = [&](int byte, int to, cudaStream_t stream) {
+    cudaSetDevice(to);
+    cudaMemcpyPeerAsync(static_cast<char*>(memory_[to]) + byte, to,
+                        static_cast<char*>(memory_[1 - to]) + byte, 1 - to, 1, stream);
+    return takeOperations().at(0).end;
+  };
+  EXPECT_EQ(copyByte(0, 1, streams_[1]), 0.5);
+  EXPECT_EQ(copyByte(1, 0, streams_[0]), 0.5);
+  EXPECT_EQ(copyByte(2, 1, second), 1);
+  EXPECT_EQ(takeViolations(), Violations{});
 }
 
 TEST_F(FakeCuda, FailsTheNthCall) {

@@ -155,7 +155,7 @@ TEST_P(Faults, EachFailedCallLeavesARightResultOrACleanError) {
   }
 }
 
-TEST_P(Faults, AKernelThatFaultsOnAnyGpuIsNamedAndNeverGivesAResult) {
+TEST_P(Faults, AKernelThatFaultsOnAnyGpuNeverGivesAResult) {
   useDevices("gpu:0,gpu:1,gpu:2");
   for (const int gpu : {0, 1, 2}) {
     fake_cuda::reset();
@@ -168,8 +168,9 @@ TEST_P(Faults, AKernelThatFaultsOnAnyGpuIsNamedAndNeverGivesAResult) {
         GetParam().run(x, y);
         contents(y);
       };
+      // Another card may be the first to report the fault.
       for (const std::string& message : {errorOf(use), errorOf(use), errorOf(wait)}) {
-        EXPECT_NE(message.find("gpu:" + std::to_string(gpu) + " is lost"), std::string::npos) << message;
+        EXPECT_NE(message.find(" is lost until"), std::string::npos) << message;
       }
       EXPECT_TRUE(contents(x) == sample(count));
     }
@@ -194,6 +195,19 @@ TEST_F(GpuFault, EveryFunctionOfTheSweepIsReached) {
   for (const Fault& fault : faults) EXPECT_TRUE(expectSurvives(scatter, fault, 1, false)) << fault.function;
 }
 
+TEST_F(GpuFault, AFailedCopyInAnOverlappedMergeLeavesTheDevicesUsable) {
+  useDevices("gpu:0,gpu:1");
+  constexpr std::size_t large = std::size_t{1} << 18;
+  const Vector<Number> x(large, 3);
+  Vector<Number> sums(large, 4);
+  devices();
+  fake_cuda::failCall("cudaMemcpyPeerAsync", 2, cudaErrorUnknown);
+  EXPECT_NE(errorOf([&] { accumulateReversed(large, in(x), out(sums)); }), "");
+  sums.fill(4);
+  accumulateReversed(large, in(x), out(sums));
+  EXPECT_TRUE(contents(sums) == Numbers(large, 7));
+}
+
 TEST_F(GpuFault, ALargeCopyDoesWithoutThreadsOrPinnedMemory) {
   useDevices("gpu:0");
   const Numbers numbers = sample(270000);
@@ -212,19 +226,20 @@ TEST_F(GpuFault, AFaultedReductionThrowsInsteadOfHanging) {
             "illegal memory access");
 }
 
-TEST_F(GpuFault, WhatALostGpuSharedStaysReadable) {
+TEST_F(GpuFault, LosesEveryGpuButNotWhatTheHostHolds) {
   useDevices("gpu:0,gpu:1");
-  Vector<Number> shared(sample(count));
+  const Vector<Number> uploaded(sample(count));
   Vector<Number> split(count, 0);
-  add(1, count, in(shared), out(shared));
-  addPrevious(count, in(shared), {}, out(split));
+  add(1, count, in(uploaded), out(split));
   wait();
   fake_cuda::faultNextKernel(0);
   addIndices(count, out(split));
   EXPECT_TRUE(errorOf(wait).starts_with("gpu:0 is lost"));
-  EXPECT_TRUE(errorOf([&] { static_cast<void>(split.get(0)); }).starts_with("gpu:0 is lost"));
-  EXPECT_EQ(errorOf([&] { static_cast<void>(split.get(count - 1)); }), "");
-  EXPECT_TRUE(contents(shared) == plus(sample(count), 1));
+  fake_cuda::takeCalls();
+  for (const std::size_t index : {std::size_t{0}, count - 1})
+    EXPECT_TRUE(errorOf([&] { static_cast<void>(split.get(index)); }).starts_with("gpu:0 is lost"));
+  EXPECT_EQ(fake_cuda::takeCalls(), std::vector<std::string>{});
+  EXPECT_TRUE(contents(uploaded) == sample(count));
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ namespace skel::test {
 MachineTest::MachineTest() {
   gpuDemands = {};
   unsetenv("SKEL_MEMORY_LIMIT");
+  unsetenv("SKEL_PEER_COPIES");
   unsetenv("SKEL_PROFILE");
   unsetenv("SKEL_TRACE");
 #ifdef SKEL_TEST_FAKE_CUDA

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "machine.hpp"
+#include "api/runtime.hpp"
 #include "programs.hpp"
 
 #include <gtest/gtest.h>
@@ -10,18 +10,18 @@
 
 namespace skel::test {
 
-/// A fresh Machine that is the current one while it lives. It must outlive the containers that use it.
+/// A fresh Runtime that is the current one while it lives. It must outlive the containers that use it.
 class ScopedMachine {
  public:
-  ScopedMachine() : previous_(detail::Machine::replaceCurrent(&machine_)) {}
-  ~ScopedMachine() { detail::Machine::replaceCurrent(previous_); }
+  ScopedMachine() : previous_(detail::Runtime::replaceCurrent(&runtime_)) {}
+  ~ScopedMachine() { detail::Runtime::replaceCurrent(previous_); }
 
  private:
-  detail::Machine machine_;
-  detail::Machine* previous_;
+  detail::Runtime runtime_;
+  detail::Runtime* previous_;
 };
 
-/// Gives a test its own Machine, and fails it if it misuses or leaks anything of the fake CUDA runtime's.
+/// Gives a test its own Runtime, and fails it if it misuses or leaks anything of the fake CUDA runtime's.
 class MachineTest : public testing::Test {
  protected:
   MachineTest();

@@ -17,6 +17,12 @@ constexpr std::size_t perMebibyte = mebibyte / sizeof(Number);
 
 std::ptrdiff_t callsOf(const char* function) { return std::ranges::count(fake_cuda::takeCalls(), function); }
 
+/// Starts the devices, and forgets the calls that this took.
+void start() {
+  devices();
+  fake_cuda::takeCalls();
+}
+
 TEST_F(Gpu, EveryCardIsUsedByDefault) {
   useDevices("");
   EXPECT_EQ(devices().size(), 4U);
@@ -46,7 +52,7 @@ TEST_F(Gpu, AutoTriesEachDeviceAndTheProfileShowsItsChoice) {
   EXPECT_EQ(devices().size(), 5U);
   EXPECT_EQ(stats().bytesToDevice + stats().bytesBetweenDevices, 4 * count * sizeof(Number));
   testing::internal::CaptureStderr();
-  detail::Machine::current().stopRecording();
+  detail::Runtime::current().stopProfiling();
   const std::string report = testing::internal::GetCapturedStderr();
   EXPECT_NE(report.find("auto chose\napp.cpp:7, 5003 elements: "), std::string::npos) << report;
   EXPECT_NE(report.find(" of 200 calls"), std::string::npos) << report;
@@ -83,6 +89,7 @@ TEST_F(Gpu, ACardWithoutCodeIsNamedBeforeAnotherHasRun) {
 
 TEST_F(Gpu, CallsWaitOnlyWhenTheyMust) {
   useDevices("gpu:0,gpu:1");
+  start();
   Vector<Number> x(sample(count));
   composePrefixes(count, in(x), out(x));
   EXPECT_EQ(callsOf("cudaStreamSynchronize"), 0);
@@ -129,6 +136,7 @@ TEST_F(Gpu, TheCallersPendingErrorIsNeitherThrownNorCleared) {
 
 TEST_F(Gpu, EachCardHoldsOnlyItsShareAndReusesIt) {
   useDevices("");
+  start();
   for (int round = 0; round < 3; ++round) {
     Vector<Number> x(8 * perMebibyte, 0);
     add(1, x.size(), in(x), out(x));

@@ -1,4 +1,4 @@
-#include "inline_vector.hpp"
+#include "support/inline_vector.hpp"
 
 #include <gtest/gtest.h>
 

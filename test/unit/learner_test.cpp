@@ -1,5 +1,5 @@
 // What SKEL_DEVICES=auto learns, from made-up times.
-#include "tuning/tuner.hpp"
+#include "execution/tuner.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,14 +1,17 @@
 // Partition, coherence and plans, as plain values.
-#include "coherence.hpp"
-#include "extents.hpp"
-#include "merge_plan.hpp"
-#include "plan.hpp"
-#include "windows.hpp"
+#include "memory/allocations.hpp"
+#include "plan/coherence.hpp"
+#include "plan/footprint.hpp"
+#include "plan/gather_plan.hpp"
+#include "plan/merge_plan.hpp"
+#include "plan/operands.hpp"
+#include "plan/plan.hpp"
 
 #include <gtest/gtest.h>
 
 #include <array>
 #include <bitset>
+#include <map>
 #include <random>
 #include <set>
 
@@ -87,48 +90,93 @@ TEST(Partition, LeavesOutADeviceWhoseShareIsLessThanAChunk) {
   }
 }
 
-TEST(MergePlan, BringsEachReplicaToEachOwnerOnce) {
-  for (const std::size_t replicas : {2, 8, 9, 19, 64, 75}) {
+/// Follows one element through a plan. Each writer must reach its owner once, and the owner's own value must
+/// never be what is absorbed.
+void expectMergedOnce(const MergePlan& plan, std::span<const IntervalSet> written, std::size_t element) {
+  const Range one{element, element + 1};
+  const auto has = [&](const IntervalSet& set) { return set.contains(one); };
+  std::multiset<std::size_t> writers;
+  std::vector<std::multiset<std::size_t>> absorbed(written.size());
+  for (std::size_t part = 0; part < written.size(); ++part) {
+    if (has(written[part])) absorbed[part].insert(*writers.insert(part));
+  }
+  ASSERT_EQ(std::ranges::count_if(plan.owned, has), writers.empty() ? 0 : 1);
+  const auto owner = static_cast<std::size_t>(std::ranges::find_if(plan.owned, has) - plan.owned.begin());
+  for (const MergePlan::Round& round : plan.rounds) {
+    std::map<std::size_t, std::size_t> givers;
+    for (const auto [from, into, elements] : round) {
+      ASSERT_EQ(givers.try_emplace(into, from).first->second, from);
+      if (!elements.contains(one)) continue;
+      ASSERT_TRUE(from != owner && writers.contains(from) && writers.contains(into));
+      absorbed[into].insert(absorbed[from].begin(), absorbed[from].end());
+    }
+  }
+  if (!writers.empty()) {
+    EXPECT_EQ(absorbed[owner], writers);
+  }
+}
+
+std::vector<Range> blocksOf(std::size_t count, std::size_t parts) {
+  const Partition partition(count, evenly(parts));
+  std::vector<Range> blocks(parts);
+  for (std::size_t part = 0; part < partition.parts(); ++part) blocks[part] = partition.block(part);
+  return blocks;
+}
+
+TEST(MergePlan, BringsWhatAllWriteToEachOwnerOnceInFewRounds) {
+  for (const std::size_t parts : {2, 8, 9, 19, 64, 75}) {
     for (const std::size_t count : {1, 700, 100'000}) {
-      const Partition owners(count, evenly(replicas));
-      const MergePlan plan = planMerge(replicas, owners);
-      for (std::size_t owner = 0; owner < owners.parts(); ++owner) {
-        std::vector<std::multiset<std::size_t>> absorbed;
-        for (std::size_t replica = 0; replica < replicas; ++replica) absorbed.push_back({replica});
-        for (const auto& round : plan.rounds) {
-          std::set<std::size_t> takers;
-          for (const auto [from, into, elements] : round) {
-            ASSERT_TRUE(takers.insert(into).second);
-            if (elements.contains(owners.block(owner)))
-              absorbed[into].insert(absorbed[from].begin(), absorbed[from].end());
-          }
-        }
-        std::multiset<std::size_t> all;
-        ASSERT_LE(plan.sources[owner].size(), MergePlan::mostMergedDirectly);
-        for (std::size_t source = plan.sources[owner].begin; source < plan.sources[owner].end; ++source)
-          all.merge(absorbed[source]);
-        ASSERT_EQ(all.size(), replicas);
-        ASSERT_EQ(std::set(all.begin(), all.end()).size(), replicas);
-      }
+      const std::vector<IntervalSet> written(parts, IntervalSet({0, count}));
+      const MergePlan plan = planMerge(written, blocksOf(count, parts));
+      EXPECT_LE(plan.rounds.size(), 2 * MergePlan::mostMergedDirectly + 6);
+      for (std::size_t element = 0; element < count; element += 1009)
+        expectMergedOnce(plan, written, element);
     }
   }
 }
 
-TEST(WindowRanges, StartOnSixteenElementsAndJoinOnlyWhatTheyTouch) {
-  Windows windows;
+TEST(MergePlan, MovesOnlyTheEndsOfBands) {
+  const std::vector<Range> homes = blocksOf(4096, 4);
+  std::vector<IntervalSet> written;
+  for (const Range home : homes)
+    written.emplace_back(Range{home.begin, std::min<std::size_t>(home.end + 10, 4096)});
+  const MergePlan plan = planMerge(written, homes);
+  ASSERT_EQ(plan.rounds.size(), 1U);
+  ASSERT_EQ(plan.rounds[0].size(), 3U);
+  EXPECT_EQ(plan.rounds[0][1].elements, (Range{2048, 2058}));
+  EXPECT_EQ(plan.rounds[0][1].into, 2U);
+}
+
+TEST(MergePlan, MergesAnyOverlapsOnce) {
+  constexpr std::size_t count = 3000;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp): the test must repeat.
+  std::minstd_rand random(1);
+  for (std::size_t parts = 2; parts < 12; ++parts) {
+    std::vector<IntervalSet> written(parts);
+    for (std::size_t run = 0; run < 2 * parts; ++run) {
+      const std::size_t begin = random() % count;
+      written[random() % parts].add({begin, std::min<std::size_t>(begin + random() % 900, count)});
+    }
+    const MergePlan plan = planMerge(written, blocksOf(count, parts));
+    for (std::size_t element = 0; element < count; ++element) expectMergedOnce(plan, written, element);
+  }
+}
+
+TEST(AllocationRanges, StartOnSixteenElementsAndJoinOnlyWhatTheyTouch) {
+  Allocations allocations;
   const auto add = [&](Range wanted) {
-    windows.add({{}, windows.grownFor(wanted)});
+    allocations.add({{}, allocations.grownFor(wanted)});
     std::vector<Range> ranges;
-    for (const Window& window : windows) ranges.push_back(window.range);
+    for (const Allocation& allocation : allocations) ranges.push_back(allocation.range);
     return ranges;
   };
   EXPECT_EQ(add({35, 50}), (std::vector<Range>{{32, 50}}));
   EXPECT_EQ(add({31, 40}), (std::vector<Range>{{16, 50}}));
   EXPECT_EQ(add({130, 131}), (std::vector<Range>{{16, 50}, {128, 131}}));
   EXPECT_EQ(add({70, 80}), (std::vector<Range>{{16, 50}, {64, 80}, {128, 131}}));
-  EXPECT_TRUE(windows.contain({64, 80}));
-  EXPECT_FALSE(windows.contain({49, 65}));
-  EXPECT_FALSE(windows.contain({131, 132}));
+  EXPECT_TRUE(allocations.contain({64, 80}));
+  EXPECT_FALSE(allocations.contain({49, 65}));
+  EXPECT_FALSE(allocations.contain({131, 132}));
   EXPECT_EQ(add({85, 128}), (std::vector<Range>{{16, 50}, {64, 131}}));
 }
 
@@ -185,47 +233,73 @@ TEST(Coherence, AWriteMakesOnlyItsRangeStale) {
   EXPECT_EQ(coherence.outsideDevices({0, 35}).ranges().front(), (Range{30, 35}));
 }
 
+std::string scheduleOf(ScheduleKind kind, std::size_t devices, std::size_t threads = 1) {
+  return toString(Plan(kind, {1 << 20, evenly(devices)}, threads).schedule());
+}
+
+TEST(Schedule, MapsAndFiltersAreTheSameOnAnyDevices) {
+  for (const std::size_t devices : {1, 4}) {
+    EXPECT_EQ(scheduleOf(ScheduleKind::map, devices), "run map on each, writing");
+    EXPECT_EQ(scheduleOf(ScheduleKind::filter, devices), "select by filter on each; concatenate");
+  }
+}
+
+TEST(Schedule, ASplitReductionCombinesTotalsOnTheFirstDevice) {
+  EXPECT_EQ(scheduleOf(ScheduleKind::reduce, 1), "return reduce from the first, writing");
+  const std::string split =
+      "run chunkTotals on each, writing; gather totals; return reduceTotals from the first";
+  EXPECT_EQ(scheduleOf(ScheduleKind::reduce, 4), split);
+  EXPECT_EQ(scheduleOf(ScheduleKind::reduce, 1, 8), split);
+}
+
+TEST(Schedule, ASplitScanWritesOnlyInItsLastPhase) {
+  EXPECT_EQ(scheduleOf(ScheduleKind::scan, 1, 8), "run scan on each, writing");
+  EXPECT_EQ(scheduleOf(ScheduleKind::scan, 4),
+            "run chunkTotals on each; gather totals; run prefixTotals on the first; hand back; "
+            "run scan on each, writing");
+}
+
 TEST(Plan, OneGpuOrThreadTakesOneStep) {
-  for (const Plan& plan :
-       {Plan(Pattern::reduce, 1 << 20, evenly(1), 1), Plan(Pattern::reduce, 256, evenly(8), 1)}) {
-    EXPECT_FALSE(plan.chunked());
-    EXPECT_EQ(plan.mainStep(0).kind, StepKind::reduce);
-    EXPECT_EQ(plan.mainStep(0).count, plan.partition().count());
+  for (const Plan& plan : {Plan(ScheduleKind::reduce, {1 << 20, evenly(1)}, 1),
+                           Plan(ScheduleKind::reduce, {256, evenly(8)}, 1)}) {
+    EXPECT_FALSE(hasTotals(plan.schedule()));
+    EXPECT_EQ(plan.step(plan.schedule()[0], 0).kind, StepKind::reduce);
+    EXPECT_EQ(plan.step(plan.schedule()[0], 0).count, plan.partition().count());
     EXPECT_EQ(plan.chunkCount(), 1U);
   }
-  EXPECT_FALSE(Plan(Pattern::map, 1 << 20, evenly(4), 4).chunked());
+  EXPECT_FALSE(hasTotals(Plan(ScheduleKind::map, {1 << 20, evenly(4)}, 4).schedule()));
 }
 
 TEST(Plan, SeveralDevicesCombineChunkTotals) {
-  const Plan plan(Pattern::inclusiveScan, 1100, evenly(2), 1);
-  ASSERT_TRUE(plan.chunked());
+  const Plan plan(ScheduleKind::scan, {1100, evenly(2)}, 1);
+  ASSERT_TRUE(hasTotals(plan.schedule()));
   EXPECT_EQ(plan.chunks(0), (Range{0, 3}));
   EXPECT_EQ(plan.chunks(1), (Range{3, 5}));
   const auto shape = [](const Step& step) {
     return std::tuple<StepKind, int, int>(step.kind, step.first, step.count);
   };
-  EXPECT_EQ(shape(plan.totalsStep(1)), std::tuple(StepKind::chunkTotals, 768, 332));
-  EXPECT_EQ(shape(plan.combineStep()), std::tuple(StepKind::prefixTotals, 0, 5));
-  EXPECT_EQ(shape(plan.mainStep(1)), std::tuple(StepKind::scan, 768, 332));
-  EXPECT_EQ(Plan(Pattern::reduce, 1100, evenly(2), 1).combineStep().kind, StepKind::reduceTotals);
+  EXPECT_EQ(shape(plan.step(plan.schedule()[0], 1)), std::tuple(StepKind::chunkTotals, 768, 332));
+  EXPECT_EQ(shape(plan.step(plan.schedule()[2], 0)), std::tuple(StepKind::prefixTotals, 0, 5));
+  EXPECT_EQ(shape(plan.step(plan.schedule()[4], 1)), std::tuple(StepKind::scan, 768, 332));
+  EXPECT_EQ(Plan(ScheduleKind::reduce, {1100, evenly(2)}, 1).schedule().back().step, StepKind::reduceTotals);
 }
 
 TEST(Plan, ThreadsGetFinerChunksWithinTheSameBlocks) {
-  EXPECT_EQ(Plan(Pattern::reduce, 1 << 24, evenly(1), 64).chunkCount(), 64U * 32);
-  EXPECT_EQ(Plan(Pattern::reduce, 100, evenly(1), 4).chunkCount(), 100U);
-  EXPECT_EQ(Plan(Pattern::reduce, 100003, evenly(3), 64).partition().block(1),
+  EXPECT_EQ(Plan(ScheduleKind::reduce, {1 << 24, evenly(1)}, 64).chunkCount(), 64U * 32);
+  EXPECT_EQ(Plan(ScheduleKind::reduce, {100, evenly(1)}, 4).chunkCount(), 100U);
+  EXPECT_EQ(Plan(ScheduleKind::reduce, {100003, evenly(3)}, 64).partition().block(1),
             Partition(100003, evenly(3)).block(1));
 }
 
 TEST(Plan, ThreadsOfOneDeviceScanInOneStep) {
-  EXPECT_FALSE(Plan(Pattern::inclusiveScan, 1 << 24, evenly(1), 16).chunked());
+  EXPECT_FALSE(hasTotals(Plan(ScheduleKind::scan, {1 << 24, evenly(1)}, 16).schedule()));
   EXPECT_EQ(relayChunkShift({false, 8}, 1 << 24, 16), 14);
   EXPECT_EQ(relayChunkShift({true, 8}, 20, 16), 0);
 }
 
 TEST(Plan, ATinyStencilWakesNoThreadUnlessItLoops) {
   const auto threads = [](bool unrolls) {
-    const Program program{.traits = {.pattern = Pattern::stencil, .heavyElement = true, .unrolls = unrolls}};
+    const Program program{.traits = {.heavyElement = true, .unrolls = unrolls}};
     Call call{};
     call.program = &program;
     return threadsWorthUsing(workloadOf(call), 1024, 16);
@@ -256,7 +330,7 @@ TEST(Plan, CopiesAsideOnlyAnInputThatIsOverwrittenOutOfStep) {
 }
 
 std::vector<Range> rangesOf(Extent extent, Range block, std::size_t count) {
-  const IntervalSet set = needed(extent, block, count);
+  const IntervalSet set = footprintOf({.elements = {}, .count = count, .extent = extent}, block).touched;
   return {set.ranges().begin(), set.ranges().end()};
 }
 
@@ -275,6 +349,22 @@ TEST(Extents, WrapToTheFarSideAlone) {
   EXPECT_EQ(rangesOf(wrapped, {30, 60}, 90), Ranges{});
   EXPECT_EQ(rangesOf(wrapped, {60, 90}, 90), (Ranges{{0, 5}}));
   EXPECT_EQ(rangesOf(wrapped, {0, 90}, 90), (Ranges{{0, 5}, {85, 90}}));
+}
+
+std::vector<Range> homesOf(const std::vector<Need>& needs, std::size_t elementSize) {
+  const auto homes = planHomes(needs, elementSize);
+  return {homes.begin(), homes.end()};
+}
+
+TEST(Homes, OfHalosAreTheBlocksTheyLieIn) {
+  EXPECT_EQ(homesOf({{deviceHolder(0), {5, 22}, 7}, {deviceHolder(1), {18, 42}, 20}}, 4),
+            (std::vector<Range>{{5, 20}, {20, 42}}));
+}
+
+TEST(Homes, OfAWholeContainerAreItsBlocksUnlessItIsSmall) {
+  const std::vector<Need> needs{{deviceHolder(0), {0, 1024}, 0}, {deviceHolder(1), {0, 1024}, 512}};
+  EXPECT_EQ(homesOf(needs, 8192), (std::vector<Range>{{0, 512}, {512, 1024}}));
+  EXPECT_EQ(homesOf(needs, 8), (std::vector<Range>{{0, 1024}, {}}));
 }
 
 }  // namespace

@@ -18,7 +18,11 @@ void addOnLine(unsigned line, Operand input, Operand output) {
   const Number addend = 1;
   const void* const functions = &addend;
   const Operand operands[] = {input, output};
-  detail::run({{"app.cpp", line}, &addCaptured, count, operands, &functions});
+  detail::run({.where = {"app.cpp", line},
+               .program = &addCaptured,
+               .count = count,
+               .operands = operands,
+               .functions = &functions});
 }
 
 class Profiling : public MachineTest {
@@ -31,7 +35,7 @@ class Profiling : public MachineTest {
   /// With one blank between columns.
   static std::string report() {
     testing::internal::CaptureStderr();
-    detail::Machine::current().stopRecording();
+    detail::Runtime::current().stopProfiling();
     std::string text = testing::internal::GetCapturedStderr();
     const auto extra = std::ranges::unique(text, [](char a, char b) { return a == ' ' && b == ' '; });
     text.erase(extra.begin(), extra.end());
@@ -49,7 +53,7 @@ class Profiling : public MachineTest {
 TEST_F(Profiling, IsOffAtZero) {
   setenv("SKEL_PROFILE", "0", 1);
   addOnLine(1, in(x_), out(x_));
-  EXPECT_EQ(detail::Machine::current().recorder(), nullptr);
+  EXPECT_EQ(detail::Runtime::current().machine.profiler(), nullptr);
 }
 
 TEST_F(Profiling, BadSettingsThrowAtEachCall) {
@@ -127,13 +131,13 @@ TEST_F(Profiling, TakesTheBusiestGpusOwnTimeWithoutWaiting) {
   useDevices("gpu:1,gpu:2");
   for (int round = 0; round < 10; ++round) addOnLine(1, in(y_), out(y_));
   EXPECT_GE(fake_cuda::usage(1).queuedOperations, 10U);
-  expectIn(report(), "app.cpp:1 10 20.0 ms 8.00 MB/s - - - -\n");
+  expectIn(report(), "app.cpp:1 10 20.0 ms 8.00 MB/s 0% - - - -\n");
 }
 
 TEST_F(Profiling, ReusesItsEvents) {
   useDevices("gpu:0");
   for (int round = 0; round < 3000; ++round) addOnLine(1, in(y_), out(y_));
-  EXPECT_LT(fake_cuda::liveObjects(), 2 * detail::Stopwatch::slots + 10);
+  EXPECT_LT(fake_cuda::liveObjects(), 2 * detail::Stopwatch::capacity + 10);
   EXPECT_GT(fake_cuda::usage(0).queuedOperations, 1000U);
   expectIn(report(), "app.cpp:1 3000 6.00 s ");
 }

@@ -1,8 +1,7 @@
-// Hand-written Programs, and short ways to call them. On a fake GPU they run their host kernels when the
-// stream gets to them.
+// Hand-written Programs, and short ways to call them.
 #pragma once
 
-#include <skel/detail/call.hpp>
+#include <skel/detail/contract/call.hpp>
 #include <skel/vector.hpp>
 
 #include <vector>
@@ -47,8 +46,10 @@ void call(const detail::Program& program, std::size_t count, std::initializer_li
 
 /// Maps from one Number to another, which add the captured one.
 extern const detail::Program addCaptured;
-/// The same, reading it through a pointer in an image in memory. Fails on `forbidden`. Heavy.
+/// The same, reading it through a pointer in an argument block in memory. Fails on `forbidden`. Heavy.
 extern const detail::Program addChecked;
+/// A Binding::merge that adds.
+const detail::Program& mergeSums();
 constexpr Number forbidden = 666;
 
 void add(Number addend, std::size_t count, detail::Operand input, detail::Operand output);

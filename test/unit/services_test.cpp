@@ -1,7 +1,7 @@
-// Settings, the memory pool and the thread team, each alone.
+// Settings, the memory pool and the thread threadPool, each alone.
+#include "device/memory_pool.hpp"
+#include "device/settings.hpp"
 #include "fixture.hpp"
-#include "memory_pool.hpp"
-#include "settings.hpp"
 
 #include <barrier>
 #include <thread>
@@ -144,31 +144,31 @@ TEST_F(Pool, StaysBoundedWhenSizesKeepChanging) {
   }
 }
 
-TEST(Team, RunsEachPartAtOnceOnItsOwnPersistentThread) {
-  Team team;
+TEST(ThreadPool, RunsEachPartAtOnceOnItsOwnPersistentThread) {
+  ThreadPool threadPool;
   std::array<std::array<std::thread::id, 3>, 2> rounds;
   std::barrier together(3);
   for (auto& threads : rounds) {
-    team.run(3, [&](std::size_t part) {
+    threadPool.run(3, [&](std::size_t part) {
       together.arrive_and_wait();
       threads[part] = std::this_thread::get_id();
     });
   }
   EXPECT_EQ(rounds[0], rounds[1]);
   EXPECT_EQ(rounds[0][0], std::this_thread::get_id());
-  team.run(1, [](std::size_t /*part*/) { EXPECT_FALSE(onTeamThread()); });
+  threadPool.run(1, [](std::size_t /*part*/) { EXPECT_FALSE(onPoolThread()); });
 }
 
-TEST(Team, RethrowsTheLowestPartsErrorAfterAllHaveEnded) {
-  Team team;
+TEST(ThreadPool, RethrowsTheLowestPartsErrorAfterAllHaveEnded) {
+  ThreadPool threadPool;
   std::atomic<int> ended = 0;
   const auto task = [&](std::size_t part) {
     ++ended;
     if (part >= 2) throw Error(std::to_string(part));
   };
-  EXPECT_EQ(errorOf([&] { team.run(4, task); }), "2");
+  EXPECT_EQ(errorOf([&] { threadPool.run(4, task); }), "2");
   EXPECT_EQ(ended, 4);
-  EXPECT_EQ(errorOf([&] { team.run(2, task); }), "");
+  EXPECT_EQ(errorOf([&] { threadPool.run(2, task); }), "");
 }
 
 }  // namespace

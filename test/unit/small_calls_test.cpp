@@ -1,7 +1,7 @@
 // What a call costs once it has been made before: allocations on the host, and calls of CUDA.
 #include "../support/fake_cuda.hpp"
 #include "fixture.hpp"
-#include "range.hpp"
+#include "support/range.hpp"
 
 #include <cstdlib>
 
@@ -88,7 +88,7 @@ TEST_F(SmallCalls, CapturedContainersOnlyLaunch) {
   table = &captured;
   detail::Program program = addCaptured;
   program.bindingCount = 1;
-  program.bind = [](const void* const* /*functions*/, const void* /*given*/, detail::Binding* bindings) {
+  program.bind = [](const void* const* /*functions*/, const void* /*uniform*/, detail::Binding* bindings) {
     bindings[0] = {in(*table), count};
   };
   EXPECT_EQ(repeatOf([&] { call(program, count, {in(x_), out(x_)}, &one); }), Names{launch});

@@ -105,6 +105,60 @@ TEST_F(FullCard, EvictsWhenTheDriverHasNoRoomForAKernel) {
   EXPECT_TRUE(contents(idle) == Numbers(count, 2));
 }
 
+/// Idle containers fill one of two cards, so that the other runs its step and this one lacks scratch memory.
+class NoRoomForScratch : public MachineTest, public testing::WithParamInterface<std::size_t> {
+ protected:
+  static constexpr std::size_t count = 1024;
+
+  NoRoomForScratch() {
+    setenv("SKEL_MEMORY_LIMIT", "256K", 1);
+    useDevices("gpu:0,gpu:1");
+    for (Vector<Number>& idle : idle_) {
+      idle.setDistribution(single(GetParam()));
+      add(1, idle.size(), in(idle), out(idle));
+    }
+    gpuDemands.scratchBytes = 100 << 10;
+  }
+
+  ~NoRoomForScratch() override {
+    // A streamed call would have evicted them all.
+    EXPECT_GT(fake_cuda::usage(static_cast<int>(GetParam())).bytes, gpuDemands.scratchBytes + (100 << 10));
+    for (const Vector<Number>& idle : idle_) EXPECT_TRUE(contents(idle) == Numbers(idle.size(), 2));
+  }
+
+  const Numbers numbers_ = sample(count);
+  Vector<Number> x_{numbers_};
+
+ private:
+  std::vector<Vector<Number>> idle_{4, Vector<Number>((50 << 10) / sizeof(Number), 1)};
+};
+INSTANTIATE_TEST_SUITE_P(OnGpu, NoRoomForScratch, testing::Values(0, 1));
+
+TEST_P(NoRoomForScratch, AReductionEvicts) { EXPECT_EQ(composeAll(count, in(x_)), composed(numbers_)); }
+
+TEST_P(NoRoomForScratch, AReductionThatWritesInPlaceEvictsAndWritesOnce) {
+  EXPECT_EQ(incrementAndCompose(count, x_), composed(plus(numbers_, 1)));
+  EXPECT_TRUE(contents(x_) == plus(numbers_, 1));
+}
+
+TEST_P(NoRoomForScratch, AScanInPlaceEvicts) {
+  composePrefixes(count, in(x_), out(x_));
+  EXPECT_TRUE(contents(x_) == prefixesOf(numbers_));
+}
+
+TEST_P(NoRoomForScratch, AFilterEvicts) {
+  Vector<Number> kept;
+  keepOdd(count, in(x_), kept);
+  Numbers odd = numbers_;
+  std::erase_if(odd, [](Number number) { return number % 2 == 0; });
+  EXPECT_TRUE(contents(kept) == odd);
+}
+
+TEST_P(NoRoomForScratch, AnAccumulationEvictsAndAddsOnce) {
+  accumulateReversed(count, in(Numbers(count, 3).data()), out(x_));
+  EXPECT_TRUE(contents(x_) == plus(numbers_, 3));
+}
+
 TEST_F(FullCard, KeepsWhatFitsTheLimitWithoutRounding) {
   constexpr std::size_t count = 530'000 / sizeof(Number);
   setenv("SKEL_MEMORY_LIMIT", "600K", 1);

@@ -1,6 +1,6 @@
 #include "backends/cuda/context.hpp"
 
-#include "team.hpp"
+#include "support/thread_pool.hpp"
 
 namespace skel::detail {
 namespace {
@@ -47,19 +47,25 @@ bool isDefaultDevice(int gpu) {
 
 }  // namespace
 
-GpuContext::GpuContext(int ordinal) : ordinal_(ordinal) {
+void GpuLoss::note(const std::string& report) {
+  const std::lock_guard guard(noting_);
+  if (hasHappened()) return;
+  report_ = report;
+  hasHappened_.store(true, std::memory_order_release);
+}
+
+GpuContext::GpuContext(int ordinal, std::shared_ptr<GpuLoss> loss)
+    : ordinal_(ordinal), loss_(std::move(loss)) {
   CUdevice device = 0;
   checkDriver(driver_.getDevice(&device, ordinal), "starting");
   checkDriver(driver_.retainPrimaryContext(&handle_, device), "starting");
+  checkDriver(driver_.getContextId(handle_, &id_), "starting");
 }
 
-void GpuContext::lose(const std::string& cause) {
-  const std::lock_guard guard(losing_);
-  if (!isLost()) {
-    lossReport_ = name() + " is lost until the program is restarted: " + cause;
-    isLost_.store(true, std::memory_order_release);
-  }
-  throw Error(lossReport_);
+CUresult GpuContext::checkAlive() const noexcept {
+  unsigned long long id = 0;
+  const CUresult status = driver_.getContextId(handle_, &id);
+  return status == CUDA_SUCCESS && id != id_ ? CUDA_ERROR_CONTEXT_IS_DESTROYED : status;
 }
 
 void GpuContext::fail(cudaError_t status, const char* doing) {
@@ -67,7 +73,8 @@ void GpuContext::fail(cudaError_t status, const char* doing) {
       std::string("failed while ") + doing + ": " + cudaGetErrorString(status) + remedyFor(status);
   // Or the user's next cudaGetLastError would report it again.
   cudaGetLastError();
-  if (isSticky(status)) lose("it " + failure);
+  if (isSticky(status)) loss_->note(name() + " is lost until the program is restarted: it " + failure);
+  loss_->throwIfHappened();
   throw Error(name() + ' ' + failure);
 }
 
@@ -86,6 +93,7 @@ std::string GpuContext::remedyFor(cudaError_t status) const {
     case cudaErrorNoKernelImageForDevice: return "; the program has no code for this GPU: " + rebuild();
     case cudaErrorUnsupportedPtxVersion:
       return "; the NVIDIA driver is too old to compile the program for this GPU: update it, " + rebuild();
+    case cudaErrorContextIsDestroyed: return "; call cudaDeviceReset only after the last use of a container";
     case cudaErrorCallRequiresNewerDriver: return "; update the NVIDIA driver";
     case cudaErrorDevicesUnavailable: return "; wait for the program that has it, or " + leaveOut;
     default: return "";
@@ -93,15 +101,16 @@ std::string GpuContext::remedyFor(cudaError_t status) const {
 }
 
 CurrentGpu::CurrentGpu(GpuContext& gpu) : gpu_(gpu) {
-  if (gpu.isLost()) throw Error(gpu.lossReport_);
+  gpu.loss_->throwIfHappened();
   gpu.checkDriver(enter(), "being selected");
 }
 
 CUresult CurrentGpu::enter() noexcept {
-  CUresult status = gpu_.driver_.getCurrentContext(&previous_);
+  CUresult status = gpu_.checkAlive();
+  if (status == CUDA_SUCCESS) status = gpu_.driver_.getCurrentContext(&previous_);
   if (status != CUDA_SUCCESS || previous_ == gpu_.handle_) return status;
   // Keeping the default device saves two switches in every later call.
-  const bool keeps = onTeamThread() || (previous_ == nullptr && isDefaultDevice(gpu_.ordinal_));
+  const bool keeps = onPoolThread() || (previous_ == nullptr && isDefaultDevice(gpu_.ordinal_));
   status = gpu_.driver_.setCurrentContext(gpu_.handle_);
   restores_ = status == CUDA_SUCCESS && !keeps;
   return status;

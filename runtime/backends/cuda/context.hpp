@@ -2,22 +2,41 @@
 // mean, and whether it is lost.
 #pragma once
 
-#include "backend.hpp"
 #include "backends/cuda/driver.hpp"
+#include "device/backend.hpp"
 
 #include <cuda_runtime_api.h>
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <new>
 
 namespace skel::detail {
 
+/// Why no GPU can be used any more. After a fault CUDA calls the whole process inconsistent, so all cards
+/// share one. Any thread may use it.
+class GpuLoss {
+ public:
+  [[nodiscard]] bool hasHappened() const { return hasHappened_.load(std::memory_order_acquire); }
+  /// The first report stands.
+  void note(const std::string& report);
+  void throwIfHappened() const {
+    if (hasHappened()) throw Error(report_);
+  }
+
+ private:
+  std::mutex noting_;
+  std::atomic<bool> hasHappened_{false};
+  /// Constant once `hasHappened_` is set.
+  std::string report_;
+};
+
 /// Any thread may use it.
 class GpuContext {
  public:
-  /// The context lasts as long as the process, like those that the CUDA runtime starts.
-  explicit GpuContext(int ordinal);
+  /// Like those that the CUDA runtime starts, the context lasts until the process ends or resets the card.
+  GpuContext(int ordinal, std::shared_ptr<GpuLoss> loss);
 
   [[nodiscard]] int ordinal() const { return ordinal_; }
   [[nodiscard]] std::string name() const { return "gpu:" + std::to_string(ordinal_); }
@@ -27,31 +46,31 @@ class GpuContext {
     if (status != cudaSuccess) fail(status, doing);
   }
 
-  [[nodiscard]] bool isLost() const { return isLost_.load(std::memory_order_acquire); }
-  /// Throws what every later use will throw. The first cause stands.
-  [[noreturn]] void lose(const std::string& cause);
+  [[nodiscard]] bool isLost() const { return loss_->hasHappened(); }
+  /// Whether cudaDeviceReset has freed all that was made in the context. CUDA crashes on such a handle.
+  [[nodiscard]] bool isDestroyed() const noexcept { return checkAlive() != CUDA_SUCCESS; }
 
  private:
   friend class CurrentGpu;
 
   [[noreturn]] void fail(cudaError_t status, const char* doing);
+  /// Succeeds if the handle still stands for the very context that this started with.
+  [[nodiscard]] CUresult checkAlive() const noexcept;
   void checkDriver(CUresult status, const char* doing);
   [[nodiscard]] std::string remedyFor(cudaError_t status) const;
 
   int ordinal_;
   Driver driver_ = Driver::load();
   CUcontext handle_ = nullptr;
-
-  std::mutex losing_;
-  std::atomic<bool> isLost_{false};
-  /// Constant once `isLost_` is set.
-  std::string lossReport_;
+  /// The context that replaces this one after a reset has the same handle, but another id.
+  unsigned long long id_ = 0;
+  std::shared_ptr<GpuLoss> loss_;
 };
 
 /// Makes a GPU current. A user's thread gets its own context back afterwards; the runtime's threads keep it.
 ///
 /// cudaSetDevice cannot do this. A thread with no context reports device 0, and going back to that would
-/// start a context there, which takes hundreds of megabytes of a card that may be another job's.
+/// start a context there, which takes hundreds of megabytes of a card that may be another program's.
 class CurrentGpu {
  public:
   /// Throws if the GPU is lost.

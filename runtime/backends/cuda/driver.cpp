@@ -43,6 +43,7 @@ Driver Driver::load() {
   lookUp(driver.getDevice, "cuDeviceGet");
   lookUp(driver.retainPrimaryContext, "cuDevicePrimaryCtxRetain");
   lookUp(driver.getCurrentContext, "cuCtxGetCurrent");
+  lookUp(driver.getContextId, "cuCtxGetId");
   lookUp(driver.setCurrentContext, "cuCtxSetCurrent");
   return driver;
 }
@@ -70,6 +71,17 @@ GpuCensus findGpus() {
                              : std::string("the NVIDIA driver does not start: ") +
                                    cudaGetErrorString(status) + "; check it with nvidia-smi",
           .isDriverAtFault = true};
+}
+
+std::string gpuUuid(std::size_t ordinal) {
+  decltype(&cuDeviceGetUuid) getUuid = nullptr;
+  lookUp(getUuid, "cuDeviceGetUuid");
+  CUdevice device = 0;
+  CUuuid uuid{};
+  if (Driver::load().getDevice(&device, static_cast<int>(ordinal)) != CUDA_SUCCESS ||
+      getUuid(&uuid, device) != CUDA_SUCCESS)
+    throw Error("the NVIDIA driver gives no UUID for gpu:" + std::to_string(ordinal));
+  return {uuid.bytes, sizeof uuid.bytes};
 }
 
 }  // namespace skel::detail

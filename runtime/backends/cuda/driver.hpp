@@ -13,6 +13,7 @@ struct Driver {
   decltype(&cuDeviceGet) getDevice;
   decltype(&cuDevicePrimaryCtxRetain) retainPrimaryContext;
   decltype(&cuCtxGetCurrent) getCurrentContext;
+  decltype(&cuCtxGetId) getContextId;
   decltype(&cuCtxSetCurrent) setCurrentContext;
 };
 

@@ -10,19 +10,19 @@ class EventStopwatch final : public Stopwatch {
  public:
   explicit EventStopwatch(const Stream& stream) : stream_(stream) {}
 
-  void start(std::size_t slot) noexcept override {
-    Lap& lap = laps_[slot];
+  void start(std::size_t index) noexcept override {
+    Lap& lap = laps_[index];
     lap.queued = now();
     lap.isRecorded = record(lap.start);
   }
 
-  void stop(std::size_t slot) noexcept override {
-    Lap& lap = laps_[slot];
+  void stop(std::size_t index) noexcept override {
+    Lap& lap = laps_[index];
     lap.isRecorded = lap.isRecorded && record(lap.end);
   }
 
-  Period read(std::size_t slot) noexcept override {
-    Lap& lap = laps_[slot];
+  Period read(std::size_t index) noexcept override {
+    Lap& lap = laps_[index];
     // Work starts no sooner than it was queued, which ties the GPU's clock to the host's.
     Period period{std::max(lap.queued, previousEnd_)};
     try {
@@ -66,7 +66,7 @@ class EventStopwatch final : public Stopwatch {
   }
 
   const Stream& stream_;
-  std::array<Lap, slots> laps_;
+  std::array<Lap, capacity> laps_;
   /// The end of the last lap that was read.
   Event previous_;
   Instant previousEnd_;

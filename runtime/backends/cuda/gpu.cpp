@@ -1,28 +1,27 @@
 // A logical GPU: one stream and one memory pool on a card. All use of its memory is ordered on that stream,
-// other devices' reads included, so the pool can hand a released block straight out again.
+// other streams' copies by their fence, so the pool can hand a released block straight out again.
 #include "backends/gpu.hpp"
 
 #include "backends/cuda/event_stopwatch.hpp"
 #include "backends/cuda/nvtx.hpp"
+#include "backends/cuda/peers.hpp"
 #include "backends/cuda/queue.hpp"
 #include "backends/cuda/staging.hpp"
-#include "memory_pool.hpp"
+#include "device/memory_pool.hpp"
 
-#include <skel/detail/storage_bytes.hpp>
+#include <skel/detail/storage/host_bytes.hpp>
 
 #include <mutex>
-#include <set>
 
 namespace skel::detail {
 namespace {
 
 /// What the logical devices on one card share.
 struct Card {
-  explicit Card(int ordinal) : context(ordinal) {}
+  Card(int ordinal, std::shared_ptr<GpuLoss> loss) : context(ordinal, std::move(loss)) {}
 
   GpuContext context;
-  /// The cards whose memory this one can read directly.
-  std::set<int> peers;
+  Routes routes;
   /// A farm's tasks allocate with the machine unlocked.
   std::mutex poolsMutex;
   std::vector<MemoryPool*> pools;
@@ -45,6 +44,8 @@ class CardMemory final : public MemoryPool::Source {
   }
 
   void giveBack(std::byte* address) noexcept override {
+    // After a reset, the address may be that of the user's own memory.
+    if (stream_.gpu().isDestroyed()) return;
     const CurrentGpu current(stream_.gpu(), std::nothrow);
     // These fail only on a lost device, which the next call that needs it reports.
     cudaStreamSynchronize(stream_.get());
@@ -58,7 +59,7 @@ class CardMemory final : public MemoryPool::Source {
 class Gpu final : public Backend {
  public:
   Gpu(std::shared_ptr<Card> card, std::size_t stagingThreads)
-      : Backend({.name = card->context.name(), .kind = DeviceKind::gpu}),
+      : Backend({.name = card->context.name(), .kind = DeviceKind::gpu, .usesMarks = true}),
         card_(std::move(card)),
         stream_(card_->context),
         staging_(stream_, stagingThreads) {
@@ -68,7 +69,7 @@ class Gpu final : public Backend {
 
   ~Gpu() override {
     const CurrentGpu current(stream_.gpu(), std::nothrow);
-    cudaStreamSynchronize(stream_.get());
+    if (!stream_.gpu().isDestroyed()) cudaStreamSynchronize(stream_.get());
     const std::lock_guard guard(card_->poolsMutex);
     std::erase(card_->pools, &pool_);
   }
@@ -106,26 +107,27 @@ class Gpu final : public Backend {
 
   void copyFrom(Backend& owner, std::byte* target, const std::byte* source, std::size_t bytes) override {
     const CurrentGpu current(stream_.gpu());
-    if (&owner == this) return stream_.copy(target, source, bytes, cudaMemcpyDeviceToDevice);
     const Stream& theirs = static_cast<Gpu&>(owner).stream_;
-    stream_.follow(theirs);
+    if (&theirs.gpu() == &stream_.gpu()) return stream_.copy(target, source, bytes, cudaMemcpyDeviceToDevice);
+    if (card_->routes.at(theirs.gpu().ordinal()) == Route::host)
+      return copyThroughHost(owner, target, source, bytes);
     stream_.dependOn(theirs);
-    if (&theirs.gpu() == &stream_.gpu()) {
-      stream_.copy(target, source, bytes, cudaMemcpyDeviceToDevice);
-    } else {
-      // The driver goes through host memory where the cards are not peers.
-      stream_.check(cudaMemcpyPeerAsync(target, stream_.gpu().ordinal(), source, theirs.gpu().ordinal(),
-                                        bytes, stream_.get()),
-                    "copying from another GPU");
-    }
-    // The owner must not overwrite or reuse the source before it has been read.
-    try {
-      const CurrentGpu owning(theirs.gpu());
-      theirs.follow(stream_);
-    } catch (const Error&) {
-      cudaStreamSynchronize(stream_.get());
-      throw;
-    }
+    stream_.check(cudaMemcpyPeerAsync(target, stream_.gpu().ordinal(), source, theirs.gpu().ordinal(), bytes,
+                                      stream_.get()),
+                  "copying from another GPU");
+  }
+
+  void mark() override {
+    const CurrentGpu current(stream_.gpu());
+    stream_.mark();
+  }
+
+  void awaitMark(Backend& other) override {
+    const CurrentGpu current(stream_.gpu());
+    const Stream& theirs = static_cast<Gpu&>(other).stream_;
+    stream_.awaitMark(theirs);
+    // Another stream on this card may pass on what it has read from other cards.
+    if (&theirs.gpu() == &stream_.gpu()) stream_.dependOn(theirs);
   }
 
   [[nodiscard]] bool isLost() const override { return card_->context.isLost(); }
@@ -133,7 +135,7 @@ class Gpu final : public Backend {
   [[nodiscard]] bool isLinkedTo(const Backend& other) const override {
     if (other.properties().onHost) return false;
     const Card& theirs = *static_cast<const Gpu&>(other).card_;
-    return &theirs == card_.get() || card_->peers.contains(theirs.context.ordinal());
+    return &theirs == card_.get() || card_->routes.at(theirs.context.ordinal()) == Route::direct;
   }
 
   void fill(std::byte* target, std::size_t count, const std::byte* value, std::size_t size) override {
@@ -177,9 +179,24 @@ class Gpu final : public Backend {
   }
 
   [[nodiscard]] std::unique_ptr<Stopwatch> makeStopwatch() override { return makeEventStopwatch(stream_); }
+  [[nodiscard]] double peakBandwidth() const override {
+    const double kilohertz = stream_.attribute(cudaDevAttrMemoryClockRate);
+    // The memory moves a bus's worth of bits twice in each cycle.
+    return 2 * kilohertz * 1000 * stream_.attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  }
   [[nodiscard]] const ExternalProfiler* externalProfiler() const override { return findNvtxTool(); }
 
  private:
+  void copyThroughHost(Backend& owner, std::byte* target, const std::byte* source, std::size_t bytes) {
+    constexpr std::size_t mostAtOnce = std::size_t{16} << 20;
+    const HostBytes piece(std::min(bytes, mostAtOnce), 1);
+    for (std::size_t done = 0; done < bytes; done += mostAtOnce) {
+      const std::size_t length = std::min(bytes - done, mostAtOnce);
+      owner.download(piece.get(), source + done, length);
+      staging_.upload(target + done, piece.get(), length);
+    }
+  }
+
   std::shared_ptr<Card> card_;
   Stream stream_;
   CardMemory memory_{stream_};
@@ -190,36 +207,26 @@ class Gpu final : public Backend {
   std::unique_ptr<Gpu> second_;
 };
 
-/// Copies work without peer access, so a card that refuses it is no error.
-void enablePeerAccess(Card& card, int peer) {
-  int allowed = 0;
-  card.context.check(cudaDeviceCanAccessPeer(&allowed, card.context.ordinal(), peer), "starting");
-  if (allowed == 0) return;
-  const CurrentGpu current(card.context);
-  const cudaError_t status = cudaDeviceEnablePeerAccess(peer, 0);
-  if (status != cudaSuccess) cudaGetLastError();
-  if (status == cudaSuccess || status == cudaErrorPeerAccessAlreadyEnabled) card.peers.insert(peer);
-}
-
 }  // namespace
 
 std::vector<std::unique_ptr<Backend>> openGpus(std::span<const std::size_t> ordinals) {
+  const bool allowsPeerCopies = parsePeerCopies(setting("SKEL_PEER_COPIES"));
   // About this many threads saturate one card's bus.
   constexpr std::size_t mostStagingThreads = 8;
+  const auto loss = std::make_shared<GpuLoss>();
   std::map<std::size_t, std::shared_ptr<Card>> cards;
   std::vector<std::unique_ptr<Backend>> gpus;
+  std::vector<PeerCard> peers;
   for (const std::size_t ordinal : ordinals) {
     std::shared_ptr<Card>& card = cards[ordinal];
-    if (!card) card = std::make_shared<Card>(static_cast<int>(ordinal));
+    const bool isNew = card == nullptr;
+    if (isNew) card = std::make_shared<Card>(static_cast<int>(ordinal), loss);
     const std::size_t threads =
         std::clamp<std::size_t>(availableCores() / ordinals.size(), 1, mostStagingThreads);
     gpus.push_back(std::make_unique<Gpu>(card, threads));
+    if (isNew) peers.push_back({card->context, *gpus.back(), card->routes});
   }
-  for (const auto& [ordinal, card] : cards) {
-    for (const auto& [otherOrdinal, other] : cards) {
-      if (otherOrdinal != ordinal) enablePeerAccess(*card, other->context.ordinal());
-    }
-  }
+  connectCards(peers, allowsPeerCopies);
   return gpus;
 }
 

@@ -1,11 +1,18 @@
-// Turns a kernel header's Launch into a call of CUDA.
+// Turns what the kernel headers ask of a GPU into calls of CUDA.
 #pragma once
 
-#include <skel/detail/step.hpp>
+#include <skel/detail/contract/step.hpp>
 
 #include <cuda_runtime_api.h>
 
 namespace skel::detail {
+
+template <class Attribute> GpuLimits limitsOf(Attribute attribute) {
+  return {.multiprocessors = attribute(cudaDevAttrMultiProcessorCount),
+          .threads = attribute(cudaDevAttrMaxThreadsPerMultiProcessor),
+          .sharedBytes = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+          .sharedBytesOfBlock = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+}
 
 /// `canStartEarly` says whether the GPU allows Launch::startsEarly.
 inline cudaError_t launchOnStream(const GpuQueue::Launch& launch, cudaStream_t stream, bool canStartEarly) {

@@ -1,7 +1,7 @@
 // Shows calls to Nsight and other NVTX tools, in the domain "skel".
 #pragma once
 
-#include "backend.hpp"
+#include "device/backend.hpp"
 
 namespace skel::detail {
 

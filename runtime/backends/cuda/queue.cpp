@@ -1,20 +1,14 @@
 #include "backends/cuda/queue.hpp"
 
 #include "backends/cuda/launch.hpp"
-#include "range.hpp"
-#include "team.hpp"
+#include "support/range.hpp"
+#include "support/thread_pool.hpp"
 
 #include <chrono>
 #include <cstring>
 
 namespace skel::detail {
 namespace {
-
-std::uint32_t attribute(const Stream& stream, cudaDeviceAttr which) {
-  int value = 0;
-  stream.check(cudaDeviceGetAttribute(&value, which, stream.gpu().ordinal()), "starting");
-  return static_cast<std::uint32_t>(value);
-}
 
 /// A small result follows its ticket directly, so that the kernel can send both in one store.
 constexpr std::size_t ticketBytes = sizeof(std::uint32_t);
@@ -26,13 +20,13 @@ constexpr std::uint32_t firstMajorToStartEarly = 9;
 CudaQueue::CudaQueue(const Stream& stream, Backend& memory)
     : stream_(stream),
       memory_(memory),
-      multiprocessors_(attribute(stream, cudaDevAttrMultiProcessorCount)),
-      canStartEarly_(attribute(stream, cudaDevAttrComputeCapabilityMajor) >= firstMajorToStartEarly) {}
+      limits_(limitsOf([&](cudaDeviceAttr which) { return stream.attribute(which); })),
+      canStartEarly_(stream.attribute(cudaDevAttrComputeCapabilityMajor) >= firstMajorToStartEarly) {}
 
 void CudaQueue::run(const Program& program, const Step& step) { dispatch(program, step, true); }
 
 void CudaQueue::rehearse(const Program& program, const Step& step) {
-  if (step.kind == StepKind::reduceTotals) reserveMailbox(program);
+  if (step.kind == StepKind::reduceTotals || step.kind == StepKind::filter) reserveMailbox(program);
   dispatch(program, step, false);
 }
 

@@ -22,7 +22,7 @@ class CudaQueue final : public GpuQueue {
   void launch(const Launch& launch) override;
   void* scratch(std::size_t bytes) override;
   Board board(std::size_t bytes) override;
-  [[nodiscard]] std::uint32_t multiprocessors() const override { return multiprocessors_; }
+  [[nodiscard]] const GpuLimits& limits() const override { return limits_; }
 
  private:
   void dispatch(const Program& program, const Step& step, bool launches);
@@ -37,7 +37,7 @@ class CudaQueue final : public GpuQueue {
 
   const Stream& stream_;
   Backend& memory_;
-  std::uint32_t multiprocessors_;
+  GpuLimits limits_;
   bool canStartEarly_;
   bool launches_ = true;
   /// A kernel of the current step has been queued.

@@ -1,14 +1,14 @@
 #include "backends/cuda/staging.hpp"
 
-#include "range.hpp"
+#include "support/range.hpp"
 
 #include <cstring>
 
 namespace skel::detail {
 namespace {
 
-constexpr std::size_t ringSlotBytes = std::size_t{512} << 10;
-constexpr std::size_t slotBytes = std::size_t{2} << 20;
+constexpr std::size_t ringBufferBytes = std::size_t{512} << 10;
+constexpr std::size_t bufferBytes = std::size_t{2} << 20;
 constexpr std::size_t leastPieceBytes = std::size_t{256} << 10;
 constexpr std::size_t leastBytesPerLane = std::size_t{1} << 20;
 
@@ -18,7 +18,8 @@ class Pieces {
   Pieces(std::size_t bytes, std::size_t lanes)
       : bytes_(bytes),
         // Several for each lane, so that the host's copying overlaps the GPU's.
-        pieceBytes_(std::clamp(roundUp(bytes / (4 * lanes), leastPieceBytes), leastPieceBytes, slotBytes)) {}
+        pieceBytes_(std::clamp(roundUp(bytes / (4 * lanes), leastPieceBytes), leastPieceBytes, bufferBytes)) {
+  }
 
   /// Empty when none is left.
   Range next() {
@@ -35,20 +36,21 @@ class Pieces {
 }  // namespace
 
 template <class Task> void Staging::onLanes(std::size_t bytes, const Task& task) {
-  const std::size_t lanes = team_.muster(std::clamp<std::size_t>(bytes / leastBytesPerLane, 1, threads_));
+  const std::size_t lanes =
+      threadPool_.tryToStart(std::clamp<std::size_t>(bytes / leastBytesPerLane, 1, threads_));
   while (lanes_.size() < lanes) {
     Lane lane;
-    for (Slot& slot : lane) slot = {stream_.pin(slotBytes), stream_.makeEvent()};
+    for (PinnedBuffer& buffer : lane) buffer = {stream_.pin(bufferBytes), stream_.makeEvent()};
     lanes_.push_back(std::move(lane));
   }
   Pieces pieces(bytes, lanes);
   try {
-    team_.run(lanes, [&](std::size_t lane) {
+    threadPool_.run(lanes, [&](std::size_t lane) {
       const CurrentGpu current(stream_.gpu());
       task(lanes_[lane], pieces);
     });
   } catch (const Error&) {
-    // A copy whose event was not recorded must not meet the slot's next use.
+    // A copy whose event was not recorded must not meet the buffer's next use.
     cudaStreamSynchronize(stream_.get());
     throw;
   }
@@ -85,11 +87,11 @@ void Staging::uploadPinned(std::byte* target, const std::byte* source, std::size
   onLanes(bytes, [&](const Lane& lane, Pieces& pieces) {
     std::size_t turn = 0;
     for (Range piece = pieces.next(); !piece.empty(); piece = pieces.next()) {
-      const Slot& slot = lane[turn++ % lane.size()];
-      await(slot);
-      std::memcpy(slot.memory.get(), source + piece.begin, piece.size());
-      stream_.copy(target + piece.begin, slot.memory.get(), piece.size(), cudaMemcpyHostToDevice);
-      stream_.record(slot.used);
+      const PinnedBuffer& buffer = lane[turn++ % lane.size()];
+      await(buffer);
+      std::memcpy(buffer.memory.get(), source + piece.begin, piece.size());
+      stream_.copy(target + piece.begin, buffer.memory.get(), piece.size(), cudaMemcpyHostToDevice);
+      stream_.record(buffer.used);
     }
   });
 }
@@ -104,34 +106,34 @@ void Staging::downloadPinned(std::byte* target, const std::byte* source, std::si
     return;
   }
   onLanes(bytes, [&](const Lane& lane, Pieces& pieces) {
-    const auto request = [&](const Slot& slot) {
+    const auto request = [&](const PinnedBuffer& buffer) {
       const Range piece = pieces.next();
       if (piece.empty()) return piece;
-      stream_.copy(slot.memory.get(), source + piece.begin, piece.size(), cudaMemcpyDeviceToHost);
-      stream_.record(slot.used);
+      stream_.copy(buffer.memory.get(), source + piece.begin, piece.size(), cudaMemcpyDeviceToHost);
+      stream_.record(buffer.used);
       return piece;
     };
     Range piece = request(lane[0]);
     for (std::size_t turn = 0; !piece.empty(); ++turn) {
-      const Slot& slot = lane[turn % lane.size()];
+      const PinnedBuffer& buffer = lane[turn % lane.size()];
       const Range following = request(lane[(turn + 1) % lane.size()]);
-      await(slot);
-      std::memcpy(target + piece.begin, slot.memory.get(), piece.size());
+      await(buffer);
+      std::memcpy(target + piece.begin, buffer.memory.get(), piece.size());
       piece = following;
     }
   });
 }
 
-void Staging::await(const Slot& slot) const {
-  stream_.check(cudaEventSynchronize(slot.used.get()), "copying");
+void Staging::await(const PinnedBuffer& buffer) const {
+  stream_.check(cudaEventSynchronize(buffer.used.get()), "copying");
 }
 
 std::byte* Staging::takeFromRing(std::size_t bytes) {
   constexpr std::size_t alignment = 64;
   auto& [filling, emptying] = ring_;
-  if (!filling.memory) filling = {stream_.pin(ringSlotBytes), stream_.makeEvent()};
-  if (ringUsed_ + bytes > ringSlotBytes) {
-    if (!emptying.memory) emptying = {stream_.pin(ringSlotBytes), stream_.makeEvent()};
+  if (!filling.memory) filling = {stream_.pin(ringBufferBytes), stream_.makeEvent()};
+  if (ringUsed_ + bytes > ringBufferBytes) {
+    if (!emptying.memory) emptying = {stream_.pin(ringBufferBytes), stream_.makeEvent()};
     stream_.record(filling.used);
     await(emptying);
     std::swap(filling, emptying);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "backends/cuda/stream.hpp"
-#include "team.hpp"
+#include "support/thread_pool.hpp"
 
 #include <array>
 
@@ -28,13 +28,13 @@ class Staging {
   void download(std::byte* target, const std::byte* source, std::size_t bytes);
 
  private:
-  struct Slot {
+  struct PinnedBuffer {
     PinnedBytes memory;
     /// Recorded after the latest copy that uses `memory`.
     Event used;
   };
   /// One thread's buffers.
-  using Lane = std::array<Slot, 2>;
+  using Lane = std::array<PinnedBuffer, 2>;
 
   /// These two throw OutOfMemory before they have copied anything.
   void uploadPinned(std::byte* target, const std::byte* source, std::size_t bytes);
@@ -42,17 +42,17 @@ class Staging {
   void copyUnpinned(std::byte* target, const std::byte* source, std::size_t bytes) const;
   /// Calls `task(lane, pieces)` on several threads, where `pieces` hands out the parts of the copy.
   template <class Task> void onLanes(std::size_t bytes, const Task& task);
-  void await(const Slot& slot) const;
+  void await(const PinnedBuffer& buffer) const;
   /// Pinned memory that no queued copy uses.
   std::byte* takeFromRing(std::size_t bytes);
 
   const Stream& stream_;
   std::size_t threads_;
-  /// Small copies fill one slot while the GPU empties the other.
+  /// Small copies fill one buffer while the GPU empties the other.
   Lane ring_;
   std::size_t ringUsed_ = 0;
   std::vector<Lane> lanes_;
-  Team team_;
+  ThreadPool threadPool_;
 };
 
 }  // namespace skel::detail

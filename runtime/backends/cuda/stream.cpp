@@ -8,14 +8,14 @@ Stream::Stream(GpuContext& gpu) : gpu_(gpu) {
   const CurrentGpu current(gpu);
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "starting");
-  stream_.reset(stream);
-  progress_ = makeEvent();
+  stream_ = {stream, {&gpu}};
+  mark_ = makeEvent();
 }
 
 Event Stream::makeEvent(unsigned flags) const {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, flags), "creating an event");
-  return Event(event);
+  return {event, {&gpu_}};
 }
 
 PinnedBytes Stream::pin(std::size_t bytes) const {
@@ -26,7 +26,7 @@ PinnedBytes Stream::pin(std::size_t bytes) const {
     throw OutOfMemory("the host, page-locked for " + gpu_.name(), bytes);
   }
   check(status, "pinning host memory");
-  return PinnedBytes(static_cast<std::byte*>(memory));
+  return {static_cast<std::byte*>(memory), {&gpu_}};
 }
 
 void Stream::copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind) const {
@@ -41,12 +41,8 @@ void Stream::record(const Event& event) const {
   check(cudaEventRecord(event.get(), get()), "recording an event");
 }
 
-void Stream::follow(const Stream& other) const {
-  {
-    const CurrentGpu current(other.gpu_);
-    other.record(other.progress_);
-  }
-  check(cudaStreamWaitEvent(get(), other.progress_.get(), 0), "waiting for another device");
+void Stream::awaitMark(const Stream& other) const {
+  check(cudaStreamWaitEvent(get(), other.mark_.get(), 0), "waiting for another device");
 }
 
 void Stream::synchronize() const { check(cudaStreamSynchronize(get()), "finishing its work"); }
@@ -61,17 +57,17 @@ void Stream::dependOn(const Stream& other) {
 
 void Stream::vouchForSources() {
   for (const Stream* const source : sources_) {
-    try {
-      const CurrentGpu current(source->gpu_);
-      const cudaError_t status = cudaStreamQuery(source->get());
-      if (status != cudaErrorNotReady) source->check(status, "running a kernel");
-    } catch (const Error& error) {
-      if (source->gpu_.isLost())
-        gpu_.lose("it has read from " + source->gpu_.name() + ", and " + error.what());
-      throw;
-    }
+    const CurrentGpu current(source->gpu_);
+    const cudaError_t status = cudaStreamQuery(source->get());
+    if (status != cudaErrorNotReady) source->check(status, "running a kernel");
   }
   sources_.clear();
+}
+
+std::uint32_t Stream::attribute(cudaDeviceAttr which) const {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, gpu().ordinal()), "starting");
+  return static_cast<std::uint32_t>(value);
 }
 
 }  // namespace skel::detail

@@ -9,7 +9,11 @@
 namespace skel::detail {
 
 template <auto Destroy> struct CudaDeleter {
-  template <class Handle> void operator()(Handle* handle) const noexcept { Destroy(handle); }
+  template <class Handle> void operator()(Handle* handle) const noexcept {
+    if (!maker->isDestroyed()) Destroy(handle);
+  }
+
+  const GpuContext* maker = nullptr;
 };
 using Event = std::unique_ptr<CUevent_st, CudaDeleter<cudaEventDestroy>>;
 /// Page-locked host memory that the GPU can address.
@@ -31,20 +35,22 @@ class Stream {
   void copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind) const;
   void setBytes(void* target, std::byte value, std::size_t bytes) const;
   void record(const Event& event) const;
-  /// Makes later work wait for what `other` has queued so far. The host does not wait.
-  void follow(const Stream& other) const;
+  void mark() const { record(mark_); }
+  /// Makes later work wait for what `other` had queued at its latest mark. The host does not wait.
+  void awaitMark(const Stream& other) const;
   void synchronize() const;
+  [[nodiscard]] std::uint32_t attribute(cudaDeviceAttr which) const;
 
   /// Notes that queued work reads what `other` has queued so far. No other thread may be using either.
   void dependOn(const Stream& other);
   /// For when the host has waited for a result. A GPU that faults leaves its output unwritten and need not
-  /// stop those that copy it, so this one is lost if any that it has depended on since the last time is.
+  /// stop those that copy it, so this throws if any that it has depended on since the last time has faulted.
   void vouchForSources();
 
  private:
   GpuContext& gpu_;
   std::unique_ptr<CUstream_st, CudaDeleter<cudaStreamDestroy>> stream_;
-  Event progress_;
+  Event mark_;
   /// On other cards.
   std::vector<const Stream*> sources_;
 };

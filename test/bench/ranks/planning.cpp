@@ -1,8 +1,8 @@
 // What one call costs rank 0 with many devices, each of which has next to nothing to do.
 // lint package: mpi-c
 // lint flags: -I../../../runtime -DOMPI_SKIP_MPICXX
-#include "backends/mpi/wire.hpp"
-#include "plan.hpp"
+#include "mpi/wire.hpp"
+#include "plan/plan.hpp"
 #include "work.hpp"
 
 #include <skel/skel.hpp>
@@ -44,9 +44,10 @@ int main() {
   for (std::size_t device = 0; device < devices; ++device) shares.push_back({device});
   std::size_t planned = 0;
   const double seconds = bench::secondsOf(101, [&] {
-    const skel::detail::Plan plan(skel::detail::Pattern::reduce, rows * cols, shares, 1);
+    const skel::detail::Plan plan(skel::detail::ScheduleKind::reduce, {rows * cols, shares}, 1);
     planned = 0;
-    for (std::size_t device = 0; device < devices; ++device) planned += plan.totalsStep(device).count;
+    for (std::size_t device = 0; device < devices; ++device)
+      planned += plan.step(plan.schedule().front(), device).count;
   });
   std::printf("Partition and steps alone;%.1f µs\n", seconds * 1e6);
 

@@ -1,0 +1,21 @@
+// Spells a fused kernel: a Body that calls its stages' Bodies in turn, so that each computes exactly what it
+// does alone, and the FusedProgram (skel/detail/contract/fusion.hpp) by which the runtime knows its calls.
+#pragma once
+
+#include "emit/Bodies.h"
+#include "plan/Fusion.h"
+
+namespace skelc {
+
+/// `@` stands for the Body's name.
+struct FusedText {
+  std::string body;
+  std::string program;
+  /// An initialiser of a FusedProgram.
+  std::string description;
+};
+
+/// `group` has a Body for each call of the group.
+FusedText writeFused(const FusedKernel& kernel, llvm::ArrayRef<const Body*> group);
+
+}  // namespace skelc

@@ -1,0 +1,181 @@
+// The door from the skeletons in the headers to the runtime library.
+#pragma once
+
+#include <skel/detail/contract/step.hpp>
+#include <skel/detail/contract/where.hpp>
+
+#include <span>
+
+namespace skel::detail {
+
+class Storage;
+struct Binding;
+struct Formula;
+
+/// A pointer in an argument block to another part of it, to be set once the argument block's address is
+/// known.
+struct Relocation {
+  std::size_t pointer;
+  std::size_t target;
+};
+
+/// Addresses in host memory.
+struct HostRange {
+  std::uintptr_t begin;
+  std::uintptr_t end;
+
+  [[nodiscard]] bool overlaps(const std::byte* object, std::size_t size) const {
+    const auto first = reinterpret_cast<std::uintptr_t>(object);
+    return first < end && begin < first + size;
+  }
+};
+
+/// A variable that a forEach accumulates into.
+struct Variable {
+  std::byte* address = nullptr;
+  std::size_t size = 0;
+  /// Adds its part of the call's total.
+  void (*take)(std::byte* address, const std::byte* total) = nullptr;
+};
+
+/// What the function of a forEach has to do with host objects. Each may be null.
+struct Effects {
+  /// Whether it uses bytes of this range that Program::capture copies.
+  bool (*overlaps)(const void* function, HostRange written) = nullptr;
+  /// If there are variables, the Program is that of a reduction.
+  void (*listVariables)(const void* function, Variable* variables) = nullptr;
+  std::size_t variableCount = 0;
+};
+
+/// Everything that skelc compiled for one call. Constant-initialised, so it is usable before main.
+struct Program {
+  Traits traits;
+  ScheduleKind schedule = ScheduleKind::map;
+  ElementCost cost = ElementCost::function;
+  std::size_t accumulatorSize = 0;
+  std::size_t accumulatorAlign = 1;
+
+  /// Copies what the user's function objects read into a zeroed argument block. Leaves out the start value.
+  void (*capture)(const void* const* functions, std::byte* argBlock) = nullptr;
+  /// Empty unless Traits::argBlockInMemory.
+  std::span<const Relocation> relocations = {};
+  /// What each value of Context::failure means, as "file:line: what failed".
+  std::span<const char* const> failures = {};
+  /// How the Body uses each operand. An element that a function could change but does not is only read.
+  std::span<const Access> accesses = {};
+
+  /// Describes the containers that the user's function objects reach.
+  void (*bind)(const void* const* functions, const void* uniform, Binding* bindings) = nullptr;
+  std::size_t bindingCount = 0;
+  Effects effects = {};
+
+  /// If the call stands in a wrapper, "file:line" of the lambda that the wrapper was given.
+  const char* origin = nullptr;
+
+  HostKernel host = nullptr;
+  /// Null when translated with --target=cpu.
+  GpuKernel gpu = nullptr;
+};
+
+/// `Call::count` elements of a container from `first` on, as many of a host range, or the indices.
+struct Operand {
+  Access access = Access::index;
+  std::size_t elementSize = 0;
+  std::size_t elementAlign = 1;
+  Storage* storage = nullptr;
+  std::size_t first = 0;
+  void* host = nullptr;
+};
+
+/// The part of a container that a device needs for the call's elements from `begin` to `end`: from
+/// `begin / divisor * factor` to `end / divisor * factor`, rounded outwards, and `halo` more on each side.
+struct Extent {
+  enum class Kind : std::uint8_t {
+    whole,
+    scaled,
+    wrapped,  ///< Only where the halo of `scaled` would pass one end and continue at the other.
+  };
+  Kind kind = Kind::whole;
+  std::size_t divisor = 1;
+  std::size_t factor = 1;
+  std::size_t halo = 0;
+};
+
+/// Where a function touches a container, if skelc can tell.
+struct Subscripts {
+  const Formula* formula = nullptr;
+  /// The container's number in the formula. The entry's bindings follow each other in that order.
+  std::uint32_t container = 0;
+  /// Where the argument block has the entry's own part.
+  std::size_t argumentsAt = 0;
+  /// A map whose argument block is an ExtremesQuery, if the formula loads anything.
+  const Program* findExtremes = nullptr;
+  /// Where it has the Uniform, which differs for the stages of a fused call. Their operands may not exist
+  /// yet.
+  std::size_t uniformAt = 0;
+  bool isFused = false;
+};
+
+/// A container that is reached through pointers in the argument block, not element for element.
+struct Binding {
+  static constexpr std::size_t none = ~std::size_t{0};
+
+  /// Where several devices may write the same elements, their writes are merged.
+  Operand elements;
+  std::size_t count = 0;
+  Extent extent = {};
+  /// Where the argument block holds a pointer to the first element, any to the end, and one to the end of
+  /// `capacity`.
+  std::size_t beginAt = none;
+  std::size_t endsAt[2] = {none, none};
+  std::size_t capacityAt = none;
+  std::size_t capacity = 0;
+  const char* name = "an input";
+  /// Under --check, where the argument block points to the zeroed shadow of a container that is scattered to.
+  std::size_t shadowAt = none;
+  /// A map over (ours, theirs, original) whose argument block is one MergeStep.
+  const Program* merge = nullptr;
+  /// The function needs none of the elements' values.
+  bool onlyAccumulates = false;
+  /// They narrow an extent that is `whole`.
+  Subscripts subscripts = {};
+};
+
+/// One skeleton call whose shapes agree and are not empty.
+struct Call {
+  Where where;
+  const Program* program = nullptr;
+  std::size_t count = 0;
+  /// The Body's operands in order. A scan's output follows them.
+  std::span<const Operand> operands = {};
+  /// The user's function objects, for Program::capture.
+  const void* const* functions = nullptr;
+  /// Host addresses of Accumulators: the start value if Traits::hasInit, and a reduction's result.
+  const void* init = nullptr;
+  void* result = nullptr;
+  /// Traits::uniformSize bytes, and the containers that they point to.
+  const void* uniform = nullptr;
+  std::span<const Binding> bindings = {};
+  /// An empty container for what a filter keeps.
+  Storage* kept = nullptr;
+  /// For a call that was recorded earlier: its argument block. `bindings` is then complete, and `functions`,
+  /// `init` and `uniform` are not used.
+  const std::byte* argBlock = nullptr;
+  /// Under --check.
+  bool isChecked = false;
+  /// The runtime sets this once it has shown that no two elements accumulate into the same place.
+  bool areApart = false;
+};
+
+/// Behaves as if every operand was read before any was written. On return, host ranges and captures have been
+/// read and host ranges and `result` written; other work may still be running. Throws skel::Error.
+void run(const Call& call);
+
+/// Whether a forEach changes something that its function also reads as a captured object or a global. A
+/// device would read a copy from before the call.
+bool changesCapture(const Call& call);
+
+/// As `run`, for a forEach that accumulates into variables. They change only if it succeeds.
+void runWithSums(Call call);
+
+}  // namespace skel::detail

@@ -1,0 +1,127 @@
+// Where the three builds part: a job runs sequentially, goes to the runtime, or is shown to skelc.
+//
+// Every function on the way from a skeleton to `execute` takes the call's Site as its first template
+// argument. That is how skelc follows a call to its jobs, and it keeps the builds' symbols apart.
+#pragma once
+
+#include <skel/detail/contract/call.hpp>
+#include <skel/detail/contract/fusion.hpp>
+#include <skel/detail/front/entries.hpp>
+#include <skel/error.hpp>
+#ifdef __SKELC__
+#include <skel/detail/front/substitutes.hpp>
+#endif
+
+#include <atomic>
+#include <cstdio>
+#include <optional>
+#include <stdexcept>
+
+// Marks the first input of a skeleton whose calls may be fused. The others follow it, in the order of the
+// element entry's parameters. `execute` may then only record the call, so the mark is a promise that the
+// skeleton
+//   - touches no elements itself, and throws only through `fail`;
+//   - calls `execute` or `executeNothing` on every path;
+//   - returns a total as `execute` left it, and makes a new container with `madeInPlace`.
+// One that only returns the result of `reduceAll`, `mapToNew` or the like keeps that promise.
+#ifdef __SKELC__
+#define SKEL_INPUTS [[clang::annotate("skel.inputs")]]
+#else
+#define SKEL_INPUTS
+#endif
+
+namespace skel::detail {
+
+/// The Site of a call that skelc has not marked.
+struct Unmarked {};
+
+template <class T> const void* addressOf(const T& object) { return __builtin_addressof(object); }
+
+/// Gives a function an address of its own, as every other callable has.
+template <class F> decltype(auto) asObject(F& f) {
+  if constexpr (std::is_function_v<F>) {
+    return &f;
+  } else {
+    return (f);
+  }
+}
+
+/// Failed checks read the same as on a device.
+template <class Work> void runSequentially(Where where, Work work) {
+  try {
+    work(0);
+  } catch (const std::out_of_range& error) {
+    fail(where, error.what());
+  } catch (const std::bad_optional_access& error) {
+    fail(where, error.what());
+  }
+}
+
+/// Runs a call on the host after all, and says why once for each call in the text.
+template <class Site, class Work> [[gnu::cold, gnu::noinline]] void runOnHostBecause(const char* reason,
+                                                                                     Where where, Work work) {
+  static std::atomic<bool> warned;
+  if (!warned.exchange(true))
+    std::fputs(
+        located(where, std::string("warning: ") + reason + ", so this call runs on the host\n").c_str(),
+        stderr);
+  runRecorded();
+  runSequentially(where, work);
+}
+
+/// In place of `execute`, for a call with no elements: it may be the last of a group.
+template <class Site> void executeNothing() {
+  if constexpr (!std::is_same_v<Site, Unmarked>) runRecorded();
+}
+
+/// `functions` and `operands` are in the order of the entries and of the first one's parameters. Write the
+/// former as a call of std::tie, so that skelc can trace each through references to an argument of the
+/// skeleton. `sequentially` is a generic lambda, so that only builds that may need it compile it.
+template <class Site, class Job, class Work>
+void execute([[maybe_unused]] typename Job::Functions functions, [[maybe_unused]] Call call,
+             [[maybe_unused]] std::span<Operand> operands, [[maybe_unused]] Work sequentially) {
+#if defined(__SKELC__)
+  Job::instantiate();
+#elif defined(SKEL_TRANSLATED) || defined(__CUDACC__)
+  static_assert(
+      !std::is_same_v<Site, Unmarked>,
+      "skelc has not translated this skeleton call: run skelc on the file, with the flags that it is "
+      "compiled with, and call skeletons by name");
+  if constexpr (!std::is_same_v<Site, Unmarked>) {
+    Job::instantiate();
+    const auto addresses =
+        std::apply([](auto&... f) { return std::array{detail::addressOf(f)...}; }, functions);
+    call.functions = addresses.data();
+    call.program = Site::template program<Job>(call.functions);
+    if constexpr (Job::hasFunctionPointer()) {
+      if (call.program == nullptr)
+        return runOnHostBecause<Site>("the function pointer matches no function that can run on a device",
+                                      call.where, sequentially);
+    }
+    if ((call.init != nullptr) != Job::hasInit() || operands.size() < call.program->accesses.size())
+      fail(call.where, "internal error: the skeleton's start value or operands do not fit its Job");
+    for (std::size_t k = 0; k < call.program->accesses.size(); ++k) {
+      if (operands[k].access == Access::update) operands[k].access = call.program->accesses[k];
+    }
+    call.operands = operands;
+#ifdef SKEL_CHECKED
+    call.isChecked = true;
+#endif
+    if constexpr (Job::entries[0].worksInPlace) {
+      const Effects& effects = call.program->effects;
+      if ((effects.overlaps != nullptr || effects.variableCount != 0) && changesCapture(call))
+        return runOnHostBecause<Site>(
+            "forEach changes an object that its function also reads under another name", call.where,
+            sequentially);
+      if (effects.variableCount != 0) return runWithSums(call);
+    }
+    if (const Member* const member = Site::template member<Job>()) return runInGroup(call, *member);
+    runRecorded();
+    run(call);
+  }
+#else
+  runSequentially(call.where, sequentially);
+#endif
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,63 @@
+// The vocabulary of the functions that skelc writes. All of it means the same on the host and on a GPU.
+#pragma once
+
+#include <skel/detail/lowered/caches.hpp>
+#include <skel/detail/lowered/claims.hpp>
+#include <skel/detail/lowered/division.hpp>
+#include <skel/detail/lowered/frame.hpp>
+#include <skel/detail/lowered/integers.hpp>
+#include <skel/detail/lowered/memory.hpp>
+#include <skel/detail/lowered/reals.hpp>
+#include <skel/detail/lowered/sums.hpp>
+#include <skel/detail/lowered/windows.hpp>
+
+#ifdef __CUDA_ARCH__
+#define SKEL_PRINTF ::printf
+#else
+#define SKEL_PRINTF __builtin_printf
+#endif
+
+// On the host, one copy of a long or recursive function serves the kernels for all instruction sets.
+#ifdef __CUDA_ARCH__
+#define SKEL_HELPER SKEL_ANYWHERE
+#else
+#define SKEL_HELPER SKEL_ANYWHERE __attribute__((noinline))
+#endif
+
+// In lockstep, a GPU starts the loads of all lanes before it waits for the first.
+#if defined(__CUDA_ARCH__) || defined(SKEL_EMULATES_GPU)
+#define SKEL_AWAIT_LANES \
+  }                      \
+  SKEL_EACH_LANE {
+#else
+#define SKEL_AWAIT_LANES
+#endif
+
+// A constant has a copy in each kind of memory. Its initialiser may name others, and finds those of its kind.
+#ifdef __CUDACC__
+#define SKEL_TABLE(align, ...)           \
+  namespace on_host {                    \
+  alignas(align) __VA_ARGS__;            \
+  }                                      \
+  namespace on_gpu {                     \
+  alignas(align) __device__ __VA_ARGS__; \
+  }
+#else
+#define SKEL_TABLE(align, ...) \
+  namespace on_host {          \
+  alignas(align) __VA_ARGS__;  \
+  }
+#endif
+
+namespace skel::detail {
+namespace {  // NOLINT(cert-dcl59-cpp, misc-anonymous-namespace-in-header)
+namespace on_host {}
+namespace on_gpu {}
+#ifdef __CUDA_ARCH__
+namespace tables = on_gpu;
+#else
+namespace tables = on_host;  // NOLINT(misc-unused-alias-decls)
+#endif
+}  // namespace
+
+}  // namespace skel::detail

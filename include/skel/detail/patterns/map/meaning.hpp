@@ -1,0 +1,58 @@
+// What map, zipWith and forEach mean.
+#pragma once
+
+#include <skel/detail/front/terms.hpp>
+#include <skel/detail/patterns/map/descriptor.hpp>
+
+namespace skel::detail {
+
+template <class Site, class F, class Out, class... Views>
+void mapInto(Where where, F& f, const Out& out, const Views&... inputs) {
+  static_assert(checkElementFunction<F, Views...>() && checkOutput<TermOf<F, Views...>, Out>());
+  const Shape shape = detail::commonShape(where, inputs...);
+  requireOutputShape(where, out.shape, shape);
+  detail::produceInto<Site, patterns::Map, Produce<F, typename Out::Value, typename Views::Parameter...>>(
+      where, f, detail::gridOf(shape, inputs...), {}, [](Grid& /*grid*/) {}, out, inputs...);
+}
+
+template <class Site, class F, class... Views> auto mapToNew(Where where, F& f, const Views&... inputs) {
+  return detail::madeInPlace<TermOf<F, Views...>, Views...>(
+      detail::commonShape(where, inputs...), [&](ContainerFor<TermOf<F, Views...>, Views...>& result) {
+        detail::mapInto<Site>(where, f, detail::viewOf(result), inputs...);
+      });
+}
+
+template <class F, bool IsIndependent, class... Parameters> struct Visit {
+  static constexpr EntryTraits traits{.worksInPlace = true, .isIndependent = IsIndependent};
+  using G = GridFor<Parameters...>;
+  static void call(F& f, const Uniform<G>* grid, Parameters*... inputs) {
+    apply(f, grid->value, inputs..., std::index_sequence_for<Parameters...>{});
+  }
+
+  template <std::size_t... K>
+  static void apply(F& f, const G& grid, Parameters*... inputs, std::index_sequence<K...> /*places*/) {
+    static_cast<void>(f(detail::argumentFrom<K>(inputs, grid)...));
+  }
+};
+
+template <class Site, bool IsIndependent = false, class F, class... Views>
+void visitAll(Where where, F& f, const Views&... inputs) {
+  static_assert(
+      requires { f(std::declval<Argument<typename Views::Parameter>>()...); },
+      "the function cannot be called with one element of each input");
+  using Element = Visit<F, IsIndependent, typename Views::Parameter...>;
+  const Shape shape = detail::commonShape(where, inputs...);
+  if (shape.count == 0) return executeNothing<Site>();
+
+  const auto grid = detail::gridOf(shape, inputs...);
+  Operand operands[] = {inputs.operand()...};
+  execute<Site, Job<patterns::Map, false, Element>>(
+      std::tie(f), {.where = where, .count = shape.count, .uniform = &grid}, operands, [&](auto first) {
+        [&](const auto... elements) {
+          for (std::size_t i = first; i < shape.count; ++i)
+            Element::call(f, &grid, detail::pointerTo(elements[i])...);
+        }(inputs.onHost()...);
+      });
+}
+
+}  // namespace skel::detail

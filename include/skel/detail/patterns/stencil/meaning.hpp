@@ -1,0 +1,93 @@
+// What mapOverlap means.
+#pragma once
+
+#include <skel/detail/front/terms.hpp>
+#include <skel/detail/patterns/stencil/descriptor.hpp>
+
+#include <algorithm>
+
+namespace skel::detail {
+
+template <class F, class Result, class T, unsigned Rank, Edge Rule> struct Overlap {
+  static constexpr EntryTraits traits{.windowRank = Rank, .edge = Rule};
+  static void call(F& f, const Uniform<Stencil<T>>* uniform, const Position<1>* position,
+                   Fresh<Result>* result) {
+    const Stencil<T>& stencil = uniform->value;
+    const std::size_t index = position->index;
+    const Surroundings<T> around{&stencil, Rule,
+                                 Rank == 1 ? Cell{0, index} : cellOf<Rank>(index, stencil.grid())};
+    const typename OfRank<T, Rank>::Neighbours window(around);
+    ::new (static_cast<void*>(result)) Result(f(window));
+  }
+};
+
+template <class View> using WindowOf = typename OfRank<typename View::Value, View::rank>::Neighbours;
+template <class F, class View> using Overlapped = ResultOf<F, const WindowOf<View>&>;
+
+/// A number, or an index with one for each axis.
+struct Radius {
+  template <std::integral T> constexpr Radius(T all) : Radius(0, all, all, all, all) {}
+  constexpr Radius(Index2 each) : Radius(2, 0, 0, each.row, each.col) {}
+  constexpr Radius(Index3 each) : Radius(3, 0, each.plane, each.row, each.col) {}
+  constexpr Radius(Index4 each) : Radius(4, each.volume, each.plane, each.row, each.col) {}
+
+  /// Zero for a number.
+  unsigned rank;
+  std::int64_t volumes;
+  std::int64_t planes;
+  std::int64_t rows;
+  std::int64_t cols;
+
+ private:
+  constexpr Radius(unsigned axes, auto volume, auto plane, auto row, auto col)
+      : rank(axes),
+        volumes(static_cast<std::int64_t>(volume)),
+        planes(static_cast<std::int64_t>(plane)),
+        rows(static_cast<std::int64_t>(row)),
+        cols(static_cast<std::int64_t>(col)) {}
+};
+
+template <class Site, class F, class Rule, class Out, class View>
+void overlapInto(Where where, F& f, Radius radius, const Rule& rule, const Out& out, const View& input) {
+  using T = typename View::Value;
+  static_assert(
+      std::is_invocable_v<F&, const WindowOf<View>&>,
+      "the function must take a skel::Window<T> of a vector, or a skel::Window2<T> of a matrix, or a "
+      "skel::Window3<T> or Window4<T> of a tensor");
+  static_assert(checkOutput<Overlapped<F, View>, Out>());
+  if ((radius.rows | radius.cols | radius.planes | radius.volumes) < 0) fail(where, "the radius is negative");
+  if (radius.rank != 0 && radius.rank != std::max(View::rank, 2U))
+    fail(where, "the radius has " + std::to_string(radius.rank) + " dimensions, but the input has " +
+                    std::to_string(View::rank));
+  requireOutputShape(where, out.shape, input.shape);
+
+  const Shape& shape = input.shape;
+  const auto extent = [&](unsigned axis) { return static_cast<std::int64_t>(shape.along(axis)); };
+  const std::int64_t radii[] = {radius.cols, View::rank > 1 ? radius.rows : 0,
+                                View::rank > 2 ? radius.planes : 0, View::rank > 3 ? radius.volumes : 0};
+  Uniform<Stencil<T>> uniform{{.elements = nullptr,
+                               .farSide = nullptr,
+                               .rows = extent(1),
+                               .cols = extent(0),
+                               .rowRadius = radii[1],
+                               .colRadius = radii[0],
+                               .planes = extent(2),
+                               .volumes = extent(3),
+                               .planeRadius = radii[2],
+                               .volumeRadius = radii[3],
+                               .padding = {}}};
+  if constexpr (Rule::edge == Edge::pad) ::new (static_cast<void*>(uniform.value.padding)) T(rule.value);
+
+  // Devices part along the outermost axis.
+  const std::size_t unit = shape.count / std::max<std::size_t>(shape.extents[0], 1);
+  const std::size_t reach = std::min(static_cast<std::size_t>(radii[View::rank - 1]), shape.extents[0]);
+  const Binding bindings[] = {detail::bindingOf(input, offsetof(Stencil<T>, elements),
+                                                {Extent::Kind::scaled, unit, unit, reach * unit}),
+                              detail::bindingOf(input, offsetof(Stencil<T>, farSide),
+                                                {Extent::Kind::wrapped, unit, unit, reach * unit})};
+  detail::produceInto<Site, patterns::Stencil, Overlap<F, typename Out::Value, T, View::rank, Rule::edge>>(
+      where, f, uniform, std::span(bindings, Rule::edge == Edge::wrap ? 2 : 1),
+      [&](Stencil<T>& onHost) { onHost.elements = onHost.farSide = input.onHost(); }, out, IndexView<1>{});
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,139 @@
+// Everything that a translated program calls. One file, so that linking any of it also installs the
+// containers' hook.
+#include "api/runtime.hpp"
+#include "execution/execute.hpp"
+#include "memory/placement.hpp"
+#include "plan/argument_block.hpp"
+#include "plan/operands.hpp"
+
+#include <skel/on_device.hpp>
+
+namespace skel {
+namespace detail {
+namespace {
+
+/// Containers work before this has run, with more copying at worst.
+[[maybe_unused]] const bool hooked = []() noexcept {
+  attachResidence = [](Storage& storage) { Runtime::current().registry.placementOf(storage); };
+  return true;
+}();
+
+/// Names the place of the user's call in whatever `work` throws.
+template <class Work> auto at(Where where, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(where, error.what());
+  } catch (const std::bad_alloc&) {
+    fail(where, "out of memory on the host");
+  }
+}
+
+/// Keeps the HostWatch of each of a call's containers up to date. The call holds their locks.
+class WatchedCall : NonCopyable {
+ public:
+  WatchedCall(const Call& call, Registry& registry) : call_(call) {
+    forEachContainer([&](Storage& storage, Access /*access*/) {
+      if (!call.isChecked && storage.residence() == nullptr) return;
+      HostWatch& watch = registry.placementOf(storage).watch();
+      watch.verify(storage, {0, storage.size()});
+      if (call.isChecked) watch.start(storage);
+    });
+  }
+
+  /// The host's cores, and a call that is streamed, write to host memory itself.
+  ~WatchedCall() {
+    forEachContainer([](Storage& storage, Access access) {
+      if (writes(access) && storage.residence() != nullptr)
+        static_cast<Placement*>(storage.residence())->watch().noteWritten(storage, {0, storage.size()});
+    });
+  }
+
+ private:
+  template <class Visit> void forEachContainer(const Visit& visit) const {
+    forEachDataUsed(call_, [&](const Operand& operand, std::size_t /*count*/) {
+      if (operand.storage != nullptr) visit(*operand.storage, operand.access);
+    });
+  }
+
+  const Call& call_;
+};
+
+}  // namespace
+
+void run(const Call& original) {
+  Call call = original;
+  at(call.where, [&] {
+    Bindings bindings;
+    if ((call.program->bindingCount != 0 || call.program->traits.leavesRow) && call.argBlock == nullptr) {
+      listBindings(call, bindings);
+      call.bindings = bindings;
+    }
+    Runtime& runtime = Runtime::current();
+    CallLocks locks(call, runtime.registry);
+    refuseAliases(call);
+    InlineVector<std::byte, 512> argBlock;
+    if (std::ranges::any_of(call.bindings,
+                            [](const Binding& binding) { return binding.subscripts.formula != nullptr; })) {
+      // A formula takes its inputs from the argument block.
+      if (call.argBlock == nullptr) {
+        argBlock.extendTo(call.program->traits.argBlockSize);
+        writeArgBlock(call, argBlock.data());
+        call.argBlock = argBlock.data();
+      }
+      call.areApart = runtime.rivalTests.run(call);
+    }
+    runtime.machine.open();
+    const WatchedCall watched(call, runtime.registry);
+    execute(call, runtime.registry, runtime.inspector, runtime.tuner, locks);
+  });
+}
+
+std::byte* lend(Storage& storage, std::size_t device, bool writes, Where where) {
+  return at(where, [&]() -> std::byte* {
+    const std::lock_guard container(storage);
+    Machine& machine = Runtime::current().machine;
+    const std::lock_guard guard(machine);
+    machine.open();
+    checkDeviceNumber(device, machine.listedCount(), where);
+    device = machine.listed(device);
+    if (const Backend::Properties& properties = machine.device(device).properties(); properties.isRemote)
+      throw Error("onDevice was given " + properties.name + ", whose memory is another MPI rank's");
+    std::byte* first = nullptr;
+    if (storage.size() != 0) {
+      const Profiler::HostWork work(machine.profiler(), storage.profileMark().line, "skel::onDevice");
+      first = Runtime::current().registry.placementOf(storage).lend(storage, device, writes);
+    }
+    machine.wait();
+    return first;
+  });
+}
+
+}  // namespace detail
+
+inline namespace translated {
+
+std::vector<Device> devices() {
+  detail::Machine& machine = detail::Runtime::current().machine;
+  const std::lock_guard guard(machine);
+  machine.open();
+  std::vector<Device> devices(machine.listedCount());
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    devices[index].name = machine.device(machine.listed(index)).properties().name;
+  }
+  return devices;
+}
+
+void wait() {
+  detail::Machine& machine = detail::Runtime::current().machine;
+  const std::lock_guard guard(machine);
+  machine.wait();
+}
+
+Stats stats() {
+  const detail::Runtime& runtime = detail::Runtime::current();
+  return runtime.mover.stats(runtime.registry.passes());
+}
+
+}  // namespace translated
+}  // namespace skel

@@ -1,0 +1,31 @@
+// Starts the devices that the settings name.
+#pragma once
+
+#include "device/backend.hpp"
+
+#include <memory>
+
+namespace skel::detail {
+
+struct OpenDevices {
+  std::vector<std::unique_ptr<Backend>> backends;
+  /// One for each.
+  std::vector<double> weights;
+};
+
+enum class CpuMemory : std::uint8_t { inPlace, own };
+
+OpenDevices openDevices(std::span<const DeviceChoice> choices, std::size_t cpuThreads, CpuMemory cpuMemory,
+                        HostVectors vectors);
+
+/// Supplies proxies for the devices of several processes, in place of the devices that the settings name.
+struct DeviceProvider {
+  OpenDevices (*open)();
+  /// A larger container is never put in this process alone, unless the host asks for its elements.
+  std::size_t mostLocalBytes;
+};
+
+/// mpi/ sets this before `main` if the program runs as several processes.
+inline constinit const DeviceProvider* deviceProvider = nullptr;
+
+}  // namespace skel::detail

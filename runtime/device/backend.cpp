@@ -1,0 +1,27 @@
+#include "device/backend.hpp"
+
+#include "device/copy_fence.hpp"
+
+#include <cstdint>
+#include <utility>
+
+namespace skel::detail {
+
+void copyBetween(Backend& to, std::byte* target, Backend& from, const std::byte* source, std::size_t bytes) {
+  CopyFence fence;
+  fence.add(to, from);
+  fence.around([&] { queueCopy(to, target, from, source, bytes); });
+}
+
+Buffer::Buffer(Backend& backend, std::size_t bytes, std::size_t align)
+    : backend_(&backend),
+      block_(backend.allocate(bytes + (align > Block::alignment ? align : 0))),
+      padding_(-reinterpret_cast<std::uintptr_t>(block_.address) & (align - 1)) {}
+
+void Buffer::swap(Buffer& other) noexcept {
+  std::swap(backend_, other.backend_);
+  std::swap(block_, other.block_);
+  std::swap(padding_, other.padding_);
+}
+
+}  // namespace skel::detail

@@ -1,0 +1,148 @@
+#include "plan/call_formula.hpp"
+
+#include "formulas/collisions.hpp"
+#include "plan/operands.hpp"
+
+#include <bit>
+#include <cstring>
+
+namespace skel::detail {
+namespace {
+
+using formulas::Interval;
+using formulas::Wide;
+
+bool isLoad(const Formula::Node& node) {
+  return node.op == Formula::Op::element || node.op == Formula::Op::operand;
+}
+
+/// The elements, out of `count`, that have any of these bytes.
+Range elementsAt(Interval bytes, std::size_t elementSize, std::size_t count) {
+  const Interval inside = bytes & Interval{0, Wide{count} * elementSize - 1};
+  if (inside.empty()) return {};
+  return {static_cast<std::size_t>(inside.low) / elementSize,
+          static_cast<std::size_t>(inside.high) / elementSize + 1};
+}
+
+bool risesSteadily(const formulas::Affine& address, const formulas::Box& box) {
+  Wide inner = 0;
+  for (unsigned axis = 0; axis < highestRank; ++axis) {
+    if (box[axis].isOne()) continue;
+    if (address.slopes[axis] < inner) return false;
+    inner += address.slopes[axis] * box[axis].high;
+  }
+  return inner != 0;
+}
+
+}  // namespace
+
+CallFormula::CallFormula(const Call& call, const Binding& binding) : call_(call), binding_(binding) {
+  const Subscripts& subscripts = binding.subscripts;
+  for (const auto [kind, bits, place] : formula_.inputs) {
+    const std::size_t start =
+        kind == Formula::Input::Kind::uniform ? subscripts.uniformAt : subscripts.argumentsAt;
+    std::uint64_t word = 0;
+    std::memcpy(&word, call.argBlock + start + place, bits / 8);
+    inputs_.push_back(static_cast<std::int64_t>(word << (64 - bits)) >> (64 - bits));
+  }
+}
+
+void CallFormula::identify(CacheKey& key) const {
+  // A library that is loaded later may have another formula at the same address.
+  key.push_back(reinterpret_cast<std::intptr_t>(&formula_));
+  key.push_back(static_cast<std::int64_t>(formula_.digest));
+  key.push_back(static_cast<std::int64_t>(call_.count));
+  for (const std::int64_t input : inputs_) key.push_back(input);
+}
+
+const Operand* CallFormula::sourceOf(const Formula::Node& load) const {
+  const bool isOperand = load.op == Formula::Op::operand;
+  if (isOperand && binding_.subscripts.isFused) return nullptr;
+  const Operand& source = isOperand ? call_.operands[load.value] : container(load.value).elements;
+  return source.access == Access::read && std::has_single_bit(load.bits / 8U) ? &source : nullptr;
+}
+
+void CallFormula::forEachSource(const std::function<void(const Operand&)>& visit) const {
+  for (const Formula::Node& node : formula_.nodes) {
+    if (const Operand* const source = isLoad(node) ? sourceOf(node) : nullptr) visit(*source);
+  }
+}
+
+formulas::Extremes CallFormula::load(const Formula::Node& node, Interval where,
+                                     const ExtremesFinder& findExtremes) const {
+  const formulas::Extremes anything{formulas::anyOf(node.bits), Interval{}};
+  const Operand* const source = sourceOf(node);
+  if (source == nullptr) return anything;
+  const std::size_t bytes = node.bits / 8;
+  const Range elements =
+      node.op == Formula::Op::operand
+          ? elementsAt(where, 1, call_.count)
+          : elementsAt({where.low, where.high + bytes - 1}, source->elementSize, container(node.value).count);
+  if (elements.size() * source->elementSize < node.offset + bytes) return {};
+  return findExtremes({source, elements, node.offset, node.stride, bytes}).value_or(anything);
+}
+
+Footprint CallFormula::footprint(Range block, const ExtremesFinder& findExtremes) const {
+  formulas::Loader loader;
+  if (findExtremes)
+    loader = [&](const Formula::Node& node, Interval where) { return load(node, where, findExtremes); };
+  Footprint footprint;
+  for (const formulas::Box& box : formulas::boxesOf(formula_, inputs_, block.begin, block.end)) {
+    formulas::Evaluation evaluation(formula_, inputs_, box, loader);
+    for (const Formula::Touch& touch : formula_.touches) {
+      if (touch.container != binding_.subscripts.container) continue;
+      for (const Interval run : runsOf(evaluation.reachOf(touch))) {
+        const Range elements = elementsAt(run, binding_.elements.elementSize, binding_.count);
+        footprint.touched.add(elements);
+        if (touch.writes) footprint.written.add(elements);
+      }
+    }
+  }
+  closeShortGaps(footprint, binding_.elements.elementSize);
+  return footprint;
+}
+
+formulas::Box CallFormula::everyPosition() const {
+  formulas::Box box;
+  for (const formulas::Box& part : formulas::boxesOf(formula_, inputs_, 0, call_.count)) {
+    for (unsigned axis = 0; axis < highestRank; ++axis) box[axis] = box[axis] | part[axis];
+  }
+  return box;
+}
+
+Course CallFormula::course() const {
+  const formulas::Box box = everyPosition();
+  formulas::Evaluation evaluation(formula_, inputs_, box);
+  std::optional<formulas::Affine> best;
+  const auto widthOf = [](const formulas::Affine& address) {
+    return address.limits.high - address.limits.low;
+  };
+  for (const Formula::Touch& touch : formula_.touches) {
+    if (touch.container != binding_.subscripts.container || touch.writes != writes(binding_.elements.access))
+      continue;
+    for (const formulas::Affine& address : evaluation.reachOf(touch).addresses) {
+      if (risesSteadily(address, box) && (!best || widthOf(address) > widthOf(*best))) best = address;
+    }
+  }
+  if (!best) return nullptr;
+  return [box, address = *best, size = binding_.elements.elementSize](std::size_t index) {
+    Wide byte = address.base;
+    for (unsigned axis = 0; axis < highestRank; ++axis) {
+      const auto extent = static_cast<std::size_t>(box[axis].high + 1);
+      byte += address.slopes[axis] * (index % extent);
+      index /= extent;
+    }
+    return formulas::divideDown(byte, size);
+  };
+}
+
+std::vector<Formula::Rivals> CallFormula::collidingRivals() const {
+  formulas::CollisionTest test(formula_, inputs_, everyPosition());
+  std::vector<Formula::Rivals> colliding;
+  std::ranges::copy_if(formula_.rivals, std::back_inserter(colliding), [&](const Formula::Rivals& rivals) {
+    return test.mayCollide(rivals.write, rivals.other);
+  });
+  return colliding;
+}
+
+}  // namespace skel::detail

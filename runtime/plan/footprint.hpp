@@ -1,0 +1,33 @@
+// What a block of a call's elements touches in a bound container. Plain values.
+#pragma once
+
+#include "support/interval_set.hpp"
+
+#include <skel/detail/contract/call.hpp>
+
+namespace skel::detail {
+
+/// Each set has at least the elements that it names.
+struct Footprint {
+  IntervalSet touched;
+  /// It lies within `touched`.
+  IntervalSet written;
+};
+
+/// The footprint that the binding's extent gives.
+Footprint footprintOf(const Binding& binding, Range block);
+
+/// Whether a formula may give a smaller one.
+inline bool canNarrow(const Binding& binding) {
+  return binding.subscripts.formula != nullptr && binding.extent.kind == Extent::Kind::whole &&
+         binding.count != 0;
+}
+
+/// Where memory that is to hold `element` must start. Kernels may count on every sixteenth element being
+/// aligned to 16 bytes.
+constexpr std::size_t alignedStart(std::size_t element) { return element - element % 16; }
+
+/// Joins the runs between which lies less than is worth a second copy.
+void closeShortGaps(Footprint& footprint, std::size_t elementSize);
+
+}  // namespace skel::detail

@@ -1,0 +1,3 @@
+add_executable(pipeline_tests pipeline_test.cpp)
+target_link_libraries(pipeline_tests PRIVATE skel_compiler GTest::gtest_main)
+gtest_discover_tests(pipeline_tests TEST_PREFIX pipeline. DISCOVERY_MODE PRE_TEST)
