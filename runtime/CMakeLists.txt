@@ -17,21 +17,58 @@ function(skel_runtime_library kind gpu_objects)
   target_link_libraries(skel_${kind} PUBLIC skel_headers Threads::Threads)
 endfunction()
 
+# By a custom command, since a parent project need not have enabled the CUDA language. -O1 is for the host code.
+function(skel_add_radix_sorts library)
+  set(architectures ${SKEL_SORT_ARCHITECTURES})
+  if(NOT architectures)
+    set(architectures ${CMAKE_CUDA_ARCHITECTURES})
+  endif()
+  if(NOT architectures)
+    set(architectures 75-virtual 80-real 90)
+  endif()
+  set(flags "")
+  foreach(architecture IN LISTS architectures)
+    if(NOT architecture MATCHES "^([0-9]+[af]?)(-real|-virtual)?$")
+      list(APPEND flags -arch=${architecture})
+      continue()
+    endif()
+    if(NOT CMAKE_MATCH_2 STREQUAL "-virtual")
+      list(APPEND flags -gencode=arch=compute_${CMAKE_MATCH_1},code=sm_${CMAKE_MATCH_1})
+    endif()
+    if(NOT CMAKE_MATCH_2 STREQUAL "-real")
+      list(APPEND flags -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+  _skel_nvcc_command(nvcc)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/backends/cuda/radix_sort.cu)
+  foreach(key IN ITEMS uint8_t uint16_t uint32_t int32_t uint64_t int64_t float double)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/radix_sort_${key}.o)
+    add_custom_command(OUTPUT ${object}
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${nvcc} -std=c++20 -O1 ${flags} -DSKEL_KEY=${key} -I${PROJECT_SOURCE_DIR}/include
+        -Xcompiler=-fPIC,-include,skel/detail/translated/register_early.hpp -c ${source} -o ${object}
+      DEPENDS ${source} ${PROJECT_SOURCE_DIR}/include/skel/detail/contract/sorting.hpp
+      COMMENT "Building CUB's radix sorts of ${key}" VERBATIM)
+    target_sources(${library} PRIVATE ${object})
+  endforeach()
+endfunction()
+
 skel_runtime_objects(skel_core_objects
   ../formulas/collisions.cpp ../formulas/evaluation.cpp ../formulas/values.cpp
   api/effects.cpp api/entry_points.cpp api/farm.cpp api/fusion_match.cpp api/runtime.cpp api/waiting_calls.cpp
   execution/call_data.cpp execution/call_locks.cpp execution/chunk_footprints.cpp execution/execute.cpp
   execution/inspector.cpp execution/lane.cpp
-  execution/resident_call.cpp execution/streamed_call.cpp execution/tuner.cpp
+  execution/resident_call.cpp execution/resident_sort.cpp execution/streamed_call.cpp execution/streamed_sort.cpp
+  execution/tuner.cpp
   memory/allocations.cpp memory/bound_container.cpp memory/eviction.cpp memory/extremes.cpp
   memory/guarded_copy.cpp memory/host_access.cpp
   memory/host_watch.cpp memory/merger.cpp memory/placement.cpp memory/registry.cpp
   machine/machine.cpp machine/mover.cpp
-  backends/host.cpp backends/open_devices.cpp backends/scan_relay.cpp
+  backends/host.cpp backends/open_devices.cpp backends/scan_relay.cpp backends/threaded_sort.cpp
   profiling/bounces.cpp profiling/profile.cpp profiling/profiler.cpp profiling/trace_file.cpp
   device/backend.cpp device/copy_fence.cpp device/memory_pool.cpp device/settings.cpp device/stopwatch.cpp
   plan/call_formula.cpp plan/coherence.cpp plan/footprint.cpp plan/gather_plan.cpp plan/layout.cpp plan/learner.cpp
   plan/merge_plan.cpp plan/operands.cpp plan/partition.cpp plan/plan.cpp plan/rivals.cpp plan/schedule.cpp
+  plan/cuts.cpp plan/sort_layout.cpp
   support/control_groups.cpp support/host_limits.cpp support/interval_set.cpp support/thread_pool.cpp
   support/uncached_stores.cpp)
 
@@ -46,6 +83,7 @@ if(CUDAToolkit_FOUND)
   target_include_directories(skel_cuda_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(skel_cuda_objects PUBLIC ${CMAKE_DL_LIBS})
   skel_runtime_library(cuda skel_cuda_objects)
+  skel_add_radix_sorts(skel_cuda)
   target_link_libraries(skel_cuda PUBLIC CUDA::cudart_static)
   set_target_properties(skel_cuda PROPERTIES SKEL_CUDA_VERSION ${CUDAToolkit_VERSION} EXPORT_PROPERTIES SKEL_CUDA_VERSION)
 endif()

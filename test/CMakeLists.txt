@@ -18,7 +18,7 @@ endif()
 
 if(SKEL_BUILD_COMPILER)
   # The runtime for support/check_on_fibers.
-  add_library(skel_fibers STATIC support/fiber_backend.cpp)
+  add_library(skel_fibers STATIC support/fiber_backend.cpp support/fiber_radix_sort.cpp)
   target_link_libraries(skel_fibers PRIVATE skel_core_objects fiber_gpu)
 
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)

@@ -191,7 +191,9 @@ Entry entryOf(const clang::CXXRecordDecl& holder) {
   const QualType callable =
       entry.function->getParamDecl(0)->getType().getNonReferenceType().getCanonicalType();
   entry.callable = hostTypeOf(ast, callable);
-  entry.isIdentity = isNamed(callable->getAsCXXRecordDecl(), "skel::detail", "Identity");
+  const clang::CXXRecordDecl* const record = callable->getAsCXXRecordDecl();
+  entry.isLibrarys = record != nullptr && record->getIdentifier() != nullptr &&
+                     isNamed(record, "skel::detail", record->getName());
   if (callable->isFunctionPointerType()) entry.pointee = hostTypeOf(ast, callable->getPointeeType());
   for (const clang::ParmVarDecl* parameter : entry.function->parameters().drop_front())
     entry.parameters.push_back(parameterOf(ast, parameter->getType()->getPointeeType().getCanonicalType()));

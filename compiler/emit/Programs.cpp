@@ -145,11 +145,11 @@ std::string Programs::writeJob(std::size_t number, const Job& job) {
     std::vector<std::string> names;
     for (const Option& option : options.back()) {
       names.push_back(option.description);
-      carried.insert_range(option.compiled->carried);
+      if (!entry.isLibrarys) carried.insert_range(option.compiled->carried);
     }
     // The size of the callable is checked, so the layout of even an unread closure matters.
     llvm::append_range(closures_, entry.callable->closures());
-    if (entry.isIdentity) continue;
+    if (entry.isLibrarys) continue;
     if (position == 0 && !job.origin.empty()) names = {"the lambda at " + job.origin};
     const bool isChosenLate = entry.pointee && entry.constant == nullptr;
     described.push_back(!isChosenLate   ? commaList(names)
@@ -159,7 +159,7 @@ std::string Programs::writeJob(std::size_t number, const Job& job) {
   lastRemark_[number] = remarks_.size();
   remarks_.push_back(
       {{site.place, format("'{0}' runs {1}", site.skeleton,
-                           described.empty() ? "a conversion" : llvm::join(described, " and "))},
+                           described.empty() ? "a step of its own" : llvm::join(described, " and "))},
        {}});
   for (const std::string& what : carried) remarks_.back().second.push_back({site.place, what});
 

@@ -66,8 +66,8 @@ struct Entry {
   std::optional<StencilShape> window;
   /// Which argument of the skeleton the callable is, if it can be traced to one.
   std::optional<unsigned> argument;
-  /// The callable is the library's stand-in, not an argument of the call.
-  bool isIdentity = false;
+  /// The callable is the library's, not an argument of the call.
+  bool isLibrarys = false;
   /// If the callable is a function pointer, the type that it points to.
   HostTypeRef pointee;
   /// The function that it points to, if the call says.

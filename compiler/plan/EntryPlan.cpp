@@ -137,7 +137,8 @@ EntryPlan planEntry(const Entry& entry, const LoweredEntry& lowered) {
     plan.hasFixedColumns &= llvm::isa<llvm::Constant>(instruction.getOperand(2));
   });
   pointsTo.forEachAccess([&](const MemoryAccess& access, const Pointee& target) {
-    effort.strides |= !entry.window && pointsTo.objects()[target.object].kind == Object::Kind::supplied;
+    effort.strides |=
+        entry.isFirst && !entry.window && pointsTo.objects()[target.object].kind == Object::Kind::supplied;
     noteAccess(access, target, pointsTo, plan);
   });
   if (effort.loops) plan.taps = 0;

@@ -83,8 +83,7 @@ auto slice(Container&& container, std::size_t first, std::size_t count,
     detail::fail(where, "a slice of " + std::to_string(count) + " elements from " + std::to_string(first) +
                             " does not fit in " + std::to_string(whole.shape.count));
   }
-  return detail::StorageView<typename decltype(whole)::Parameter>{
-      whole.storage, whole.first + first, {count}};
+  return detail::partOf(whole, first, count);
 }
 
 /// As a skeleton's last argument, where to write its result. It may overlap an input.

@@ -6,6 +6,7 @@
 #include <skel/farm.hpp>
 #include <skel/grid_skeletons.hpp>
 #include <skel/inputs.hpp>
+#include <skel/key_skeletons.hpp>
 #include <skel/matrix.hpp>
 #include <skel/on_device.hpp>
 #include <skel/runtime.hpp>

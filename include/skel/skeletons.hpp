@@ -87,6 +87,28 @@ Vector<detail::ValueOf<A>> filter(F&& passes, SKEL_INPUTS A&& a,
   return detail::keepPassing<Site>(where, function, detail::readView(a));
 }
 
+/// A tuple with a Vector for each input: the elements for which passes(a[i], b[i], ...) holds.
+template <class Site = detail::Unmarked, class F, detail::SkeletonInput A, detail::SkeletonInput B,
+          class C = detail::Absent, class D = detail::Absent, class E = detail::Absent,
+          class G = detail::Absent, class H = detail::Absent>
+  requires(!detail::SkeletonInput<std::remove_cvref_t<F>>)
+detail::KeptVectors<A, B, C, D, E, G, H> filter(F&& passes, const A& a, const B& b, const C& c = {},
+                                                const D& d = {}, const E& e = {}, const G& g = {},
+                                                const H& h = {},
+                                                detail::Where where = detail::Where::caller()) {
+  auto&& function = detail::asObject(passes);
+  return detail::keepPresent<Site>(where, function, std::tie(a, b, c, d, e, g, h),
+                                   std::make_index_sequence<detail::presentCount<A, B, C, D, E, G, H>>{});
+}
+
+template <class Site = detail::Unmarked, class F, detail::SkeletonInput... Many>
+  requires(sizeof...(Many) > 7)
+detail::KeptVectors<Many...> filter(F&& passes, const Many&... many) {
+  auto&& function = detail::asObject(passes);
+  return detail::keepPresent<Site>(detail::Where{}, function, std::tie(many...),
+                                   std::index_sequence_for<Many...>{});
+}
+
 /// init op a[0] op a[1] ... Throws if there is neither an element nor `init`.
 template <class Site = detail::Unmarked, class Op, class A, class Init = detail::NoInit>
 detail::AccumulatorOf<Op, detail::ValueOf<A>, Init> reduce(Op&& op, SKEL_INPUTS A&& a, const Init& init = {},

@@ -1,6 +1,7 @@
 #include "backends/host.hpp"
 
 #include "backends/scan_relay.hpp"
+#include "backends/threaded_sort.hpp"
 #include "plan/plan.hpp"
 #include "support/host_limits.hpp"
 #include "support/thread_pool.hpp"
@@ -21,7 +22,8 @@ constexpr std::align_val_t blockAlignment{Block::alignment};
 constexpr std::size_t cacheLine = 64;
 
 bool canSplit(const Step& step) {
-  return step.kind == StepKind::map || step.kind == StepKind::chunkTotals || step.kind == StepKind::scan;
+  return step.kind == StepKind::map || step.kind == StepKind::chunkTotals || step.kind == StepKind::scan ||
+         step.kind == StepKind::sort || step.kind == StepKind::merge;
 }
 
 /// Whether the step is a light map, with more results than the caches hold in memory that it does not read.
@@ -110,6 +112,12 @@ class HostBackend final : public Backend {
       step.isAlone = true;
       return call.program->host(step);
     }
+    if (step.sort != nullptr) {
+      return sortOnThreads(call, step, threads, [&](const auto& task) {
+        forEachThread(call, step, threads,
+                      [&](std::size_t thread, const Step& own, auto /*room*/) { task(thread, own); });
+      });
+    }
     if (step.kind == StepKind::scan && step.totals == nullptr)
       return scanInRelay(call, step, threads, relayChunkShift(workload, step.count, threads));
     runOnThreads(call, step, threads, workload.heavy);
@@ -119,11 +127,12 @@ class HostBackend final : public Backend {
     step.out = result;
     step.vectors = vectors_;
     const Workload workload = workloadOf(call);
-    const std::size_t threads =
-        step.kind == StepKind::filter ? threadsWorthUsing(workload, step.count, properties().threads) : 1;
+    const bool splits = call.program->schedule == ScheduleKind::filter ||
+                        (step.kind == StepKind::filter && step.totals != nullptr);
+    const std::size_t threads = splits ? threadsWorthUsing(workload, step.count, properties().threads) : 1;
     if (threads == 1) return call.program->host(step);
     runOnThreads(call, step, threads, workload.heavy);
-    closeGaps(step, call.kept->elementSize());
+    for (std::size_t k = 0; k < step.keptCount; ++k) closeGaps(step, k, call.kept[k]->elementSize());
   }
 
   void wait() override {}
@@ -141,12 +150,14 @@ class HostBackend final : public Backend {
     constexpr std::uint8_t cacheLineShift = 6;
     const bool filters = step.kind == StepKind::filter;
     const std::uint8_t mapShift = heavy ? 0 : cacheLineShift;
-    const std::uint8_t shift = step.kind == StepKind::map || filters ? mapShift : step.chunkShift;
+    const std::uint8_t shift =
+        step.kind == StepKind::map || (filters && step.totals == nullptr) ? mapShift : step.chunkShift;
     const std::size_t units = chunksOfElements({0, step.count}, shift).size();
     const std::size_t pieces = std::min(units, threads * (heavy ? heavyPiecesPerThread : 1));
     threads = std::min(threads, pieces);
 
-    keptRuns_.resize(filters ? pieces : 0);
+    keptFirsts_.resize(filters ? pieces : 0);
+    keptCounts_.resize(keptFirsts_.size() * step.keptCount);
     std::atomic<std::size_t> nextPiece{threads};
     forEachThread(call, step, threads, [&](std::size_t thread, const Step& own, std::span<void*> operands) {
       for (std::size_t piece = thread; piece < pieces;
@@ -154,8 +165,8 @@ class HostBackend final : public Backend {
         const Range elements = elementsOfChunks(evenShare(units, pieces, piece), shift, step.count);
         Step part = partOfStep(call, own, elements, operands);
         if (filters) {
-          keptRuns_[piece].first = elements.begin;
-          part.out = &keptRuns_[piece].count;
+          keptFirsts_[piece] = elements.begin;
+          part.out = &keptCounts_[piece * step.keptCount];
         }
         call.program->host(part);
       }
@@ -197,39 +208,36 @@ class HostBackend final : public Backend {
     });
   }
 
-  /// Gives each thread the step with a failure word of its own, and room for the operands of a part.
+  /// Gives each thread the step with a failure word of its own, and room for the addresses of a part.
   template <class Task> void forEachThread(const Call& call, const Step& step, std::size_t threads,
                                            const Task& task) {
     // The gap keeps threads off each other's cache lines.
     constexpr std::size_t gap = 128 / sizeof(void*);
-    const std::size_t pitch = call.operands.size() + gap;
+    const std::size_t addresses = call.operands.size() + step.keptCount;
+    const std::size_t pitch = addresses + gap;
     if (operands_.size() < threads * pitch) operands_.resize(threads * pitch);
     failures_.assign(step.failure == nullptr ? 0 : threads, 0);
     threadPool_.run(threads, [&](std::size_t thread) {
       Step own = step;
       if (own.failure != nullptr) own.failure = &failures_[thread];
-      task(thread, own, std::span(operands_).subspan(thread * pitch, call.operands.size()));
+      task(thread, own, std::span(operands_).subspan(thread * pitch, addresses));
     });
     for (const std::uint32_t failure : failures_) {
       if (failure != 0 && *step.failure == 0) *step.failure = failure;
     }
   }
 
-  /// Joins what the pieces of a filter have kept.
-  void closeGaps(const Step& step, std::size_t elementSize) const {
-    auto* const kept = static_cast<std::byte*>(step.kept);
+  /// Joins what the pieces of a filter have kept in one of its arrays.
+  void closeGaps(const Step& step, std::size_t array, std::size_t elementSize) const {
+    auto* const kept = static_cast<std::byte*>(step.kept[array]);
     std::uint64_t total = 0;
-    for (const KeptRun run : keptRuns_) {
-      std::memmove(kept + total * elementSize, kept + run.first * elementSize, run.count * elementSize);
-      total += run.count;
+    for (std::size_t piece = 0; piece < keptFirsts_.size(); ++piece) {
+      const std::uint64_t count = keptCounts_[piece * step.keptCount + array];
+      std::memmove(kept + total * elementSize, kept + keptFirsts_[piece] * elementSize, count * elementSize);
+      total += count;
     }
-    std::memcpy(step.out, &total, sizeof total);
+    std::memcpy(static_cast<std::byte*>(step.out) + array * sizeof total, &total, sizeof total);
   }
-
-  struct KeptRun {
-    std::uint64_t first;
-    std::uint64_t count;
-  };
 
   HostVectors vectors_;
   bool poisons_;
@@ -239,7 +247,9 @@ class HostBackend final : public Backend {
   ScanRelay relay_;
   std::vector<void*> operands_;
   std::vector<std::uint32_t> failures_;
-  std::vector<KeptRun> keptRuns_;
+  /// For each piece of a filter, its first element, and how many it has kept in each array.
+  std::vector<std::uint64_t> keptFirsts_;
+  std::vector<std::uint64_t> keptCounts_;
 };
 
 }  // namespace

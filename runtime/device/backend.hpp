@@ -107,7 +107,7 @@ class Backend : NonCopyable {
   /// Acquires what `run` would, so that it can fail before any device has written anything.
   virtual void prepare(const Call& call, const Step& step) = 0;
   virtual void run(const Call& call, const Step& step) = 0;
-  /// Runs a step that makes one value and has no `out`, and waits until the host's `result` is written.
+  /// Runs a step that has no `out`, and waits until the host's `result` is written in its place.
   virtual void reduce(const Call& call, Step step, void* result) = 0;
   virtual void wait() = 0;
 

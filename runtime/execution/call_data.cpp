@@ -19,6 +19,7 @@ void CallData::place(Shares shares, bool mayLeaveHalos) {
   for (BoundContainer& container : bound_) container.place(mayLeaveHalos);
   placeArgBlock();
   placeTotalsAndFailureWords();
+  if (!call_.kept.empty()) placeKept();
   forEachWrittenOnHost([&](const Operand& /*input*/, Range /*range*/) { writesIntoInput_ = true; });
 }
 
@@ -144,6 +145,32 @@ void CallData::placeTotalsAndFailureWords() {
   }
 }
 
+void CallData::placeKept() {
+  firstKept_ = workspace_.temporaries.size();
+  for (std::size_t part = 0; part < parts_; ++part) {
+    at(part).kept.clear();
+    at(part).keptCounts.resize(call_.kept.size());
+    for (const Storage* const kept : call_.kept)
+      at(part).kept.push_back(
+          temporary(part, partition_.block(part).size() * kept->elementSize(), kept->elementAlign()));
+  }
+}
+
+void CallData::concatenate() {
+  for (std::size_t k = 0; k < call_.kept.size(); ++k) {
+    Storage& kept = *call_.kept[k];
+    std::size_t total = 0;
+    for (std::size_t part = 0; part < parts_; ++part) total += at(part).keptCounts[k];
+    kept.reset(total);
+    Range run;
+    for (std::size_t part = 0; part < parts_; ++part) {
+      run = {run.end, run.end + at(part).keptCounts[k]};
+      Buffer& selected = workspace_.temporaries[firstKept_ + part * call_.kept.size() + k];
+      if (!run.empty()) registry_.placementOf(kept).take(kept, holderOf(part), run, selected);
+    }
+  }
+}
+
 std::byte* CallData::zeroedFailureWord(std::size_t part) {
   constexpr std::byte zero{0};
   workspace_.failureWords.resize(machine_.deviceCount());
@@ -159,6 +186,10 @@ Step CallData::step(const Phase& phase, std::size_t part) const {
   step.operands = own.operands.data();
   step.argBlock = own.argBlock;
   step.uniform = own.argBlockOnHost;
+  if (step.kind == StepKind::filter) {
+    step.kept = own.kept.data();
+    step.keptCount = static_cast<std::uint32_t>(own.kept.size());
+  }
   step.isAlone = call_.areApart;
   step.failure = reinterpret_cast<std::uint32_t*>(own.failure);
   (step.kind == StepKind::chunkTotals ? step.out : step.totals) = own.totals;

@@ -29,6 +29,8 @@ class CallData : NonCopyable {
   [[nodiscard]] Step step(const Phase& phase, std::size_t part) const;
   /// Waits for whatever the caller must have from a device before the call returns.
   void finish(std::size_t part);
+  /// Makes the call's new containers of what the parts have kept.
+  void concatenate();
   /// Records that the outputs have been written, merges what several devices wrote, and throws if a user
   /// function has failed.
   void commit();
@@ -58,6 +60,7 @@ class CallData : NonCopyable {
   void placeHostRange(const Operand& operand, std::size_t index);
   void placeArgBlock();
   void placeTotalsAndFailureWords();
+  void placeKept();
   std::byte* zeroedFailureWord(std::size_t part);
   void noteOutputs();
   template <class Visit> void forEachWrittenOnHost(const Visit& visit) const;
@@ -74,6 +77,8 @@ class CallData : NonCopyable {
   Mover& mover_ = registry_.mover();
   Workspace& workspace_ = machine_.deviceSet().workspace;
   InlineVector<BoundContainer, 8> bound_;
+  /// The place among the temporaries of the first buffer for what is kept.
+  std::size_t firstKept_ = 0;
   bool writesIntoInput_ = false;
 };
 

@@ -37,11 +37,17 @@ Lane::Lane(const Call& call, Schedule schedule, const HostSide& host, const Chun
   std::ranges::copy(host.argBlock, argBlock_.get());
   if (traits.argBlockInMemory) argBlockOnDevice_ = allocate(traits.argBlockSize, traits.argBlockAlign);
   if (traits.mayFail) failure_ = allocate(sizeof(std::uint32_t), alignof(std::uint32_t));
-  if (call.kept != nullptr) kept_ = allocate(count * call.kept->elementSize(), call.kept->elementAlign());
-  if (hasTotals(schedule) || call.kept != nullptr)
-    accumulator_ = allocate(program_.accumulatorSize, program_.accumulatorAlign);
+  for (const Storage* const kept : call.kept)
+    kept_.push_back(allocate(count * kept->elementSize(), kept->elementAlign()));
+  if (hasTotals(schedule)) accumulator_ = allocate(program_.accumulatorSize, program_.accumulatorAlign);
+  if (program_.schedule == ScheduleKind::sort) {
+    const SortLayout layout(call);
+    sort_ = layout.sorting(layout.inputs(operands_.data()), layout.outputs(operands_.data()), count,
+                           [&](std::size_t bytes) { return allocate(bytes, layout.align()); });
+  }
   for (const Phase& phase : schedule) {
-    if (phase.runsOnEach()) queue_.prepare(call, stepOver(phase.step, {0, count}));
+    if (phase.runsOnEach() || program_.schedule == ScheduleKind::sort)
+      queue_.prepare(call, stepOver(phase.step, {0, count}));
   }
 }
 
@@ -79,8 +85,10 @@ Step Lane::stepOver(StepKind kind, Range chunk) {
           .count = chunk.size(),
           .operands = operands_.data(),
           .out = scans ? operands_.back() : accumulator_,
-          .totals = scans ? accumulator_ : nullptr,
-          .kept = kept_,
+          .totals = kind == StepKind::chunkTotals ? nullptr : accumulator_,
+          .kept = kept_.data(),
+          .keptCount = static_cast<std::uint32_t>(kept_.size()),
+          .sort = program_.schedule == ScheduleKind::sort ? &sort_ : nullptr,
           .argBlock = program_.traits.argBlockInMemory ? argBlockOnDevice_ : argBlock_.get(),
           .failure = reinterpret_cast<std::uint32_t*>(failure_),
           .uniform = argBlock_.get(),
@@ -99,6 +107,11 @@ Step Lane::load(StepKind kind, Range chunk) {
       upload(static_cast<std::byte*>(operands_[k]), host_.operands[k] + chunk.begin * size,
              chunk.size() * size);
   }
+  loadBindings(chunk);
+  return stepOver(kind, chunk);
+}
+
+void Lane::loadBindings(Range chunk) {
   for (std::size_t k = 0; k < bindings_.size(); ++k) {
     const Binding& binding = call_.bindings[k];
     const std::size_t size = binding.elements.elementSize;
@@ -110,7 +123,10 @@ Step Lane::load(StepKind kind, Range chunk) {
     pointAt(binding, argBlock_.get(), guards_[k] ? guards_[k]->base() : base, shadows_[k]);
   }
   placeArgBlock();
-  return stepOver(kind, chunk);
+}
+
+void Lane::runStep(const Step& step) {
+  isFirst_ ? machine_.run(device_, call_, step) : queue_.run(call_, step);
 }
 
 void Lane::placeArgBlock() {
@@ -141,19 +157,50 @@ void Lane::run(const Phase& phase, Range chunk, std::byte* accumulator) {
   const StepKind kind = phase.step;
   const Step step = load(kind, chunk);
   if (kind == StepKind::scan) queue_.upload(accumulator_, accumulator, program_.accumulatorSize);
-  isFirst_ ? machine_.run(device_, call_, step) : queue_.run(call_, step);
+  runStep(step);
   if (kind == StepKind::chunkTotals) queue_.download(accumulator, accumulator_, program_.accumulatorSize);
   if (phase.writesOutputs) unload(chunk);
 }
 
-std::vector<std::byte> Lane::select(const Phase& phase, Range chunk) {
+std::vector<std::vector<std::byte>> Lane::select(const Phase& phase, Range chunk,
+                                                 const std::byte* accumulator) {
   const Step step = load(phase.step, chunk);
-  std::uint64_t count = 0;
-  isFirst_ ? machine_.reduce(device_, call_, step, &count) : queue_.reduce(call_, step, &count);
-  std::vector<std::byte> kept(count * call_.kept->elementSize());
-  download(kept.data(), kept_, kept.size());
+  if (accumulator != nullptr) queue_.upload(accumulator_, accumulator, program_.accumulatorSize);
+  std::vector<std::uint64_t> counts(kept_.size());
+  isFirst_ ? machine_.reduce(device_, call_, step, counts.data()) : queue_.reduce(call_, step, counts.data());
+  std::vector<std::vector<std::byte>> selected;
+  for (std::size_t k = 0; k < kept_.size(); ++k) {
+    std::vector<std::byte>& kept = selected.emplace_back(counts[k] * call_.kept[k]->elementSize());
+    download(kept.data(), static_cast<std::byte*>(kept_[k]), kept.size());
+  }
   unload(chunk);
-  return kept;
+  return selected;
+}
+
+void Lane::sort(StepKind kind, Columns from, std::span<const Range> pieces, Columns to, Range chunk) {
+  const SortLayout layout(call_);
+  std::vector<std::size_t> lengths;
+  Columns next = sort_.from;
+  for (const Range piece : pieces) {
+    layout.forEachColumn(next, layout.at(from, piece.begin),
+                         [&](std::byte* target, const std::byte* source, std::size_t size) {
+                           upload(target, source, piece.size() * size);
+                         });
+    next = layout.at(next, lengths.emplace_back(piece.size()));
+  }
+  loadBindings(chunk);
+  const Step step = stepOver(kind, chunk);
+  Columns sorted = sort_.to;
+  if (kind == StepKind::sort) {
+    runStep(step);
+  } else {
+    sorted = layout.mergeAll(std::move(lengths), sort_.from, sort_.to,
+                             [&](auto... merge) { runStep(asSortStep(step, merge...)); });
+  }
+  layout.forEachColumn(layout.at(to, chunk.begin), sorted,
+                       [&](std::byte* target, const std::byte* source, std::size_t size) {
+                         downloadOutput(target, source, chunk.size() * size);
+                       });
 }
 
 std::string Lane::finish() {

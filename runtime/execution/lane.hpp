@@ -5,6 +5,7 @@
 #include "memory/guarded_copy.hpp"
 #include "memory/registry.hpp"
 #include "plan/schedule.hpp"
+#include "plan/sort_layout.hpp"
 
 #include <skel/detail/storage/host_bytes.hpp>
 
@@ -31,8 +32,10 @@ class Lane : NonCopyable {
   /// `accumulator` is in host memory. It gets the chunk's total from a `chunkTotals` step, and gives a `scan`
   /// step its prefix.
   void run(const Phase& phase, Range chunk, std::byte* accumulator);
-  /// Returns the elements that the phase selects from the chunk.
-  std::vector<std::byte> select(const Phase& phase, Range chunk);
+  /// Returns the elements that the phase selects from the chunk, for each of the call's new containers.
+  std::vector<std::vector<std::byte>> select(const Phase& phase, Range chunk, const std::byte* accumulator);
+  /// Makes a `chunk` of the host's `to` by a `sort` of one piece of its `from`, or a `merge` of several.
+  void sort(StepKind kind, Columns from, std::span<const Range> pieces, Columns to, Range chunk);
   /// Waits, and downloads the whole containers that were written. Returns what has failed, if anything has.
   std::string finish();
   /// Whether the host's copy of an output may have changed.
@@ -43,6 +46,8 @@ class Lane : NonCopyable {
 
  private:
   Step load(StepKind kind, Range chunk);
+  void loadBindings(Range chunk);
+  void runStep(const Step& step);
   void unload(Range chunk);
   /// Where a binding's first element would be, while its memory has this footprint.
   [[nodiscard]] std::byte* baseOf(std::size_t binding, const Footprint& footprint) const;
@@ -73,7 +78,8 @@ class Lane : NonCopyable {
   HostBytes argBlock_;
   std::byte* argBlockOnDevice_ = nullptr;
   std::byte* accumulator_ = nullptr;
-  std::byte* kept_ = nullptr;
+  std::vector<void*> kept_;
+  SortStep sort_;
   std::byte* failure_ = nullptr;
 };
 

@@ -2,6 +2,7 @@
 #include "device/copy_fence.hpp"
 #include "execution/call_data.hpp"
 #include "execution/execute.hpp"
+#include "execution/resident_sort.hpp"
 
 namespace skel::detail {
 namespace {
@@ -26,9 +27,13 @@ class ResidentCall {
     // A farm's task runs its steps without the machine, which copies need.
     const bool mayLeaveHalos = devicesOfTask == nullptr && mayOverlapHalos(call_, partition_);
     data_.place(shares, mayLeaveHalos);
+    if (plan_.schedule().front().kind == Phase::Kind::sortOnEach)
+      sort_ = std::make_unique<ResidentSort>(call_, plan_, data_, registry_,
+                                             [this](const auto& task) { forEachPart(task); });
     try {
-      // A farm's task lets others use the machine meanwhile, unless a profiler is following the call.
-      if (devicesOfTask != nullptr && machine_.profiler() == nullptr)
+      // A farm's task lets others use the machine meanwhile, unless a profiler or an exchange needs it.
+      if (devicesOfTask != nullptr && machine_.profiler() == nullptr &&
+          plan_.schedule().back().kind != Phase::Kind::mergeAcross)
         unlocked_.emplace(locks, partition_, !data_.writesIntoInput());
       if ((parts_ > 1 || hasTotals(plan_.schedule())) && hasEffects()) prepareSteps();
       if (mayLeaveHalos) bringHalos();
@@ -91,7 +96,9 @@ class ResidentCall {
       case Phase::Kind::runOnFirst: return runStep(phase, 0, data_.step(phase, 0));
       case Phase::Kind::returnFromFirst: return returnFromFirst(phase);
       case Phase::Kind::selectOnEach: return selectOnEach(phase);
-      case Phase::Kind::concatenate: return concatenate();
+      case Phase::Kind::concatenate: relock(); return data_.concatenate();
+      case Phase::Kind::sortOnEach:
+      case Phase::Kind::mergeAcross: return runSortPhase(phase);
     }
   }
 
@@ -158,36 +165,20 @@ class ResidentCall {
     for (std::size_t part = 0; part < parts_; ++part) data_.finish(part);
   }
 
-  /// Where a part's device writes the elements that it selects. These are the call's last temporaries.
-  [[nodiscard]] Buffer& selected(std::size_t part) const {
-    std::vector<Buffer>& temporaries = deviceSet_.workspace.temporaries;
-    return temporaries[temporaries.size() - parts_ + part];
-  }
-
   void selectOnEach(const Phase& phase) {
-    const Storage& kept = *call_.kept;
-    for (std::size_t part = 0; part < parts_; ++part)
-      data_.temporary(part, partition_.block(part).size() * kept.elementSize(), kept.elementAlign());
     deviceSet_.threadPool.run(parts_, [&](std::size_t part) {
-      Step step = data_.step(phase, part);
-      step.kept = selected(part).data();
-      data_.aroundStep(part, false,
-                       [&] { machine_.reduce(partition_.device(part), call_, step, &data_.at(part).kept); });
+      data_.aroundStep(part, false, [&] {
+        machine_.reduce(partition_.device(part), call_, data_.step(phase, part),
+                        data_.at(part).keptCounts.data());
+      });
       data_.finish(part);
     });
   }
 
-  void concatenate() {
-    relock();
-    Storage& kept = *call_.kept;
-    std::size_t total = 0;
-    for (std::size_t part = 0; part < parts_; ++part) total += data_.at(part).kept;
-    kept.reset(total);
-    Range run;
-    for (std::size_t part = 0; part < parts_; ++part) {
-      run = {run.end, run.end + data_.at(part).kept};
-      if (!run.empty()) registry_.placementOf(kept).take(kept, data_.holderOf(part), run, selected(part));
-    }
+  void runSortPhase(const Phase& phase) {
+    wrote_.store(true, std::memory_order_relaxed);
+    phase.kind == Phase::Kind::sortOnEach ? sort_->sortOnEach() : sort_->mergeAcross();
+    if (&phase == &plan_.schedule().back()) forEachPart([&](std::size_t part) { data_.finish(part); });
   }
 
   /// Makes a farm's task take the machine back. It first waits for its devices, as their next use would do
@@ -208,6 +199,7 @@ class ResidentCall {
   const Partition& partition_ = plan_.partition();
   std::size_t parts_ = partition_.parts();
   CallData data_;
+  std::unique_ptr<ResidentSort> sort_;
   std::optional<CallLocks::Unlocked> unlocked_;
   bool hasRunInteriors_ = false;
   /// Some device has been given a step that writes the outputs.

@@ -1,7 +1,7 @@
 // Interprets a schedule for a call that does not fit its devices. Its elements stay on the host and pass
 // through the devices in chunks. Each is a whole subtree of the fixed tree, which keeps the results' bits.
 #include "execution/execute.hpp"
-#include "execution/lane.hpp"
+#include "execution/streamed_sort.hpp"
 #include "memory/placement.hpp"
 #include "memory/shadow.hpp"
 #include "plan/argument_block.hpp"
@@ -17,6 +17,8 @@ namespace {
 /// Large enough that starting a chunk costs next to nothing, and small enough that the first and last, which
 /// overlap nothing, are soon over.
 constexpr std::size_t preferredChunkBytes = std::size_t{64} << 20;
+/// Each chunk of a sort is a run to merge, and many runs need more passes.
+constexpr std::size_t preferredSortChunkBytes = std::size_t{4} << 30;
 
 class StreamedCall {
  public:
@@ -30,10 +32,12 @@ class StreamedCall {
     openLanes();
     for (Lane& lane : lanes_) lane.start();
     if (hasTotals(schedule_)) totals_.resize(chunks_ * program_.accumulatorSize);
+    if (sorts()) sort_.emplace(call_, host_, chunkShift_, [this](const auto& work) { forEachChunk(work); });
 
     std::string failure;
     try {
       for (const Phase& phase : schedule_) runPhase(phase);
+      if (sort_ && sort_->failure() != 0) failure = describeFailure(program_, sort_->failure());
       for (Lane& lane : lanes_) {
         std::string own = lane.finish();
         if (failure.empty()) failure = std::move(own);
@@ -49,6 +53,11 @@ class StreamedCall {
   }
 
  private:
+  [[nodiscard]] bool sorts() const { return program_.schedule == ScheduleKind::sort; }
+  [[nodiscard]] std::byte* totalOf(std::size_t chunk) {
+    return totals_.empty() ? nullptr : &totals_[chunk * program_.accumulatorSize];
+  }
+
   void bringToHost() {
     // Whether one overlaps another depends on their host memory, so they all get it first.
     for (const Operand& operand : call_.operands) host_.operands.push_back(bringToHost(operand, call_.count));
@@ -91,7 +100,8 @@ class StreamedCall {
 
   /// Takes the largest chunks that fit.
   void openLanes() {
-    std::size_t elementBytes = call_.kept != nullptr ? call_.kept->elementSize() : 0;
+    std::size_t elementBytes = 0;
+    for (const Storage* const kept : call_.kept) elementBytes += kept->elementSize();
     for (const Operand& operand : call_.operands) elementBytes += operand.elementSize;
     for (const Binding& binding : call_.bindings) {
       if (binding.extent.kind == Extent::Kind::scaled)
@@ -99,8 +109,9 @@ class StreamedCall {
             divideRoundingUp(binding.extent.factor * binding.elements.elementSize, binding.extent.divisor);
       if (canNarrow(binding)) elementBytes += binding.count * binding.elements.elementSize / call_.count;
     }
-    const std::size_t preferred =
-        std::min(preferredChunkBytes / std::max<std::size_t>(elementBytes, 1), 2 * call_.count - 1);
+    const std::size_t preferred = std::min(
+        (sorts() ? preferredSortChunkBytes : preferredChunkBytes) / std::max<std::size_t>(elementBytes, 1),
+        2 * call_.count - 1);
     const auto largest = static_cast<std::uint8_t>(std::bit_width(preferred | 1U) - 1);
     std::string reason;
     // A second queue is not worth tiny chunks.
@@ -181,7 +192,7 @@ class StreamedCall {
     switch (phase.kind) {
       case Phase::Kind::runOnEach:
         return forEachChunk([&](Lane& lane, std::size_t chunk, Range elements) {
-          lane.run(phase, elements, totals_.empty() ? nullptr : &totals_[chunk * program_.accumulatorSize]);
+          lane.run(phase, elements, totalOf(chunk));
         });
       case Phase::Kind::gatherTotals:
         return first.queue().upload(totalsOnDevice_.data(), totals_.data(), totals_.size());
@@ -193,19 +204,24 @@ class StreamedCall {
       case Phase::Kind::selectOnEach:
         selected_.resize(chunks_);
         return forEachChunk([&](Lane& lane, std::size_t chunk, Range elements) {
-          selected_[chunk] = lane.select(phase, elements);
+          selected_[chunk] = lane.select(phase, elements, totalOf(chunk));
         });
-      case Phase::Kind::concatenate: return concatenate();
+      case Phase::Kind::concatenate:
+        for (std::size_t k = 0; k < call_.kept.size(); ++k) concatenate(k);
+        return;
+      case Phase::Kind::sortOnEach: return sort_->sortOnEach();
+      case Phase::Kind::mergeAcross: return sort_->mergeAcross();
     }
   }
 
-  void concatenate() {
+  void concatenate(std::size_t container) {
+    Storage& kept = *call_.kept[container];
     std::size_t bytes = 0;
-    for (const std::vector<std::byte>& run : selected_) bytes += run.size();
-    call_.kept->clear();
-    std::byte* target = call_.kept->overwrite(bytes / call_.kept->elementSize());
-    for (std::vector<std::byte>& run : selected_)
-      target = std::ranges::copy(std::exchange(run, {}), target).out;
+    for (const auto& ofChunk : selected_) bytes += ofChunk[container].size();
+    kept.clear();
+    std::byte* target = kept.overwrite(bytes / kept.elementSize());
+    for (auto& ofChunk : selected_)
+      target = std::ranges::copy(std::exchange(ofChunk[container], {}), target).out;
   }
 
   const Call& call_;
@@ -222,8 +238,9 @@ class StreamedCall {
   std::size_t chunks_ = 0;
   std::vector<std::byte> totals_;
   Buffer totalsOnDevice_;
-  /// For each chunk, the elements that `selectOnEach` has produced.
-  std::vector<std::vector<std::byte>> selected_;
+  /// For each chunk and each new container, the elements that `selectOnEach` has produced.
+  std::vector<std::vector<std::vector<std::byte>>> selected_;
+  std::optional<StreamedSort> sort_;
   std::deque<Lane> lanes_;
 };
 

@@ -16,8 +16,9 @@ struct Workspace {
     std::byte* totals = nullptr;
     std::byte* failure = nullptr;
     std::uint32_t failureCode = 0;
-    /// How many elements a filter has kept.
-    std::uint64_t kept = 0;
+    /// For each container of a filter, where its elements go and how many there are.
+    std::vector<void*> kept;
+    std::vector<std::uint64_t> keptCounts;
   };
 
   /// Where a device's user functions report a failed check.

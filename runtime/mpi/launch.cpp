@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 
 namespace skel::detail::mpi {
 namespace {
@@ -83,8 +84,9 @@ void putLaunch(Message& message, const Call& call, const Step& step) {
     const Operand& operand = call.operands[k];
     message.put(Operand{operand.access, operand.elementSize, operand.elementAlign}).put(step.operands[k]);
   }
-  message.put(call.kept != nullptr);
-  if (call.kept != nullptr) message.put(call.kept->elementSize()).put(call.kept->elementAlign());
+  for (std::size_t k = 0; k < step.keptCount; ++k)
+    message.put(call.kept[k]->elementSize()).put(call.kept[k]->elementAlign()).put(step.kept[k]);
+  if (step.sort != nullptr) message.put(*step.sort);
   const Traits& traits = call.program->traits;
   message.putBytes(traits.argBlockInMemory ? step.uniform : step.argBlock, traits.argBlockSize);
 }
@@ -99,10 +101,14 @@ ReceivedLaunch::ReceivedLaunch(Message& message) {
   }
   call.operands = operands_;
   step.operands = addresses_.data();
-  if (message.take<bool>()) {
+  for (std::size_t k = 0; k < step.keptCount; ++k) {
     const auto size = message.take<std::size_t>();
-    call.kept = &kept_.emplace(size, message.take<std::size_t>());
+    kept_.push_back(&keptContainers_.emplace_back(size, message.take<std::size_t>()));
+    keptAddresses_.push_back(message.take<void*>());
   }
+  call.kept = kept_;
+  step.kept = keptAddresses_.data();
+  if (step.sort != nullptr) step.sort = &(sort_ = message.take<SortStep>());
   const Traits& traits = call.program->traits;
   argBlock_ = HostBytes(traits.argBlockSize + 1, traits.argBlockAlign);
   std::memcpy(argBlock_.get(), message.takeBytes(traits.argBlockSize), traits.argBlockSize);

@@ -5,9 +5,10 @@
 #include "support/non_copyable.hpp"
 
 #include <skel/detail/contract/call.hpp>
+#include <skel/detail/contract/sorting.hpp>
 #include <skel/detail/storage/storage.hpp>
 
-#include <optional>
+#include <deque>
 
 namespace skel::detail::mpi {
 
@@ -25,7 +26,10 @@ class ReceivedLaunch : NonCopyable {
  private:
   std::vector<Operand> operands_;
   std::vector<void*> addresses_;
-  std::optional<Storage> kept_;
+  std::deque<Storage> keptContainers_;
+  std::vector<Storage*> kept_;
+  std::vector<void*> keptAddresses_;
+  SortStep sort_;
   HostBytes argBlock_;
 };
 

@@ -3,6 +3,7 @@
 #include "device/memory_pool.hpp"
 #include "mpi/exchange.hpp"
 #include "mpi/launch.hpp"
+#include "plan/schedule.hpp"
 
 #include <set>
 
@@ -101,7 +102,7 @@ class RemoteDevice final : public Backend, MemoryPool::Source {
   }
 
   void reduce(const Call& call, Step step, void* result) override {
-    const std::size_t bytes = call.program->accumulatorSize;
+    const std::size_t bytes = resultBytes(*call.program, step);
     Exchange exchange(addressed({.verb = Verb::reduce}));
     putLaunch(exchange.message(), call, step);
     std::memcpy(result, ask(exchange, bytes).takeBytes(bytes), bytes);

@@ -7,6 +7,7 @@
 #include "mpi/gpu_shares.hpp"
 #include "mpi/launch.hpp"
 #include "mpi/transfers.hpp"
+#include "plan/schedule.hpp"
 #include "support/host_limits.hpp"
 
 #include <algorithm>
@@ -163,7 +164,7 @@ class Server {
       case Verb::reduce: {
         const ReceivedLaunch launch(message_);
         const Program& program = *launch.call.program;
-        return putResult(program.accumulatorSize, program.accumulatorAlign,
+        return putResult(resultBytes(program, launch.step), program.accumulatorAlign,
                          [&](std::byte* to) { device.reduce(launch.call, launch.step, to); });
       }
       case Verb::clock:

@@ -32,7 +32,7 @@ template <class Visit> void forEachContainerWritten(const Call& call, const Visi
   forEachDataUsed(call, [&](const Operand& operand, std::size_t /*count*/) {
     if (operand.storage != nullptr && writes(operand.access)) visit(*operand.storage);
   });
-  if (call.kept != nullptr) visit(*call.kept);
+  for (Storage* const kept : call.kept) visit(*kept);
 }
 
 /// Whether the call writes, as an operand, to what a binding reads, so that the binding must be copied aside.

@@ -18,9 +18,9 @@ std::uint8_t stepChunkShift(const Partition& partition, bool chunked, std::size_
   return std::clamp(shift, least, partition.chunkShift());
 }
 
-/// The threads of one device share a scan among themselves (backends/scan_relay.hpp), so it needs no split.
+/// The threads of one device share a scan or a sort among themselves (backends/), so it needs no split.
 bool isSplit(ScheduleKind kind, std::size_t devices, std::size_t threads) {
-  return devices > 1 || (threads > 1 && kind != ScheduleKind::scan);
+  return devices > 1 || (threads > 1 && kind != ScheduleKind::scan && kind != ScheduleKind::sort);
 }
 
 std::byte* advanced(void* address, std::size_t bytes) {
@@ -63,18 +63,19 @@ std::uint8_t relayChunkShift(Workload workload, std::size_t count, std::size_t t
                                    1);
 }
 
-Step partOfStep(const Call& call, Step step, Range elements, std::span<void*> operands) {
+Step partOfStep(const Call& call, Step step, Range elements, std::span<void*> addresses) {
+  const std::span<void*> operands = addresses.first(call.operands.size());
   for (std::size_t operand = 0; operand < operands.size(); ++operand) {
     operands[operand] = advanced(step.operands[operand], elements.begin * call.operands[operand].elementSize);
   }
   const std::size_t totalsSkipped = (elements.begin >> step.chunkShift) * call.program->accumulatorSize;
   if (step.kind == StepKind::chunkTotals) step.out = advanced(step.out, totalsSkipped);
-  if (step.kind == StepKind::scan) {
-    step.out = operands.back();
-    step.totals = advanced(step.totals, totalsSkipped);
-  }
-  if (step.kind == StepKind::filter)
-    step.kept = advanced(step.kept, elements.begin * call.kept->elementSize());
+  if (step.kind == StepKind::scan) step.out = operands.back();
+  step.totals = advanced(step.totals, totalsSkipped);
+  const std::span<void*> kept = addresses.subspan(operands.size(), step.keptCount);
+  for (std::size_t k = 0; k < kept.size(); ++k)
+    kept[k] = advanced(step.kept[k], elements.begin * call.kept[k]->elementSize());
+  step.kept = kept.data();
   step.operands = operands.data();
   step.first += elements.begin;
   step.count = elements.size();

@@ -23,9 +23,9 @@ std::size_t threadsWorthUsing(Workload workload, std::size_t count, std::size_t 
 /// The chunks in which host threads share a scan that is one step (scan_relay.hpp).
 std::uint8_t relayChunkShift(Workload workload, std::size_t count, std::size_t threads);
 
-/// The part of `step` that covers `elements` of it, which start on a chunk boundary unless it is a map. It
-/// keeps its operands' addresses in `operands`.
-Step partOfStep(const Call& call, Step step, Range elements, std::span<void*> operands);
+/// The part of `step` that covers `elements` of it, which start on a chunk boundary if it has totals.
+/// `addresses` has room for those of its operands and of what it keeps.
+Step partOfStep(const Call& call, Step step, Range elements, std::span<void*> addresses);
 
 /// A call whose data fits its devices: its blocks, its chunks, and the schedule that suits them.
 class Plan {

@@ -16,11 +16,19 @@ Schedule scheduleFor(ScheduleKind kind, bool chunked) {
                                           {handBack},
                                           {runOnEach, StepKind::scan, writing}};
   static constexpr Phase filter[] = {{selectOnEach, StepKind::filter}, {concatenate}};
+  static constexpr Phase chunkedScanAndFilter[] = {{runOnEach, StepKind::chunkTotals},   {gatherTotals},
+                                                   {runOnFirst, StepKind::prefixTotals}, {handBack},
+                                                   {selectOnEach, StepKind::filter},     {concatenate}};
+  static constexpr Phase sort[] = {{sortOnEach, StepKind::sort, writing}};
+  static constexpr Phase chunkedSort[] = {{sortOnEach, StepKind::sort, writing},
+                                          {mergeAcross, StepKind::merge, writing}};
   switch (kind) {
     case ScheduleKind::map: return map;
     case ScheduleKind::reduce: return chunked ? Schedule(chunkedReduce) : reduce;
     case ScheduleKind::scan: return chunked ? Schedule(chunkedScan) : scan;
     case ScheduleKind::filter: return filter;
+    case ScheduleKind::scanAndFilter: return chunked ? Schedule(chunkedScanAndFilter) : filter;
+    case ScheduleKind::sort: return chunked ? Schedule(chunkedSort) : sort;
   }
   __builtin_unreachable();
 }
@@ -34,6 +42,10 @@ static std::string toString(StepKind step) {
     case StepKind::prefixTotals: return "prefixTotals";
     case StepKind::scan: return "scan";
     case StepKind::filter: return "filter";
+    case StepKind::sort: return "sort";
+    case StepKind::merge: return "merge";
+    case StepKind::sample: return "sample";
+    case StepKind::rank: return "rank";
   }
   __builtin_unreachable();
 }
@@ -51,6 +63,8 @@ std::string toString(Schedule schedule) {
       case Phase::Kind::returnFromFirst: text += "return " + step + " from the first"; break;
       case Phase::Kind::selectOnEach: text += "select by " + step + " on each"; break;
       case Phase::Kind::concatenate: text += "concatenate"; break;
+      case Phase::Kind::sortOnEach: text += "sort each"; break;
+      case Phase::Kind::mergeAcross: text += "merge across"; break;
     }
     if (phase.writesOutputs) text += ", writing";
   }

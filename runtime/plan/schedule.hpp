@@ -2,7 +2,7 @@
 // blocks and the streamed one on chunks; a "part" below is either of those.
 #pragma once
 
-#include <skel/detail/contract/step.hpp>
+#include <skel/detail/contract/call.hpp>
 
 #include <span>
 #include <string>
@@ -17,7 +17,9 @@ struct Phase {
     handBack,         ///< Returns to each part what has become of its totals.
     returnFromFirst,  ///< Runs the step on the first device, and waits for the call's result.
     selectOnEach,     ///< Runs the step on each part, and learns how many elements it has produced.
-    concatenate,      ///< Joins those elements, in order, into the call's new container.
+    concatenate,      ///< Joins those elements, in order, into the call's new containers.
+    sortOnEach,       ///< Sorts each part by itself.
+    mergeAcross,      ///< Gives each part its share of the merge of all parts.
   };
 
   Kind kind;
@@ -32,7 +34,7 @@ struct Phase {
 
 using Schedule = std::span<const Phase>;
 
-/// A reduction or scan is `chunked` if it is split, so that its chunks' totals have to be combined.
+/// A call is `chunked` if it is split, so that its chunks' totals, or its sorted runs, have to be combined.
 Schedule scheduleFor(ScheduleKind kind, bool chunked);
 
 /// Whether the schedule needs memory for a total of each chunk.
@@ -41,6 +43,11 @@ inline bool hasTotals(Schedule schedule) { return schedule.front().step == StepK
 /// Whether a call ends by waiting for a value from its devices, which it stores at Call::result.
 inline bool returnsValue(ScheduleKind kind) {
   return scheduleFor(kind, false).back().kind == Phase::Kind::returnFromFirst;
+}
+
+/// The size of what Backend::reduce returns for a step.
+inline std::size_t resultBytes(const Program& program, const Step& step) {
+  return step.kind == StepKind::filter ? step.keptCount * sizeof(std::uint64_t) : program.accumulatorSize;
 }
 
 /// For example, "select by filter on each; concatenate".

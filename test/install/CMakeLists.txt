@@ -29,7 +29,7 @@ set_tests_properties(install.Packages PROPERTIES
 find_package(Git)
 if(GIT_FOUND AND SKEL_NINJA)
   add_test(NAME install.Subproject COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_subproject
-    ${CMAKE_COMMAND} ${CMAKE_CTEST_COMMAND} ${PROJECT_SOURCE_DIR})
+    ${CMAKE_COMMAND} ${CMAKE_CTEST_COMMAND} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
   set_tests_properties(install.Subproject PROPERTIES PROCESSORS ${cores}
     ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CUDAToolkit_ROOT=${CUDAToolkit_LIBRARY_ROOT}")

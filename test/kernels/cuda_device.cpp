@@ -44,6 +44,10 @@ class CudaDevice final : public Device, detail::GpuQueue {
     check(detail::launchOnStream(launch, nullptr, true));
   }
 
+  void callLibrary(LibraryCall call, void* argument) override {
+    check(static_cast<cudaError_t>(call(argument, nullptr)));
+  }
+
   void* scratch(std::size_t bytes) override {
     check(cudaDeviceSynchronize());
     scratch_ = allocate(bytes);

@@ -37,6 +37,7 @@ struct Recorder final : detail::GpuQueue {
   }
 
   void launch(const Launch& launch) override { launches.push_back(launch); }
+  void callLibrary(LibraryCall /*call*/, void* /*argument*/) override {}
   void* scratch(std::size_t size) override {
     memory.resize(memory.size() + size);
     return memory.data();

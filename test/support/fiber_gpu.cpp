@@ -231,6 +231,13 @@ std::uint32_t shuffleWord(std::uint32_t word, unsigned source) {
   return words[source % test::lanes];
 }
 
+std::uint32_t ballot(bool yes) {
+  auto& words = test::ownWarp().words[running->current().shuffles++ % 2];
+  words[threadIndex() % test::lanes] = yes ? 1U << threadIndex() % test::lanes : 0;
+  syncWarp();
+  return std::accumulate(std::begin(words), std::end(words), 0U, std::bit_or<>{});
+}
+
 std::uint64_t loadRelaxed(const std::uint64_t* word) {
   running->yield();
   return *word;

@@ -24,6 +24,7 @@ class FiberGpu final : public detail::GpuQueue {
 
   /// Returns when the kernel has finished.
   void launch(const Launch& launch) override;
+  void callLibrary(LibraryCall call, void* argument) override { call(argument, nullptr); }
   void* scratch(std::size_t bytes) override;
   Board board(std::size_t bytes) override;
   [[nodiscard]] const detail::GpuLimits& limits() const override { return limits_; }

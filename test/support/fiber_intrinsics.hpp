@@ -27,6 +27,7 @@ std::byte* sharedMemory();
 void syncBlock();
 void syncWarp();
 std::uint32_t shuffleWord(std::uint32_t word, unsigned source);
+std::uint32_t ballot(bool yes);
 std::uint64_t loadRelaxed(const std::uint64_t* word);
 void storeRelaxed(std::uint64_t* word, std::uint64_t value);
 void raiseTo(std::uint64_t* word, std::uint64_t value);

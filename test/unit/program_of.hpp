@@ -29,6 +29,7 @@ struct Parameter {
   Step step;
   const Program* program;
   std::array<void*, 3> operands;
+  void* kept;
   std::array<std::byte, 64> argBlock;
   void* scratch;
   std::size_t scratchBytes;
@@ -36,14 +37,14 @@ struct Parameter {
 };
 
 inline std::vector<fake_cuda::Touch> touchesOf(const void* erased) {
-  const auto& [step, program, operands, argBlock, scratch, scratchBytes, bound] =
+  const auto& [step, program, operands, kept, argBlock, scratch, scratchBytes, bound] =
       *static_cast<const Parameter*>(erased);
   const std::size_t elements = step.count * sizeof(Number);
   const std::size_t totals = (((step.count - 1) >> step.chunkShift) + 1) * sizeof(Number);
   std::vector<fake_cuda::Touch> touches{{scratch, scratchBytes, true},
                                         {step.failure, 4, true},
                                         {step.done, 4, true},
-                                        {step.kept, elements, true},
+                                        {kept, elements, true},
                                         {bound.written.data(), bound.written.size_bytes(), true}};
   for (const auto read : bound.read) touches.push_back({read.data(), read.size_bytes(), false});
   if (program->traits.argBlockInMemory)
@@ -69,6 +70,7 @@ inline void runParameter(const void* erased) {
   const auto& parameter = *static_cast<const Parameter*>(erased);
   Step step = parameter.step;
   step.operands = parameter.operands.data();
+  step.kept = &parameter.kept;
   if (!parameter.program->traits.argBlockInMemory) step.argBlock = parameter.argBlock.data();
   parameter.program->host(step);
   if (step.done != nullptr) std::atomic_ref(*step.done).store(step.ticket);
@@ -77,7 +79,9 @@ inline void runParameter(const void* erased) {
 inline constexpr fake_cuda::Kernel kernel{sizeof(Parameter), touchesOf, runParameter};
 
 template <class Body> void launch(const Program& program, const Step& step, GpuQueue& queue) {
-  Parameter parameter{step, &program, {}, {}, nullptr, gpuDemands.scratchBytes, {}};
+  Parameter parameter{
+      step, &program, {}, step.keptCount != 0 ? step.kept[0] : nullptr, {}, nullptr, gpuDemands.scratchBytes,
+      {}};
   if constexpr (requires { Body::boundElements(step); }) parameter.bound = Body::boundElements(step);
   std::copy_n(step.operands, program.accesses.size(), parameter.operands.begin());
   if (!program.traits.argBlockInMemory)

@@ -195,11 +195,12 @@ Number incrementAndCompose(std::size_t count, Vector<Number>& numbers) {
 }
 
 void keepOdd(std::size_t count, Operand input, Vector<Number>& kept) {
+  Storage* const storages[] = {&storageOf(kept)};
   run({.where = callSite,
        .program = &programOf<KeepOdd>(),
        .count = count,
        .operands = {&input, 1},
-       .kept = &storageOf(kept)});
+       .kept = storages});
 }
 
 void addPrevious(std::size_t count, Operand input, Extent extent, Operand output) {

@@ -1,6 +1,7 @@
 #include "backends/cuda/queue.hpp"
 
 #include "backends/cuda/launch.hpp"
+#include "plan/schedule.hpp"
 #include "support/range.hpp"
 #include "support/thread_pool.hpp"
 
@@ -26,7 +27,7 @@ CudaQueue::CudaQueue(const Stream& stream, Backend& memory)
 void CudaQueue::run(const Program& program, const Step& step) { dispatch(program, step, true); }
 
 void CudaQueue::rehearse(const Program& program, const Step& step) {
-  if (step.kind == StepKind::reduceTotals || step.kind == StepKind::filter) reserveMailbox(program);
+  if (step.kind == StepKind::reduceTotals || step.kind == StepKind::filter) reserveMailbox(program, step);
   dispatch(program, step, false);
 }
 
@@ -42,7 +43,7 @@ void CudaQueue::dispatch(const Program& program, const Step& step, bool launches
 }
 
 void CudaQueue::reduce(const Program& program, Step step, void* result) {
-  reserveMailbox(program);
+  reserveMailbox(program, step);
   const auto base = reinterpret_cast<std::uintptr_t>(mailboxOnDevice_);
   const std::size_t offset = roundUp(base + ticketBytes, program.accumulatorAlign) - base;
 
@@ -52,12 +53,13 @@ void CudaQueue::reduce(const Program& program, Step step, void* result) {
   step.ticket = ticket_;
   run(program, step);
   awaitTicket(*reinterpret_cast<std::uint32_t*>(mailbox_.get()));
-  std::memcpy(result, mailbox_.get() + offset, program.accumulatorSize);
+  std::memcpy(result, mailbox_.get() + offset, resultBytes(program, step));
 }
 
-void CudaQueue::reserveMailbox(const Program& program) {
+void CudaQueue::reserveMailbox(const Program& program, const Step& step) {
   constexpr std::size_t page = 4096;
-  const std::size_t bytes = roundUp(ticketBytes + program.accumulatorAlign + program.accumulatorSize, page);
+  const std::size_t bytes =
+      roundUp(ticketBytes + program.accumulatorAlign + resultBytes(program, step), page);
   if (bytes <= mailboxBytes_) return;
   PinnedBytes mailbox = stream_.pin(bytes);
   std::memset(mailbox.get(), 0, bytes);
@@ -89,6 +91,18 @@ void CudaQueue::launch(const Launch& launch) {
   if (!launches_) return load(launch.kernel);
   checkRoom(launchOnStream(launch, stream_.get(), canStartEarly_), "launching a kernel");
   hasLaunched_ = true;
+}
+
+void CudaQueue::callLibrary(LibraryCall call, void* argument) {
+  if (!launches_) return;
+  hasLaunched_ = true;
+  const auto status = static_cast<cudaError_t>(call(argument, stream_.get()));
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction) {
+    cudaGetLastError();
+    throw Error("Skel's radix sorts were not built for " + stream_.gpu().name() +
+                "; build Skel again, with that GPU in SKEL_SORT_ARCHITECTURES");
+  }
+  stream_.check(status, "launching a library's kernels");
 }
 
 void CudaQueue::checkRoom(cudaError_t status, const char* doing) const {

@@ -16,10 +16,11 @@ class CudaQueue final : public GpuQueue {
   void run(const Program& program, const Step& step);
   /// Acquires all that `run` would, and launches nothing.
   void rehearse(const Program& program, const Step& step);
-  /// Runs a step that makes one Accumulator, and waits for it to arrive at the host's `result`.
+  /// Runs a step that has a result, and waits for it to arrive at the host's `result`.
   void reduce(const Program& program, Step step, void* result);
 
   void launch(const Launch& launch) override;
+  void callLibrary(LibraryCall call, void* argument) override;
   void* scratch(std::size_t bytes) override;
   Board board(std::size_t bytes) override;
   [[nodiscard]] const GpuLimits& limits() const override { return limits_; }
@@ -32,7 +33,7 @@ class CudaQueue final : public GpuQueue {
   void checkRoom(cudaError_t status, const char* doing) const;
   void allowRecursion();
   void allowSharedMemory(const void* kernel, std::uint32_t bytes);
-  void reserveMailbox(const Program& program);
+  void reserveMailbox(const Program& program, const Step& step);
   void awaitTicket(std::uint32_t& done) const;
 
   const Stream& stream_;

@@ -146,7 +146,7 @@ struct Call {
   Where where;
   const Program* program = nullptr;
   std::size_t count = 0;
-  /// The Body's operands in order. A scan's output follows them.
+  /// The Body's operands in order. The outputs of a scan or sort follow them.
   std::span<const Operand> operands = {};
   /// The user's function objects, for Program::capture.
   const void* const* functions = nullptr;
@@ -156,8 +156,8 @@ struct Call {
   /// Traits::uniformSize bytes, and the containers that they point to.
   const void* uniform = nullptr;
   std::span<const Binding> bindings = {};
-  /// An empty container for what a filter keeps.
-  Storage* kept = nullptr;
+  /// Empty containers for what a filter keeps.
+  std::span<Storage* const> kept = {};
   /// For a call that was recorded earlier: its argument block. `bindings` is then complete, and `functions`,
   /// `init` and `uniform` are not used.
   const std::byte* argBlock = nullptr;

@@ -1,7 +1,8 @@
 // What a pattern says about itself. skelc evaluates these values, and knows no pattern by name.
 //
 // A pattern is a type in skel::detail::patterns with a `descriptor`. If it names a pattern `WithSums`, its
-// entries that work in place may accumulate into variables, and then run as that one. Its folder,
+// entries that work in place may accumulate into variables, and then run as that one. If it has a template
+// `Total`, the total of a chunk is that of the Accumulator, and not the Accumulator itself. Its folder,
 // skel/detail/patterns/NAME/, has these headers, and a translated file includes the last three by that name:
 //   meaning.hpp      checks a call, describes it to `execute`, and says what it means sequentially
 //   descriptor.hpp   the type
@@ -19,6 +20,9 @@ enum class ScheduleKind : std::uint8_t {
   reduce,  ///< The parts' totals are joined in the fixed tree.
   scan,    ///< Each part continues from the totals of those before it.
   filter,  ///< The parts' results, of any length, follow each other.
+  /// Each part continues from the totals of those before it, and its results of any length follow theirs.
+  scanAndFilter,
+  sort,  ///< The parts are sorted, trade elements so that each has its share of the result, and merge those.
 };
 
 /// How long the host takes for one element of a job, which decides how many threads are worth waking.

@@ -25,9 +25,20 @@ enum class StepKind : std::uint8_t {
   /// Writes prefixes to `out`, which may be an operand. Chunk k of the step continues from `totals[k]`;
   /// `totals` is null when the step is the whole call as one chunk.
   scan,
-  /// Writes the elements that pass to `kept`, which has room for all, and their number to `out`.
+  /// Writes at most one result for each element to each array of `kept`, and a 64-bit count for each of those
+  /// to `out`. If there are `totals`, it continues from them as a `scan` does.
   filter,
+  /// Sorts `count` elements, stably. This and the following work on `sort`, and not on `operands`.
+  sort,
+  /// Merges two sorted runs of `count` elements in all. The left one's come first among equals.
+  merge,
+  /// Picks `count` pivots from a run.
+  sample,
+  /// Finds where `count` pivots belong in a sorted run.
+  rank,
 };
+
+struct SortStep;
 
 /// The instructions that a host kernel may use, beyond those that the user's flags allow.
 enum class HostVectors : std::uint8_t { baseline, avx2, avx512 };
@@ -46,7 +57,11 @@ struct Step {
   void* const* operands = nullptr;
   void* out = nullptr;
   void* totals = nullptr;
-  void* kept = nullptr;
+  /// A host array of `keptCount` addresses.
+  void* const* kept = nullptr;
+  std::uint32_t keptCount = 0;
+  /// In host memory.
+  const SortStep* sort = nullptr;
 
   /// A host address unless Traits::argBlockInMemory.
   const std::byte* argBlock = nullptr;
@@ -66,8 +81,8 @@ struct Step {
   HostVectors vectors = HostVectors::baseline;
 };
 
-/// Runs a whole step on the calling thread. To use more threads, split a `map` anywhere, and `chunkTotals`
-/// or `scan` between chunks. A scan's `chunkTotals` and `scan` may alternate chunk by chunk.
+/// Runs a whole step on the calling thread. To use more threads, split a `map` anywhere, and `chunkTotals`,
+/// `scan` or `filter` between chunks. A scan's `chunkTotals` and `scan` may alternate chunk by chunk.
 using HostKernel = void (*)(const Step&);
 
 /// What a kernel's geometry depends on.
@@ -104,6 +119,10 @@ class GpuQueue {
     bool startsEarly = false;
   };
   virtual void launch(const Launch&) = 0;
+
+  /// Queues a library's kernels on `stream`, a cudaStream_t, and returns a cudaError_t.
+  using LibraryCall = int (*)(void* argument, void* stream);
+  virtual void callLibrary(LibraryCall call, void* argument) = 0;
 
   /// Memory with any contents, aligned to 256 bytes and good until the next call of `scratch`.
   virtual void* scratch(std::size_t bytes) = 0;

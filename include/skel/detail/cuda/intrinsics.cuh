@@ -54,6 +54,9 @@ SKEL_DEVICE std::uint32_t shuffleWord(std::uint32_t word, unsigned source) {
   return __shfl_sync(~0U, word, static_cast<int>(source));
 }
 
+/// A bit for each lane that says yes. The whole warp must call it.
+SKEL_DEVICE std::uint32_t ballot(bool yes) { return __ballot_sync(~0U, yes ? 1 : 0); }
+
 /// Stores four words to global memory in one access. nvcc splits a plain wide store where a narrow one to the
 /// same address stands in another branch.
 SKEL_DEVICE void storeFourWords(void* target, const std::uint32_t (&words)[4]) {

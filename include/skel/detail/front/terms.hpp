@@ -84,8 +84,7 @@ template <class Out> Operand outputOperand(const Out& out) {
 
 /// An input that a job reads through the pointer at `offset` of its Uniform.
 template <class View> Binding bindingOf(const View& input, std::size_t offset, Extent extent) {
-  static_assert(std::is_pointer_v<decltype(input.onHost())>,
-                "this skeleton needs stored elements; make them with skel::map first");
+  static_assert(isStored<View>, "this skeleton needs stored elements; make them with skel::map first");
   return {.elements = input.operand(), .count = input.shape.count, .extent = extent, .beginAt = offset};
 }
 

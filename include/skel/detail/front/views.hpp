@@ -89,6 +89,18 @@ template <unsigned Rank, class Counter = void> struct IndexView {
   Parameter operator[](std::size_t index) const { return {index}; }
 };
 
+template <class View> inline constexpr bool isStored =
+    std::is_pointer_v<decltype(std::declval<const View&>().onHost())>;
+
+/// `count` elements of a view from `first` on, in storage order.
+template <class T, unsigned Rank> StorageView<T> partOf(const StorageView<T, Rank>& whole, std::size_t first,
+                                                        std::size_t count) {
+  return {whole.storage, whole.first + first, {count}};
+}
+template <class T> HostView<T> partOf(const HostView<T>& whole, std::size_t first, std::size_t count) {
+  return {whole.data + first, {count}};
+}
+
 template <class T> StorageView<T> containerView(Vector<T>& vector) {
   return {&storageOf(vector), 0, {vector.size()}};
 }
@@ -179,6 +191,12 @@ template <class T, class... Views, class Fill> ContainerFor<T, Views...> madeInP
     fill(self);
   });
 }
+
+template <class T>
+concept SkeletonInput = requires(const T& input) { input.readOnly().operand(); } ||
+                        requires(const T& input) { detail::containerView(input); } ||
+                        requires(const T& input) { detail::counterView(input); } ||
+                        requires(const T& input) { std::span(input); };
 
 /// The view of a container, a slice, indices or a contiguous range; it is writable if `input` is.
 template <class Input> auto viewOf(Input& input) {

@@ -6,7 +6,7 @@
 #include <skel/detail/cuda/launch.cuh>
 #include <skel/detail/cuda/look_back.cuh>
 #include <skel/detail/cuda/tuning.cuh>
-#include <skel/detail/patterns/filter/descriptor.hpp>
+#include <skel/detail/patterns/filter/kept.hpp>
 
 namespace skel::detail::gpu {
 
@@ -29,7 +29,7 @@ template <class Body> struct FilterTuning {
 template <class Body> struct FilterParameter {
   Elements<Body> elements;
   std::uint64_t count = 0;
-  typename Body::Kept* kept = nullptr;
+  void* kept[keptArrays<typename Body::Kept>] = {};
   std::uint64_t* total = nullptr;
   std::uint32_t* done = nullptr;
   std::uint32_t ticket = 0;
@@ -83,12 +83,17 @@ template <class Body, class Tuning> class KeptRun {
 
   [[nodiscard]] SKEL_DEVICE unsigned size() const { return size_; }
 
-  SKEL_DEVICE void copyTo(T* target) const {
+  SKEL_DEVICE void copyTo(void* const* arrays, std::uint64_t first) const {
+    const auto copy = [&](unsigned i, const T& value) {
+      forEachKept(value, [&]<class Part>(unsigned k, const Part& part) {
+        copyValue(static_cast<Part*>(arrays[k]) + first + i, &part);
+      });
+    };
     if constexpr (isShared) {
       SKEL_UNROLL(4)
-      for (unsigned i = laneIndex(); i < size_; i += warpLanes) copyValue(target + i, shared_ + i);
+      for (unsigned i = laneIndex(); i < size_; i += warpLanes) copy(i, shared_[i]);
     } else if (rank_ < size_) {
-      copyValue(target + rank_, &single_.value);
+      copy(rank_, single_.value);
     }
   }
 
@@ -153,7 +158,7 @@ SKEL_DEVICE void placeWarps(const FilterParameter<Body>& p, unsigned tile, Parti
   number.value = 0;
   p.lookBack.advance(AddCounts{}, tile, tile, true, number);
   if (isLast && laneIndex() == 0) {
-    *p.total = number.value + inTile;
+    for (unsigned k = 0; k < keptArrays<typename Body::Kept>; ++k) p.total[k] = number.value + inTile;
     if (p.done != nullptr) signalHost(p.done, p.ticket);
   }
   number.value += sum - own;
@@ -179,16 +184,16 @@ void filterKernel(SKEL_PARAMETER(FilterParameter<Body>) p) {
   if (warpIndex() == 0) placeWarps(p, tile, number);
   boxes.scatter(number, Tuning::warps);
   number.shuffle(number, 0);
-  run.copyTo(p.kept + number.value);
+  run.copyTo(p.kept, number.value);
 }
 
 template <class Body, class Tuning> void launchFilter(const Step& step, GpuQueue& queue) {
   FilterParameter<Body> p{.elements = Elements<Body>(step),
                           .count = step.count,
-                          .kept = static_cast<typename Body::Kept*>(step.kept),
                           .total = static_cast<std::uint64_t*>(step.out),
                           .done = step.done,
                           .ticket = step.ticket};
+  for (std::uint32_t k = 0; k < step.keptCount; ++k) p.kept[k] = step.kept[k];
   p.aligned = p.elements.template allow<typename Tuning::Wide>();
   const std::uint64_t tiles = divideUp(step.count, Tuning::warps * warpLanes * Tuning::run);
   p.lookBack.tiles = static_cast<std::uint32_t>(tiles);
@@ -203,6 +208,10 @@ namespace skel::detail::patterns {
 
 template <class Body> void gpuKernel(Filter /*pattern*/, const Step& step, GpuQueue& queue) {
   gpu::launchFilter<Body, gpu::FilterTuning<Body>>(step, queue);
+}
+
+template <class Body> void gpuKernel(FilterOperands /*pattern*/, const Step& step, GpuQueue& queue) {
+  gpuKernel<KeepingOperands<Body>>(Filter{}, step, queue);
 }
 
 }  // namespace skel::detail::patterns

@@ -1,8 +1,8 @@
 // What filter means.
 #pragma once
 
-#include <skel/detail/front/terms.hpp>
 #include <skel/detail/patterns/filter/descriptor.hpp>
+#include <skel/detail/patterns/map/arguments.hpp>
 
 namespace skel::detail {
 
@@ -25,8 +25,8 @@ template <class Site, class F, class View> auto keepPassing(Where where, F& pass
   }
 
   const auto grid = detail::gridOf(input.shape, input);
-  const Call call{
-      .where = where, .count = input.shape.count, .uniform = &grid, .kept = &detail::storageOf(kept)};
+  Storage* const storages[] = {&detail::storageOf(kept)};
+  const Call call{.where = where, .count = input.shape.count, .uniform = &grid, .kept = storages};
   Operand operands[] = {input.operand()};
   execute<Site, Job<patterns::Filter, false, Sift<F, T, typename View::Parameter>>>(
       std::tie(passes), call, operands, [&](auto first) {
@@ -41,5 +41,65 @@ template <class Site, class F, class View> auto keepPassing(Where where, F& pass
       });
   return kept;
 }
+
+/// Each input is stored, or is the call's own index.
+template <class Site, class F, class... Views>
+std::tuple<Vector<typename Views::Value>...> keepOperands(Where where, F& passes, const Views&... inputs) {
+  using Element = Produce<F, bool, typename Views::Parameter...>;
+  const Shape shape = detail::commonShape(where, inputs...);
+  std::tuple<Vector<typename Views::Value>...> kept;
+  if (shape.count == 0) {
+    executeNothing<Site>();
+    return kept;
+  }
+
+  const auto grid = detail::gridOf(shape, inputs...);
+  const auto storages =
+      std::apply([](auto&... each) { return std::array{&detail::storageOf(each)...}; }, kept);
+  Operand operands[] = {inputs.operand()...};
+  execute<Site, Job<patterns::FilterOperands, false, Element>>(
+      std::tie(passes), {.where = where, .count = shape.count, .uniform = &grid, .kept = storages}, operands,
+      [&](auto first) {
+        const auto verdictOn = detail::termsOf<Element, bool>(passes, grid, inputs...);
+        for (std::size_t i = first; i < shape.count; ++i) {
+          if (!verdictOn(i)) continue;
+          std::apply(
+              [&](auto&... each) {
+                (each.push_back(detail::argumentFrom(detail::pointerTo(inputs.onHost()[i]), grid.value)),
+                 ...);
+              },
+              kept);
+        }
+      });
+  return kept;
+}
+
+template <class Site, class View> auto asOperand([[maybe_unused]] Where where, const View& input) {
+  if constexpr (std::is_same_v<View, IndexView<1>>) {
+    return input;
+  } else {
+    return detail::stored<Site>(where, input);
+  }
+}
+
+template <class Site, class F, class... Inputs> auto keepInputs(Where where, F& passes,
+                                                                const Inputs&... inputs) {
+  return detail::keepOperands<Site>(where, passes, detail::readView(inputs)...);
+}
+
+template <class Site, class F, class... Arguments, std::size_t... K>
+auto keepPresent(Where where, F& passes, const std::tuple<Arguments&...>& arguments,
+                 std::index_sequence<K...> /*places*/) {
+  static_assert(checkElementFunction<F, ReadView<std::tuple_element_t<K, std::tuple<Arguments...>>>...>());
+  return detail::keepInputs<Site>(
+      where, passes, detail::asOperand<Site>(where, detail::readView(std::get<K>(arguments)))...);
+}
+
+template <class Arguments, std::size_t... K>
+auto keptType(std::index_sequence<K...>)
+    -> std::tuple<Vector<typename ReadView<std::tuple_element_t<K, Arguments>>::Value>...>;
+template <class... Arguments>
+using KeptVectors = decltype(detail::keptType<std::tuple<const Arguments...>>(
+    std::make_index_sequence<presentCount<Arguments...>>{}));
 
 }  // namespace skel::detail

@@ -22,6 +22,15 @@ template <class Site, class F, class... Views> auto mapToNew(Where where, F& f, 
       });
 }
 
+/// An input itself or, if it is indices, a container of them.
+template <class Site, class View> auto stored([[maybe_unused]] Where where, const View& input) {
+  if constexpr (isStored<View>) {
+    return input;
+  } else {
+    return detail::mapToNew<Site>(where, identity, input);
+  }
+}
+
 template <class F, bool IsIndependent, class... Parameters> struct Visit {
   static constexpr EntryTraits traits{.worksInPlace = true, .isIndependent = IsIndependent};
   using G = GridFor<Parameters...>;

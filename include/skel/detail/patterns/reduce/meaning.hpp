@@ -6,13 +6,9 @@
 
 namespace skel::detail {
 
-/// Another pattern that fuses as a `total` can run through this too.
-template <class Site, class Pattern = patterns::Reduce, class F, class Op, class Init, class... Views>
-auto reduceAll(Where where, F& f, Op& op, const Init& init, const Views&... inputs) {
-  using Term = TermOf<F, Views...>;
-  using A = AccumulatorOf<Op, Term, Init>;
-  static_assert(checkElementFunction<F, Views...>() && checkOperator<Op, Term, Init>());
-  using Element = Produce<F, A, typename Views::Parameter...>;
+/// Reduces what `Element` makes of the inputs.
+template <class Site, class Pattern, class Element, class A, class F, class Op, class Init, class... Views>
+A reduceTerms(Where where, F& f, Op& op, const Init& init, const Views&... inputs) {
   const Shape shape = detail::commonShape(where, inputs...);
   const std::optional<A> start = detail::startValue<A>(init);
   if (shape.count == 0) {
@@ -40,6 +36,16 @@ auto reduceAll(Where where, F& f, Op& op, const Init& init, const Views&... inpu
   // Afterwards, so that a function that fails has thrown from a device rather than aborted here.
   detail::checkOperatorOnSamples<Site, Element, A>(where, f, op, inputs...);
   return A(result.value());
+}
+
+/// Another pattern that fuses as a `total` can run through this too.
+template <class Site, class Pattern = patterns::Reduce, class F, class Op, class Init, class... Views>
+auto reduceAll(Where where, F& f, Op& op, const Init& init, const Views&... inputs) {
+  using Term = TermOf<F, Views...>;
+  using A = AccumulatorOf<Op, Term, Init>;
+  static_assert(checkElementFunction<F, Views...>() && checkOperator<Op, Term, Init>());
+  return detail::reduceTerms<Site, Pattern, Produce<F, A, typename Views::Parameter...>, A>(where, f, op,
+                                                                                            init, inputs...);
 }
 
 }  // namespace skel::detail

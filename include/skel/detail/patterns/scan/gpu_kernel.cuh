@@ -14,8 +14,7 @@ template <class Body> void gpuKernel(Scan /*pattern*/, const Step& step, GpuQueu
   }
   if constexpr (!gpu::usesSharedTree<Body> || !gpu::SharedTree<Body>::fitsEveryGpu) {
     if (step.kind == StepKind::prefixTotals) {
-      using Totals = gpu::TotalsScan<Body>;
-      gpu::launchScan<Totals, gpu::ScanTuning<Totals>>(Totals::stepFor(step), queue);
+      gpu::launchPrefixTotals<Body>(step, queue);
     } else {
       gpu::launchScan<Body, gpu::ScanTuning<Body>>(step, queue);
     }

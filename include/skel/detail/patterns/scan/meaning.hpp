@@ -10,25 +10,25 @@ template <class Site, class Op, class Init, class View>
 auto scanToNew(Where where, Op& op, const Init& init, const View& input)
     -> ContainerFor<AccumulatorOf<Op, typename View::Value, Init>, View>;
 
-/// Scans what `Element` makes of each input. Exclusive if there is a start value.
-template <class Site, class Element, class F, class Op, class Init, class Out, class View>
-void scanTerms(Where where, F& f, Op& op, const Init& init, const Out& out, const View& input) {
+/// Scans what `Element` makes of the inputs. Exclusive if there is a start value.
+template <class Site, class Element, class F, class Op, class Init, class Out, class... Views>
+void scanTerms(Where where, F& f, Op& op, const Init& init, const Out& out, const Views&... inputs) {
   using A = typename Out::Value;
   constexpr bool inclusive = std::is_same_v<Init, NoInit>;
   using Pattern = std::conditional_t<inclusive, patterns::InclusiveScan, patterns::ExclusiveScan>;
   const std::optional<A> start = detail::startValue<A>(init);
   const A* const carry = start ? __builtin_addressof(*start) : nullptr;
-  const auto grid = detail::gridOf(input.shape, input);
+  const Shape shape = detail::commonShape(where, inputs...);
+  const auto grid = detail::gridOf(shape, inputs...);
   if constexpr (std::is_same_v<F, const Identity>)
-    detail::checkOperatorOnSamples<Site, Element, A>(where, f, op, input);
-  Operand operands[] = {input.operand(), detail::outputOperand(out)};
+    detail::checkOperatorOnSamples<Site, Element, A>(where, f, op, inputs...);
+  Operand operands[] = {inputs.operand()..., detail::outputOperand(out)};
   execute<Site, Job<Pattern, !inclusive, Element, Combine<Op, A>>>(
-      std::tie(f, op), {.where = where, .count = input.shape.count, .init = carry, .uniform = &grid},
-      operands, [&](auto first) {
+      std::tie(f, op), {.where = where, .count = shape.count, .init = carry, .uniform = &grid}, operands,
+      [&](auto first) {
         detail::writeAfterReading(out, [&](auto store) {
-          treeScan<inclusive, A>(input.shape.count - first, carry,
-                                 detail::termsOf<Element, A>(f, grid, input), detail::operatorOf<A>(op),
-                                 store);
+          treeScan<inclusive, A>(shape.count - first, carry, detail::termsOf<Element, A>(f, grid, inputs...),
+                                 detail::operatorOf<A>(op), store);
         });
       });
 }

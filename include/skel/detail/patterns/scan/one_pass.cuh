@@ -32,17 +32,16 @@ template <class Body> struct ScanTuning {
   using Narrow = NarrowPiece<plain ? 1 : fitting(Sizes::total, 32, lesser(8U, run))>;
 };
 
-template <class Body> struct ScanParameter {
+template <class Body, class Tuning> struct ScanParameter {
   using T = typename Body::Accumulator;
 
   Elements<Body> elements;
   std::uint64_t count = 0;
-  T* out = nullptr;
+  typename ScanRuns<Body, Tuning>::Output out;
   /// Each chunk's prefix, or null for the start value.
   const T* carries = nullptr;
   bool firstHasCarry = false;
   Alignment alignment = Alignment::none;
-  bool outAligned = false;
   /// A tile has 2^tileShift elements, and a chunk 2^chunkTilesShift tiles.
   unsigned tileShift = 0;
   unsigned chunkTilesShift = 0;
@@ -60,8 +59,8 @@ template <class Body, class Tuning> struct ScanLayout {
 
 /// Warp 0's part. From the totals of `wholeWarps` warps in `node`, gives lanes up to `lastWarp` their warp's
 /// `prefix`.
-template <class Body, class T>
-SKEL_DEVICE void prefixWarps(const ScanParameter<Body>& p, unsigned tile, unsigned wholeWarps,
+template <class Body, class Tuning, class T>
+SKEL_DEVICE void prefixWarps(const ScanParameter<Body, Tuning>& p, unsigned tile, unsigned wholeWarps,
                              unsigned lastWarp, Partial<T>& node, Partial<T>& prefix) {
   const Operator<Body> op{p.elements.context()};
   const unsigned chunk = tile >> p.chunkTilesShift;
@@ -82,9 +81,9 @@ SKEL_DEVICE void prefixWarps(const ScanParameter<Body>& p, unsigned tile, unsign
   sweepDown(op, node, lastWarp, chunkHasCarry || position != 0, prefix);
 }
 
-template <class Body, class Tuning>
+template <class Body, class Tuning, class Parameter = ScanParameter<Body, Tuning>>
 SKEL_KERNEL(Tuning::warps)
-void scanKernel(SKEL_PARAMETER(ScanParameter<Body>) p) {
+void scanKernel(SKEL_PARAMETER(Parameter) p) {
   using T = typename Body::Accumulator;
   using Layout = ScanLayout<Body, Tuning>;
   using Runs = typename Layout::Runs;
@@ -114,7 +113,7 @@ void scanKernel(SKEL_PARAMETER(ScanParameter<Body>) p) {
 
   const bool warpHasPrefix = p.firstHasCarry || tileBegin + offset != 0;
   sweepDown(op, laneNode, (count - 1) / Tuning::run, warpHasPrefix, prefix);
-  runs.finish(op, prefix, warpHasPrefix || laneIndex() != 0, p.out + tileBegin + offset, p.outAligned);
+  runs.finish(op, prefix, warpHasPrefix || laneIndex() != 0, p.out, tileBegin + offset);
 }
 
 template <class Body, class Tuning> void launchScan(const Step& step, GpuQueue& queue) {
@@ -126,13 +125,12 @@ template <class Body, class Tuning> void launchScan(const Step& step, GpuQueue& 
   // While a block waits for its prefix, others must keep the memory busy.
   const unsigned warps = warpsThatFit(queue.limits(), Tuning::warps, 4, Layout::bytes);
 
-  ScanParameter<Body> p{.elements = Elements<Body>(step),
-                        .count = step.count,
-                        .out = static_cast<T*>(step.out),
-                        .carries = static_cast<const T*>(step.totals),
-                        .firstHasCarry = Body::traits.hasInit || step.first != 0,
-                        .outAligned = isAligned(step.out, Layout::Runs::width),
-                        .tileShift = lesser(chunkShift, shiftFor(warps * warpSpan))};
+  ScanParameter<Body, Tuning> p{.elements = Elements<Body>(step),
+                                .count = step.count,
+                                .out = typename Layout::Runs::Output(step),
+                                .carries = static_cast<const T*>(step.totals),
+                                .firstHasCarry = Body::traits.hasInit || step.first != 0,
+                                .tileShift = lesser(chunkShift, shiftFor(warps * warpSpan))};
   p.alignment = p.elements.template alignment<Tuning>();
   p.chunkTilesShift = chunkShift - p.tileShift;
 
@@ -163,16 +161,17 @@ template <class Body> struct TotalsScan {
                                   Accumulator* result) {
     Body::combine(context, left, right, result);
   }
-
-  /// The `scan` step that does the work of `prefixTotals`, which must outlive it.
-  static Step stepFor(const Step& prefixTotals) {
-    return {.kind = StepKind::scan,
-            .count = prefixTotals.count,
-            .operands = &prefixTotals.totals,
-            .out = prefixTotals.totals,
-            .argBlock = prefixTotals.argBlock,
-            .failure = prefixTotals.failure};
-  }
 };
+
+template <class Body> void launchPrefixTotals(const Step& step, GpuQueue& queue) {
+  using Totals = TotalsScan<Body>;
+  launchScan<Totals, ScanTuning<Totals>>({.kind = StepKind::scan,
+                                          .count = step.count,
+                                          .operands = &step.totals,
+                                          .out = step.totals,
+                                          .argBlock = step.argBlock,
+                                          .failure = step.failure},
+                                         queue);
+}
 
 }  // namespace skel::detail::gpu

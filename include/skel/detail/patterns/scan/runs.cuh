@@ -1,8 +1,9 @@
 // Where a warp of a scan keeps its terms while it waits for its prefix. Each lane has a run of neighbours.
-// Both classes have the same interface, and the whole warp calls each function in this order:
+// Such classes have an `Output`, which is made from the Step, and the whole warp calls each function in this
+// order:
 //   load    runs the warp's `count` elements from `begin` on
 //   total   gives each lane with a whole run the tree over it
-//   finish  writes the results to `out`, given each lane's prefix
+//   finish  writes the results to the Output, given each lane's prefix
 #pragma once
 
 #include <skel/detail/cuda/elements.cuh>
@@ -10,6 +11,14 @@
 #include <skel/detail/cuda/run.cuh>
 
 namespace skel::detail::gpu {
+
+template <class T, unsigned Width> struct ScanOutput {
+  explicit ScanOutput(const Step& step)
+      : results(static_cast<T*>(step.out)), isAligned(gpu::isAligned(step.out, Width)) {}
+
+  T* results;
+  bool isAligned;
+};
 
 /// Runs in shared memory, which holds more than the registers do and turns coalesced rows into runs.
 template <class Body, class Tuning> class SharedRuns {
@@ -26,6 +35,7 @@ template <class Body, class Tuning> class SharedRuns {
   /// An odd number of accesses apart, the lanes' runs start in different banks.
   static constexpr unsigned stride = (runBytes / width | 1) * width;
   static constexpr unsigned bytesPerWarp = warpLanes * stride;
+  using Output = ScanOutput<T, width>;
 
   SKEL_DEVICE SharedRuns(std::byte* shared, unsigned count) : shared_(shared), count_(count) {}
 
@@ -44,8 +54,8 @@ template <class Body, class Tuning> class SharedRuns {
     });
   }
 
-  SKEL_DEVICE void finish(const Operator<Body>& op, const Partial<T>& prefix, bool hasPrefix, T* out,
-                          bool aligned) {
+  SKEL_DEVICE void finish(const Operator<Body>& op, const Partial<T>& prefix, bool hasPrefix,
+                          const Output& out, std::uint64_t begin) {
     if (laneIndex() * run < count_) {
       const unsigned count = count_ - laneIndex() * run;
       scanRun<run, leaf>(op, 0, count, prefix.value, hasPrefix,
@@ -58,7 +68,11 @@ template <class Body, class Tuning> class SharedRuns {
                          });
     }
     syncWarp();
-    aligned&& count_ == warpLanes* run ? storeWide(out) : storeNarrow(out);
+    if (out.isAligned && count_ == warpLanes * run) {
+      storeWide(out.results + begin);
+    } else {
+      storeNarrow(out.results + begin);
+    }
   }
 
  private:
@@ -94,8 +108,8 @@ template <class Body, class Tuning> class SingleTerms {
   static constexpr bool inclusive = Body::Pattern::isInclusive;
 
  public:
-  static constexpr unsigned width = 1;
   static constexpr unsigned bytesPerWarp = 0;
+  using Output = ScanOutput<T, 1>;
 
   SKEL_DEVICE SingleTerms(std::byte* /*shared*/, unsigned count) : count_(count) {}
 
@@ -107,13 +121,13 @@ template <class Body, class Tuning> class SingleTerms {
 
   SKEL_DEVICE void total(const Operator<Body>& /*op*/, Partial<T>& total) const { total = term_; }
 
-  SKEL_DEVICE void finish(const Operator<Body>& op, const Partial<T>& prefix, bool hasPrefix, T* out,
-                          bool /*aligned*/) {
+  SKEL_DEVICE void finish(const Operator<Body>& op, const Partial<T>& prefix, bool hasPrefix,
+                          const Output& out, std::uint64_t begin) {
     if (laneIndex() >= count_) return;
     if constexpr (inclusive) {
       if (hasPrefix) op.join(term_, prefix, term_);
     }
-    copyValue(out + laneIndex(), inclusive ? &term_.value : &prefix.value);
+    copyValue(out.results + begin + laneIndex(), inclusive ? &term_.value : &prefix.value);
   }
 
  private:
@@ -121,7 +135,13 @@ template <class Body, class Tuning> class SingleTerms {
   unsigned count_;
 };
 
+/// A tuning may name a class of its own.
+template <class Body, class Tuning> struct RunsFor
+    : std::conditional<Tuning::run == 1, SingleTerms<Body, Tuning>, SharedRuns<Body, Tuning>> {};
 template <class Body, class Tuning>
-using ScanRuns = std::conditional_t<Tuning::run == 1, SingleTerms<Body, Tuning>, SharedRuns<Body, Tuning>>;
+  requires requires { typename Tuning::Runs; }
+struct RunsFor<Body, Tuning> : std::type_identity<typename Tuning::Runs> {};
+
+template <class Body, class Tuning> using ScanRuns = typename RunsFor<Body, Tuning>::type;
 
 }  // namespace skel::detail::gpu

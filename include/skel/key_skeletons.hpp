@@ -1,0 +1,126 @@
+// Sorts, and reductions and scans over runs of keys and over segments. Callers leave out `Site` and `where`.
+//
+// Every sort is stable. With NaNs, or a comparison that is no order, its result is some permutation.
+#pragma once
+
+#include <skel/detail/patterns/keyed/segments.hpp>
+#include <skel/detail/patterns/sort/by_key_function.hpp>
+#include <skel/inputs.hpp>
+#include <skel/skeletons.hpp>
+
+namespace skel::detail::no_adl {
+
+/// The elements in the order of `<`.
+template <class Site = Unmarked, class A> Vector<ValueOf<A>> sort(A&& a, Where where = Where::caller()) {
+  return detail::sortToNew<Site>(where, ascending, detail::readView(a));
+}
+
+template <class Site = Unmarked, class A, class Out> void sort(A&& a, Into<Out> out,
+                                                               Where where = Where::caller()) {
+  detail::sortInto<Site>(where, ascending, out.view, detail::readView(a));
+}
+
+/// The elements in the order of `less`.
+template <class Site = Unmarked, class F, class A>
+  requires(!isInto<std::remove_cvref_t<A>>)
+Vector<ValueOf<A>> sort(F&& less, A&& a, Where where = Where::caller()) {
+  auto&& function = detail::asObject(less);
+  return detail::sortToNew<Site>(where, function, detail::readView(a));
+}
+
+template <class Site = Unmarked, class F, class A, class Out>
+void sort(F&& less, A&& a, Into<Out> out, Where where = Where::caller()) {
+  auto&& function = detail::asObject(less);
+  detail::sortInto<Site>(where, function, out.view, detail::readView(a));
+}
+
+/// The elements in the order of key(a[i]). Over indices(n), that is a permutation.
+template <class Site = Unmarked, class F, class A> Vector<ValueOf<A>> sortBy(F&& key, A&& a,
+                                                                             Where where = Where::caller()) {
+  auto&& function = detail::asObject(key);
+  return detail::sortByToNew<Site>(where, function, detail::readView(a));
+}
+
+template <class Site = Unmarked, class F, class A, class Out>
+void sortBy(F&& key, A&& a, Into<Out> out, Where where = Where::caller()) {
+  auto&& function = detail::asObject(key);
+  detail::sortByInto<Site>(where, function, out.view, detail::readView(a));
+}
+
+/// The keys in order, and their values.
+template <class Site = Unmarked, class Keys, class Values>
+std::pair<Vector<ValueOf<Keys>>, Vector<ValueOf<Values>>> sortByKey(Keys&& keys, Values&& values,
+                                                                    Where where = Where::caller()) {
+  return detail::sortPairs<Site>(where, ascending, detail::readView(keys), detail::readView(values));
+}
+
+template <class Site = Unmarked, class F, class Keys, class Values>
+std::pair<Vector<ValueOf<Keys>>, Vector<ValueOf<Values>>> sortByKey(F&& less, Keys&& keys, Values&& values,
+                                                                    Where where = Where::caller()) {
+  auto&& function = detail::asObject(less);
+  return detail::sortPairs<Site>(where, function, detail::readView(keys), detail::readView(values));
+}
+
+/// For each run of neighbouring keys that are `==`, its first key and its values reduced.
+template <class Site = Unmarked, class Op, class Keys, class Values>
+std::pair<Vector<ValueOf<Keys>>, Vector<AccumulatorOf<Op, ValueOf<Values>, NoInit>>> reduceByKey(
+    Op&& op, Keys&& keys, Values&& values, Where where = Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::reduceRuns<Site>(where, combine, detail::readView(keys), detail::readView(values));
+}
+
+/// A `scan` that starts again at each run.
+template <class Site = Unmarked, class Op, class Keys, class Values>
+ShapedLike<AccumulatorOf<Op, ValueOf<Values>, NoInit>, Values> scanByKey(Op&& op, Keys&& keys,
+                                                                         Values&& values,
+                                                                         Where where = Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::scanRunsToNew<Site>(where, combine, NoInit{}, detail::readView(keys),
+                                     detail::readView(values));
+}
+
+template <class Site = Unmarked, class Op, class Keys, class Values, class Out>
+void scanByKey(Op&& op, Keys&& keys, Values&& values, Into<Out> out, Where where = Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  detail::scanRunsInto<Site>(where, combine, NoInit{}, out.view, detail::readView(keys),
+                             detail::readView(values));
+}
+
+/// An `exclusiveScan` that starts again from `init` at each run.
+template <class Site = Unmarked, class Op, class Keys, class Values, class Init>
+ShapedLike<AccumulatorOf<Op, ValueOf<Values>, Init>, Values> exclusiveScanByKey(
+    Op&& op, Keys&& keys, Values&& values, const Init& init, Where where = Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::scanRunsToNew<Site>(where, combine, init, detail::readView(keys), detail::readView(values));
+}
+
+template <class Site = Unmarked, class Op, class Keys, class Values, class Init, class Out>
+void exclusiveScanByKey(Op&& op, Keys&& keys, Values&& values, const Init& init, Into<Out> out,
+                        Where where = Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  detail::scanRunsInto<Site>(where, combine, init, out.view, detail::readView(keys),
+                             detail::readView(values));
+}
+
+/// For each s, `init` and the values from offsets[s] up to offsets[s + 1] reduced. Throws if the offsets fall
+/// or pass the end.
+template <class Site = Unmarked, class Op, class Values, class Offsets, class Init>
+Vector<AccumulatorOf<Op, ValueOf<Values>, Init>> reduceSegments(Op&& op, Values&& values, Offsets&& offsets,
+                                                                const Init& init,
+                                                                Where where = Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  return detail::reduceBetweenOffsets<Site>(where, combine, init, detail::readView(values),
+                                            detail::readView(offsets));
+}
+
+template <class Site = Unmarked, class Op, class Values, class Offsets, class Init, class Out>
+void reduceSegments(Op&& op, Values&& values, Offsets&& offsets, const Init& init, Into<Out> out,
+                    Where where = Where::caller()) {
+  auto&& combine = detail::asObject(op);
+  requireOutputShape(where, out.view.shape, {detail::segmentCount(detail::readView(offsets))});
+  const auto totals = detail::reduceBetweenOffsets<Site>(where, combine, init, detail::readView(values),
+                                                         detail::readView(offsets));
+  detail::mapInto<Site>(where, identity, out.view, detail::readView(totals));
+}
+
+}  // namespace skel::detail::no_adl
