@@ -1,7 +1,7 @@
 # g++ 12 sees overlapping copies in `"text" + std::string` where there are none.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 
-foreach(example IN ITEMS dot_product dot_product_multiskel pearson prefix_sums saxpy)
+foreach(example IN ITEMS dot_product dot_product_multiskel pearson prefix_sums saxpy word_frequencies)
   add_skel_executable(${example} ${example}.cpp)
 endforeach()
 
@@ -13,7 +13,7 @@ function(skel_application name)
   target_compile_options(${name}_plain PRIVATE -O0)
 endfunction()
 
-foreach(application IN ITEMS conjugate_gradients heat hydro mandelbrot matrix_product nbody osem sobel wave)
+foreach(application IN ITEMS conjugate_gradients heat hydro mandelbrot matrix_product molecular_dynamics nbody osem sobel wave)
   skel_application(${application})
 endforeach()
 

@@ -1,5 +1,6 @@
 #include "lowering/Rules.h"
 
+#include "analysis/Cursors.h"
 #include "analysis/Escapes.h"
 #include "lowering/Bounds.h"
 #include "lowering/Passes.h"
@@ -140,9 +141,10 @@ class Judge {
     refuse(
         instruction,
         {Fault::user, format("a user function cannot write to {0}, as elements run at the same time", name),
-         "return the values and combine them with skel::reduce; or, in a forEach that does not read it "
-         "otherwise, "
-         "accumulate into it in one way, or store one value that is the same in all calls"});
+         advancesCursor(instruction)
+             ? "collect the elements with skel::filter, which keeps their order"
+             : "return the values and combine them with skel::reduce; or, in a forEach that does not read it "
+               "otherwise, accumulate into it in one way, or store one value that is the same in all calls"});
   }
 
   void judgeIndirectCall(const llvm::CallBase& call) {

@@ -1,5 +1,6 @@
 #include "lowering/Uses.h"
 
+#include "analysis/Cursors.h"
 #include "analysis/Marks.h"
 #include "lowering/Bounds.h"
 #include "lowering/Collisions.h"
@@ -57,6 +58,12 @@ Cause causeOfConflict(const Touch& write, const Touch& other, const std::string&
   if (other.access.writes) {
     return {Fault::user, format("{0} is written in two ways that do not commute", name),
             "give each container or field one kind of operation, or use two calls of forEach"};
+  }
+  if (advancesCursor(*write.access.instruction)) {
+    return {
+        Fault::user,
+        format("{0} hands out places, so the result would depend on the order of the elements", name),
+        "group the elements with skel::sortBy or skel::sortByKey, which keep their order within each key"};
   }
   const std::string accumulate =
       "accumulate with +=, &=, |=, ^=, std::min or std::max of two numbers of up to 64 bits, and ignore the "

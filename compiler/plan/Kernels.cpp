@@ -46,6 +46,8 @@ std::vector<std::string> describeStencil(const BodyPlan& body, const skel::detai
 std::string nameOfKernel(const BodyPlan& body) {
   const EntryPlan& element = *body.entries.front();
   const Pattern& pattern = *body.traits.pattern;
+  if (pattern.schedule == ScheduleKind::sort)
+    return body.entries.size() == 1 ? "a radix sort" : "a merge sort";
   const bool isLarge = largestValue(body) > registerBytes;
   const char* const lanes =
       body.traits.hasLockstep && body.traits.gathers ? ", several elements a thread in lockstep" : "";
@@ -84,13 +86,11 @@ std::vector<std::string> describeKernel(const BodyPlan& body) {
   std::vector<std::string> text =
       shape ? describeStencil(body, body.window(), shape->neighbour.size) : std::vector{nameOfKernel(body)};
   if (!element.walkedSerially.empty()) {
-    text.push_back(
-        format("each thread reads its own stretch of {0} in a loop, so if those are long or unequal, loads "
-               "lie far apart and "
-               "the longest holds up the rest; make the terms with a map, and sum them with reduceRows, or "
-               "with 'sums[row] += "
-               "term' in a forEach",
-               element.walkedSerially));
+    text.push_back(format(
+        "each thread reads its own stretch of {0} in a loop, so if those are long or unequal, loads "
+        "lie far apart and the longest holds up the rest; make the terms with a map, and sum them with "
+        "reduceSegments, or with reduceRows if the stretches are the rows of a matrix",
+        element.walkedSerially));
   }
   if (body.traits.sliceBytes == 0 && largestValue(body) > skel::detail::quickSharedBytes) {
     text.push_back(
@@ -98,7 +98,7 @@ std::vector<std::string> describeKernel(const BodyPlan& body) {
                "into a captured container",
                largestValue(body)));
   }
-  if (!element.sums.empty() && !element.argBlock.caches.empty())
+  if (!element.sums.empty() && !element.argBlock.caches.empty() && !body.job->entries.front().isLibrarys)
     text.emplace_back(
         "beside sums, accumulations into a container go straight to global memory; if many meet in one "
         "element, give them a forEach of their own");

@@ -12,7 +12,7 @@ std::vector<std::size_t> lengthsOf(const Partition& partition) {
 /// More pivots save rounds, but every device receives them all, and the host reads each one's rank in each
 /// run.
 std::size_t pivotsFor(const Partition& partition) {
-  constexpr std::size_t elementsPerPivot = 256;
+  constexpr std::size_t elementsPerPivot = 1024;
   constexpr std::size_t most = 4096;
   return std::min(partition.count() / partition.parts() / elementsPerPivot, most);
 }

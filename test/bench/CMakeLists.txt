@@ -22,6 +22,7 @@ add_skel_executable(skel_bench TARGET cuda
   language.cpp language_peers.cu
   grids.cpp grids_peers.cu
   gathers.cpp gathers_peers.cu
+  keys.cpp keys_peers.cu
   loops.cpp
   queries.cpp queries_peers.cu
   applications.cpp applications_peers.cu
@@ -41,7 +42,7 @@ find_package(TBB QUIET)
 if(TARGET OpenMP::OpenMP_CXX AND TARGET TBB::tbb)
   # The peers have no skeleton to translate. They are built for one processor, and the product for any.
   set(SKEL_PEER_MARCH native CACHE STRING "The -march of the cpu benchmark's peers")
-  add_library(bench_cpu_peers OBJECT cpu_peers.cpp)
+  add_library(bench_cpu_peers OBJECT cpu_peers.cpp cpu_sort_peers.cpp)
   target_compile_options(bench_cpu_peers PRIVATE -march=${SKEL_PEER_MARCH} -fno-math-errno -fno-trapping-math)
   target_link_libraries(bench_cpu_peers PRIVATE OpenMP::OpenMP_CXX TBB::tbb)
   add_skel_executable(skel_cpu_bench TARGET cpu cpu.cpp)

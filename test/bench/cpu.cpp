@@ -1,6 +1,7 @@
 // The cpu device against OpenMP and oneTBB.
 #include "cpu.hpp"
 
+#include "keys.hpp"
 #include "ours.hpp"
 
 #include <cstdlib>
@@ -69,6 +70,24 @@ Digest convolution(Timer& timer, std::size_t count) {
   return sampleInterior(side, [&](std::size_t r, std::size_t c) { return out.get(r, c); });
 }
 
+template <class Make, class Sort> void addSort(const std::string& work, Make make, Sort sort) {
+  const Row row(cpuRowName(work, sortedCount), sortedCount, 0.9, [=](Timer& timer, std::size_t count) {
+    const auto input = skel::map(make, skel::indices(count));
+    auto sorted = input;
+    measureAndWait(timer, [&] { sort(input, skel::into(sorted)); });
+    return digestOf(sorted);
+  });
+}
+
+void addSorts() {
+  const auto key = [](const Record& record) { return std::pair(record.major, record.minor); };
+  addSort("sort", Random<std::uint32_t>{}, [](const auto& input, auto out) { skel::sort(input, out); });
+  addSort("sort of records", RandomRecord{},
+          [](const auto& input, auto out) { skel::sort(IsBefore{}, input, out); });
+  addSort("sortBy a pair", RandomRecord{},
+          [key](const auto& input, auto out) { skel::sortBy(key, input, out); });
+}
+
 void addLoop(const std::string& work, const Contender& ours) {
   const Row row(cpuRowName(work, middleCount), middleCount, 0.8, ours);
 }
@@ -91,5 +110,6 @@ int main(int argc, char** argv) {
   bench::addLoop("branch", bench::map<bench::branch>);
   bench::addLoop("captured matrices", bench::capturedMatrices);
   bench::addLoop("9 x 9 stencil", bench::convolution);
+  bench::addSorts();
   return bench::runAll(argc, argv);
 }

@@ -17,6 +17,8 @@ inline constexpr std::size_t largeCount = std::size_t{1} << 28;
 /// For the loops with more arithmetic.
 inline constexpr std::size_t middleCount = std::size_t{1} << 22;
 
+inline constexpr std::size_t sortedCount = std::size_t{1} << 24;
+
 /// How many the peers use.
 int cpuCores();
 

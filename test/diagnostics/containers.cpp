@@ -21,6 +21,13 @@ void uses(skel::Vector<int>& v, skel::Vector<int>& w, skel::Matrix<float>& m, st
   skel::forEach([&](Index i) { v[i] = v[i + 1]; }, all);
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'v' is written here and read at what may be other
   skel::forEach([&](Index i) { w[i] = v[i / 2]++; }, all);
+  // CHECK-DAG: containers.cpp:[[@LINE+2]]:{{.*}} error: the captured variable 'v' hands out places
+  // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} note: group the elements with skel::sortBy
+  skel::forEach([&](Index i) { w[v[i % 7]++] = int(i); }, all);
+  int next = 0;
+  // CHECK-DAG: containers.cpp:[[@LINE+2]]:{{.*}} error: a user function cannot write to the captured variable 'next'
+  // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} note: collect the elements with skel::filter
+  skel::forEach([&](int x) { if (x != 0) w[next++] = x; }, v);
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'v' is updated here, and not by an accumulation
   skel::forEach([&](Index i) { v[i / 2] *= 3; }, all);
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'v' is written here and read at what may be other

@@ -38,7 +38,7 @@ auto rowSums(const skel::Vector<int>& starts, const skel::Vector<float>& values)
     for (int k = starts[row]; k < starts[row + 1]; ++k) sum += values[k];
     return sum;
   };
-  // CHECK: slow on a GPU: each thread reads its own stretch of the captured variable 'values'{{.*}}reduceRows
+  // CHECK: slow on a GPU: each thread reads its own stretch of the captured variable 'values'{{.*}}reduceSegments
   return skel::map(sumOfRow, skel::indices(starts.size() - 1));
 }
 

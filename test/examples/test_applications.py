@@ -1,4 +1,5 @@
 """Compares each application in the folder $EXAMPLES with its plain build, and tries their input files."""
+import itertools
 import os
 import re
 import tempfile
@@ -49,6 +50,27 @@ class Applications(unittest.TestCase):
             self.assertEqual(picture.size, (30, 30))
             # The pulse and the ball lie on the middle row.
             self.assertAlmostEqual(picture.getpixel((12, 10)), picture.getpixel((12, 20)), delta=8)
+
+    def test_molecular_dynamics(self) -> None:
+        kinetic, potential, last_kinetic, last_potential = self.agree("molecular_dynamics", 10, 12, tolerance=1e-4)
+        lattice = (1.1**2 * (x * x + y * y + z * z) for x, y, z in itertools.product(range(-2, 3), repeat=3))
+        each = sum(2 * (r2**-6 - r2**-3 - 2.5**-12 + 2.5**-6) for r2 in lattice if 0 < r2 < 2.5**2)
+        self.assertAlmostEqual(potential, 1000 * each, delta=0.01)
+        self.assertGreater(kinetic - last_kinetic, 5)
+        self.assertAlmostEqual(last_kinetic + last_potential, kinetic + potential, delta=0.2)
+
+    def test_word_frequencies(self) -> None:
+        text = self.folder / "text.txt"
+        text.write_text("The cat's hat, the CAT: 'na\u00efve' cats.\r\n" * 200 + "zebra ant", encoding="utf-8-sig")
+        counts = ["400 the", "200 cat", "200 cat's", "200 cats", "200 hat", "200 na\u00efve", "1 ant"]
+        for devices in DEVICES:
+            self.assertEqual(run("word_frequencies", str(text), "7", devices=devices),
+                             (0, "\n".join(["1402 words, 8 different", *counts, ""]), ""))
+        text.write_text("")
+        self.assertEqual(run("word_frequencies", str(text)), (0, "0 words, 0 different\n", ""))
+        text.write_text("the cat", encoding="utf-16")
+        self.refuses("save it as UTF-8", "word_frequencies", text)
+        self.refuses("cannot be read", "word_frequencies", self.folder / "missing.txt")
 
     def test_nbody(self) -> None:
         self.agree("nbody", 600, 3, tolerance=1e-4)

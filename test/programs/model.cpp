@@ -222,6 +222,48 @@ void filterPart() {
   replaceAnyVector(std::move(kept), std::move(want));
 }
 
+void sortInto() {
+  const Part in = anyPart();
+  const Part out = anyRoom(in.model.size());
+  const Value mask = oneIn(2) ? ~Value{0} : draw() & draw() & draw();
+  const auto key = [mask](Value x) { return x & mask; };
+  const auto less = [key](Value a, Value b) { return key(a) < key(b); };
+  oneIn(2) ? skel::sort(less, in.real, skel::into(out.real))
+           : skel::sortBy(key, in.real, skel::into(out.real));
+  Values want = in.values();
+  std::stable_sort(want.begin(), want.end(), less);
+  out.expect(want);
+}
+
+/// The keys are a part's own values, of which fills leave runs, or runs of any one length.
+void scanAndReduceRuns() {
+  const Part in = anyPart();
+  const Part out = anyRoom(in.model.size());
+  Values keys = in.values();
+  const Index length = oneIn(3) ? 0 : 1 + drawLength();
+  for (Index i = 0; length != 0 && i < keys.size(); ++i) keys[i] = i / length;
+  Values prefixes = in.values();
+  Values offsets;
+  for (Index i = 0; i < keys.size(); ++i) {
+    if (i == 0 || keys[i] != keys[i - 1]) {
+      offsets.push_back(i);
+    } else {
+      prefixes[i] = compose(prefixes[i - 1], prefixes[i]);
+    }
+  }
+  offsets.push_back(keys.size());
+  if (oneIn(2)) {
+    skel::scanByKey(compose, keys, in.real, skel::into(out.real));
+    return out.expect(prefixes);
+  }
+  const Value init = draw();
+  if (oneIn(2)) offsets.push_back(keys.size());
+  Values totals;
+  for (Index s = 0; s + 1 < offsets.size(); ++s)
+    totals.push_back(offsets[s] == offsets[s + 1] ? init : compose(init, prefixes[offsets[s + 1] - 1]));
+  replaceAnyVector(skel::reduceSegments(compose, in.real, offsets, init), std::move(totals));
+}
+
 void updateTwo() {
   VectorTwin& twin = anyVector();
   const Part left = somePartOf(twin);
@@ -517,6 +559,8 @@ constexpr std::array actions{ACTION(mapInto),
                              ACTION(scanInto),
                              ACTION(exclusiveScanToHost),
                              ACTION(filterPart),
+                             ACTION(sortInto),
+                             ACTION(scanAndReduceRuns),
                              ACTION(updateTwo),
                              ACTION(updateOwnElements),
                              ACTION(scatter),

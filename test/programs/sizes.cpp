@@ -89,6 +89,15 @@ void largeElementsAndCaptures() {
   expect(!kept.empty() && kept.size() < count);
   expectEach(skel::filter(passes, bigs), kept.size(), [&](Index i) { return kept[i]; });
 
+  const auto isBefore = [table](const Big& a, const Big& b) {
+    return table.words[a.words[0] % 7] < table.words[b.words[0] % 7];
+  };
+  std::vector<Big> sorted = model;
+  std::ranges::stable_sort(sorted, isBefore);
+  expectEach(skel::sort(isBefore, bigs), count, [&](Index i) { return sorted[i]; });
+  expectEach(skel::reduceByKey(combine, skel::Vector<char>(count), bigs).second, 1,
+             [&](Index) { return prefixes.back(); });
+
   expectEach(skel::mapOverlap([combine](skel::Window<Big> w) { return combine(w(-2), w(1)); }, 2,
                               skel::pad(extra), bigs),
              count, [&](Index i) {
@@ -181,6 +190,9 @@ Byte lineNeighbours(Index i) {
 }
 Byte cellAbove(Index i) { return element(i < cols ? i : i - cols); }
 Byte rowSum(Index row) { return Byte(sumBefore((row + 1) * cols) - sumBefore(row * cols)); }
+/// Each row has the same number of ones, among zeros.
+Byte tallyMark(Index i) { return i % cols < 3 ? 1 : 0; }
+Byte sortedMark(Index i) { return i >= count - 3 * rows ? 1 : 0; }
 Byte pairSum(Index i) {
   const Index a = i / cols * 2;
   const Index b = i % cols * 2;
@@ -238,6 +250,19 @@ void lines() {
   bytes.fill(3);
   bytes.set(count - 2, 4);
   expect(skel::reduce(add, skel::Vector<Byte>(bytes)) == Byte(3 * count + 1));
+}
+
+void keys() {
+  const skel::Vector<Byte> unsorted = skel::map(tallyMark, skel::indices(count));
+  expectAll(skel::sort(unsorted), count, sortedMark);
+  expectAll(skel::sort([](Byte a, Byte b) { return a < b; }, unsorted), count, sortedMark);
+
+  const skel::Vector<Byte> bytes = skel::map(element, skel::indices(count));
+  expectAll(skel::scanByKey(add, skel::Vector<Byte>(count, 1), bytes), count, sumThrough);
+  const skel::Vector<Byte> alternating = skel::map([](Index i) { return Byte(i % 2); }, skel::indices(count));
+  expectAll(skel::reduceByKey(add, alternating, bytes).second, count, element);
+  const auto offsets = skel::map([](Index row) { return row * cols; }, skel::indices(rows + 1));
+  expectAll(skel::reduceSegments(add, bytes, offsets, Byte{0}), rows, rowSum);
 }
 
 void scatter() {
@@ -306,6 +331,7 @@ int main(int argc, char** argv) {
     // First, while the pool has no large blocks in which a leak could hide.
     huge::flatGpuMemory();
     huge::lines();
+    huge::keys();
     huge::scatter();
     huge::grids();
     return 0;

@@ -2,7 +2,7 @@ add_executable(unit_tests
   calls_test.cpp containers_test.cpp cpu_device_test.cpp farm_test.cpp fixture.cpp host_limits_test.cpp
   inline_vector_test.cpp learner_test.cpp lock_rules_test.cpp on_device_test.cpp planning_test.cpp
   footprints_test.cpp formulas_test.cpp mesh_programs.cpp profiling_test.cpp programs.cpp
-  services_test.cpp streaming_test.cpp vector_test.cpp)
+  key_programs.cpp services_test.cpp sort_test.cpp streaming_test.cpp vector_test.cpp)
 target_link_libraries(unit_tests PRIVATE skel_core_objects GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O0)
 

@@ -1,6 +1,7 @@
 // What is left after the fake CUDA runtime has failed a call, or lost a GPU.
 #include "../support/fake_cuda.hpp"
 #include "fixture.hpp"
+#include "key_programs.hpp"
 
 #include <algorithm>
 
@@ -51,6 +52,20 @@ constexpr Kind kinds[] = {
      [](const Numbers& x, Numbers y) {
        y = x;
        std::erase_if(y, [](Number number) { return number % 2 == 0; });
+       return y;
+     }},
+    {"sort", [](auto& /*x*/, auto& y) { sortNumbers(count, in(y), out(y)); },
+     [](const Numbers& /*x*/, Numbers y) { return std::ranges::sort(y), y; }},
+    {"keyed",
+     [](auto& x, auto& y) {
+       Vector<Number> totals;
+       composeRuns(count, in(x), totals);
+       y = std::move(totals);
+     },
+     [](const Numbers& x, Numbers y) {
+       y.clear();
+       for (std::size_t i = 0; i < count; i += runLength)
+         y.push_back(composed({x.begin() + i, x.begin() + std::min(i + runLength, count)}));
        return y;
      }},
     {"stencil", [](auto& x, auto& y) { addPrevious(count, in(x), {Extent::Kind::scaled, 1, 1, 1}, out(y)); },

@@ -3,6 +3,7 @@
 
 #include "programs.hpp"
 
+#include <skel/detail/contract/sorting.hpp>
 #include <skel/detail/translated/host_kernels.hpp>
 
 #ifdef SKEL_TEST_FAKE_CUDA
@@ -30,17 +31,37 @@ struct Parameter {
   const Program* program;
   std::array<void*, 3> operands;
   void* kept;
+  SortStep sort;
   std::array<std::byte, 64> argBlock;
   void* scratch;
   std::size_t scratchBytes;
   Reached bound;
 };
 
+/// A kernel takes the time of what it touches, so a search names only the ends of its run. A sort touches
+/// what a radix sort of 32-bit keys would: it counts the digits, and then makes four passes.
+inline std::vector<fake_cuda::Touch> touchesOfSort(const Step& step, const SortStep& sort) {
+  const std::size_t bytes = step.count * sizeof(Number);
+  if (step.kind == StepKind::merge) return {{sort.from.keys, bytes, false}, {sort.to.keys, bytes, true}};
+  if (step.kind == StepKind::sort) {
+    std::vector<fake_cuda::Touch> touches(2, {sort.from.keys, bytes, false});
+    touches.insert(touches.end(), 4, {sort.spare.keys, bytes, true});
+    touches.insert(touches.end(), 3, {sort.to.keys, bytes, true});
+    return touches;
+  }
+  const bool samples = step.kind == StepKind::sample;
+  return {{sort.from.keys, sizeof(Number), false},
+          {sort.from.keys + (sort.length - 1) * sizeof(Number), sizeof(Number), false},
+          {sort.pivots, bytes, samples},
+          {sort.positions, bytes, !samples}};
+}
+
 inline std::vector<fake_cuda::Touch> touchesOf(const void* erased) {
-  const auto& [step, program, operands, kept, argBlock, scratch, scratchBytes, bound] =
+  const auto& [step, program, operands, kept, sort, argBlock, scratch, scratchBytes, bound] =
       *static_cast<const Parameter*>(erased);
+  if (program->schedule == ScheduleKind::sort) return touchesOfSort(step, sort);
   const std::size_t elements = step.count * sizeof(Number);
-  const std::size_t totals = (((step.count - 1) >> step.chunkShift) + 1) * sizeof(Number);
+  const std::size_t totals = (((step.count - 1) >> step.chunkShift) + 1) * program->accumulatorSize;
   std::vector<fake_cuda::Touch> touches{{scratch, scratchBytes, true},
                                         {step.failure, 4, true},
                                         {step.done, 4, true},
@@ -50,7 +71,8 @@ inline std::vector<fake_cuda::Touch> touchesOf(const void* erased) {
   if (program->traits.argBlockInMemory)
     touches.push_back({step.argBlock, program->traits.argBlockSize, false});
   if (step.kind == StepKind::reduceTotals || step.kind == StepKind::prefixTotals) {
-    touches.push_back({step.totals, elements, step.kind == StepKind::prefixTotals});
+    touches.push_back(
+        {step.totals, step.count * program->accumulatorSize, step.kind == StepKind::prefixTotals});
   } else {
     touches.push_back({step.totals, totals, false});
     for (std::size_t k = 0; k < program->accesses.size(); ++k) {
@@ -71,6 +93,8 @@ inline void runParameter(const void* erased) {
   Step step = parameter.step;
   step.operands = parameter.operands.data();
   step.kept = &parameter.kept;
+  step.sort = &parameter.sort;
+  step.uniform = parameter.argBlock.data();
   if (!parameter.program->traits.argBlockInMemory) step.argBlock = parameter.argBlock.data();
   parameter.program->host(step);
   if (step.done != nullptr) std::atomic_ref(*step.done).store(step.ticket);
@@ -79,9 +103,15 @@ inline void runParameter(const void* erased) {
 inline constexpr fake_cuda::Kernel kernel{sizeof(Parameter), touchesOf, runParameter};
 
 template <class Body> void launch(const Program& program, const Step& step, GpuQueue& queue) {
-  Parameter parameter{
-      step, &program, {}, step.keptCount != 0 ? step.kept[0] : nullptr, {}, nullptr, gpuDemands.scratchBytes,
-      {}};
+  Parameter parameter{step,
+                      &program,
+                      {},
+                      step.keptCount != 0 ? step.kept[0] : nullptr,
+                      step.sort != nullptr ? *step.sort : SortStep{},
+                      {},
+                      nullptr,
+                      gpuDemands.scratchBytes,
+                      {}};
   if constexpr (requires { Body::boundElements(step); }) parameter.bound = Body::boundElements(step);
   std::copy_n(step.operands, program.accesses.size(), parameter.operands.begin());
   if (!program.traits.argBlockInMemory)
@@ -100,8 +130,9 @@ inline constexpr std::array<const char*, 2> failures{"other.hpp:1: unused", "che
 
 template <class Body> const Program& programOf() {
   static constexpr Program program = [] {
-    Program made{
-        .traits = Body::traits, .accumulatorSize = sizeof(Number), .accumulatorAlign = alignof(Number)};
+    Program made{.traits = Body::traits,
+                 .accumulatorSize = std::max(sizeof(TotalOf<Body>), sizeof(Number)),
+                 .accumulatorAlign = alignof(Number)};
     made.schedule = scheduleOf<Body>;
     if constexpr (requires { Body::capture; }) made.capture = Body::capture;
     if (Body::traits.argBlockInMemory) made.relocations = pointerToAddend;

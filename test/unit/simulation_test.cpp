@@ -2,10 +2,12 @@
 // tests print the figures of docs/performance.md.
 #include "../support/fake_cuda.hpp"
 #include "fixture.hpp"
+#include "key_programs.hpp"
 #include "mesh_programs.hpp"
 
 #include <algorithm>
 #include <cstdio>
+#include <random>
 
 namespace skel::test {
 namespace {
@@ -158,6 +160,33 @@ TEST_F(WeakScaling, OfConjugateGradients) {
     addPairs(nodes, in(f.z), in(f.x), out(f.x));
   };
   EXPECT_GT(efficiency("conjugate gradients", step), 0.9);
+}
+
+TEST_F(WeakScaling, OfASort) {
+  constexpr std::size_t keysOfCard = std::size_t{1} << 17;
+  // A card's keys stand for 2^28 of 32 bits.
+  fake_cuda::Speeds slower = speeds;
+  for (double* bandwidth : {&slower.memoryBandwidth, &slower.linkBandwidth, &slower.busBandwidth})
+    *bandwidth *= scale / 1024;
+  const auto secondsOn = [&](int gpus) {
+    fake_cuda::reset({.gpus = gpus, .speeds = slower});
+    const ScopedMachine machine;
+    Numbers numbers(gpus * keysOfCard);
+    std::ranges::generate(numbers, std::mt19937());
+    Vector<Number> keys(numbers);
+    add(0, keys.size(), in(keys), out(keys));
+    Vector<Number> sorted(keys.size(), 0);
+    const double seconds = secondsFor([&] { sortNumbers(keys.size(), in(keys), out(sorted)); });
+    EXPECT_TRUE(std::ranges::is_sorted(std::as_const(sorted)));
+    EXPECT_EQ(fake_cuda::takeViolations(), std::vector<std::string>());
+    return seconds;
+  };
+  useDevices("");
+  const double one = secondsOn(1);
+  const double all = secondsOn(cards);
+  std::printf("simulated sort: %.0f us on one card, %.0f us on all, %.0f%% efficient\n", one * 1e6, all * 1e6,
+              100 * one / all);
+  EXPECT_GT(one / all, 0.3);
 }
 
 // The order in which the devices' threads launch varies, and with it these times by up to a fifth.

@@ -142,6 +142,17 @@ struct Traits {
 
 template <class Body> inline constexpr ScheduleKind scheduleOf = Body::Pattern::descriptor.schedule;
 
+template <class Body> auto totalOf() {
+  using Accumulator = typename Body::Accumulator;
+  if constexpr (requires { typename Body::Pattern::template Total<Accumulator>; }) {
+    return std::type_identity<typename Body::Pattern::template Total<Accumulator>>{};
+  } else {
+    return std::conditional<std::is_void_v<Accumulator>, char, Accumulator>{};
+  }
+}
+/// The total of a chunk, as the runtime moves it.
+template <class Body> using TotalOf = typename decltype(detail::totalOf<Body>())::type;
+
 /// Whether a Body's function takes a window. It then also has `Neighbour`, the input's type,
 /// and `window`, its WindowTraits.
 template <class Body> inline constexpr bool takesWindow = requires { typename Body::Neighbour; };

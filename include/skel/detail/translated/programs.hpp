@@ -80,22 +80,12 @@ template <class... Operands> struct AccessesOf<TypeList<Operands...>> {
   static constexpr Access all[sizeof...(Operands)] = {Operands::access...};
 };
 
-/// The total of a chunk, or what else a step returns.
-template <class Body> auto totalOf() {
-  using Accumulator = typename Body::Accumulator;
-  if constexpr (requires { typename Body::Pattern::template Total<Accumulator>; }) {
-    return std::type_identity<typename Body::Pattern::template Total<Accumulator>>{};
-  } else {
-    return std::conditional<std::is_void_v<Accumulator>, char, Accumulator>{};
-  }
-}
-
 template <class Body>
 constexpr Program programOf(GpuKernel gpu, std::span<const char* const> failures,
                             decltype(Program::capture) capture, std::span<const Relocation> relocations,
                             decltype(Program::bind) bind, std::size_t bindingCount,
                             const char* origin = nullptr, Effects effects = {}) {
-  using Accumulator = typename decltype(totalOf<Body>())::type;
+  using Accumulator = TotalOf<Body>;
   Program program;
   program.traits = Body::traits;
   program.schedule = Body::Pattern::descriptor.schedule;
