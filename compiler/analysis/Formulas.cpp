@@ -109,9 +109,22 @@ llvm::SmallVector<Formula::Id, 1> FormulaBuilder::add(const MemoryAccess& access
   const llvm::Value* const length = lengthOf(access);
   if (!isInEntry) addTouch(unknown(64), constant(1));
   if (isInEntry)
-    addTouch(of(*access.pointer, block),
+    addTouch(addressIn(container, *access.pointer, block),
              length != nullptr ? converted(of(*length, block), 64, true) : unknown(64));
   return added;
+}
+
+Formula::Id FormulaBuilder::addressIn(unsigned container, const llvm::Value& pointer, const Block& user) {
+  const auto* const phi = llvm::dyn_cast<llvm::PHINode>(&pointer);
+  const bool isChoice =
+      phi != nullptr ? !analyses_.isLoopHeader(*phi->getParent()) : llvm::isa<llvm::SelectInst>(pointer);
+  const auto leadsThere = [&](const llvm::Value& option) {
+    return llvm::any_of(pointsTo_.pointeesOf(option),
+                        [&](const Pointee& place) { return place.object == container; });
+  };
+  const auto leadsElsewhere = [&](const Pointee& place) { return place.object != container; };
+  if (!isChoice || llvm::none_of(pointsTo_.pointeesOf(pointer), leadsElsewhere)) return of(pointer, user);
+  return ofChoice(llvm::cast<llvm::Instruction>(pointer), user, leadsThere);
 }
 
 Formula::Id FormulaBuilder::shared(Node node) {
@@ -175,6 +188,7 @@ Formula::Id FormulaBuilder::lowPart(Id value, unsigned bits) {
 
 Formula::Id FormulaBuilder::joined(Op op, llvm::ArrayRef<Id> options) {
   if (llvm::is_contained(options, noNode)) return noNode;
+  if (options.empty()) return unknown(64);
   Id all = options.front();
   for (const Id option : options.drop_front()) {
     if (option != all) all = distinct({.op = op, .bits = formula.nodes[all].bits, .a = all, .b = option});
@@ -247,12 +261,14 @@ Formula::Id FormulaBuilder::ofInstruction(const llvm::Instruction& instruction, 
   if (const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction)) return ofCall(*call, user);
   if (const auto* const test = llvm::dyn_cast<llvm::ICmpInst>(&instruction)) return ofComparison(*test, user);
   if (const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) return ofLoad(*load, user);
-  if (const auto* const phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) return ofPhi(*phi, user);
-  if (!llvm::isa<llvm::SelectInst>(instruction)) return unknown(bits);
-  const Id yes = operand(1);
-  const Id no = operand(2);
-  return joined(Op::either, {when(Fact{instruction.getOperand(0), true}, yes, user),
-                             when(Fact{instruction.getOperand(0), false}, no, user)});
+  if (const auto* const phi = llvm::dyn_cast<llvm::PHINode>(&instruction);
+      phi != nullptr && analyses_.isLoopHeader(*phi->getParent())) {
+    const std::optional<Counter> counter = counterOf(*phi, analyses_);
+    if (!counter) return unknown(bits);
+    return counter->test ? ofCounter(*phi, *counter, user) : ofFollower(*phi, *counter, user);
+  }
+  if (!llvm::isa<llvm::PHINode, llvm::SelectInst>(instruction)) return unknown(bits);
+  return ofChoice(instruction, user, [](const llvm::Value& /*option*/) { return true; });
 }
 
 Formula::Id FormulaBuilder::ofAddress(const llvm::GEPOperator& address, Id base, const Block& user) {
@@ -406,16 +422,21 @@ Formula::Id FormulaBuilder::ofArgument(unsigned object, std::int64_t offset, uns
   return at(offset);
 }
 
-Formula::Id FormulaBuilder::ofPhi(const llvm::PHINode& phi, const Block& user) {
-  if (analyses_.isLoopHeader(*phi.getParent())) {
-    const std::optional<Counter> counter = counterOf(phi, analyses_);
-    if (!counter) return unknown(bitsOf(*phi.getType()));
-    return counter->test ? ofCounter(phi, *counter, user) : ofFollower(phi, *counter, user);
+Formula::Id FormulaBuilder::ofChoice(const llvm::Instruction& choice, const Block& user,
+                                     llvm::function_ref<bool(const llvm::Value&)> counts) {
+  llvm::SmallVector<Id> options;
+  if (llvm::isa<llvm::SelectInst>(choice)) {
+    for (const bool outcome : {true, false}) {
+      const llvm::Value& value = *choice.getOperand(outcome ? 1 : 2);
+      if (counts(value)) options.push_back(when(Fact{choice.getOperand(0), outcome}, of(value, user), user));
+    }
+    return joined(Op::either, options);
   }
+  const auto& phi = llvm::cast<llvm::PHINode>(choice);
   const llvm::DominatorTree& dominators = analyses_.dominatorsOf(pointsTo_.root());
   const Block& above = *dominators.getNode(phi.getParent())->getIDom()->getBlock();
-  llvm::SmallVector<Id> options;
   for (const auto [value, from] : llvm::zip(phi.incoming_values(), phi.blocks())) {
+    if (!counts(*value)) continue;
     llvm::SmallVector<Fact> facts = factsIn(*from, above, dominators);
     facts.append(factsOn(*from, *phi.getParent()));
     options.push_back(when(facts, of(*value, *from), *from));

@@ -79,7 +79,11 @@ class FormulaBuilder {
   Id ofLoad(const llvm::LoadInst& load, const Block& user);
   Id ofFixedPlace(const llvm::LoadInst& load, const Pointee& place);
   Id ofArgument(unsigned object, std::int64_t offset, unsigned bits);
-  Id ofPhi(const llvm::PHINode& phi, const Block& user);
+  /// A select, or a phi that heads no loop. It leaves out the options for which `counts` does not hold.
+  Id ofChoice(const llvm::Instruction& choice, const Block& user,
+              llvm::function_ref<bool(const llvm::Value&)> counts);
+  /// An access may choose between a container and something else, as in `isThere ? c[k] : otherwise`.
+  Id addressIn(unsigned container, const llvm::Value& pointer, const Block& user);
   Id ofCounter(const llvm::PHINode& phi, const Counter& counter, const Block& user);
   Id ofFollower(const llvm::PHINode& phi, const Counter& counter, const Block& user);
   Id stepOf(const llvm::PHINode& phi, const Counter& counter);

@@ -98,7 +98,7 @@ std::vector<std::string> describeKernel(const BodyPlan& body) {
                "into a captured container",
                largestValue(body)));
   }
-  if (!element.sums.empty() && !element.argBlock.caches.empty() && !body.job->entries.front().isLibrarys)
+  if (!element.sums.empty() && !element.argBlock.caches.empty())
     text.emplace_back(
         "beside sums, accumulations into a container go straight to global memory; if many meet in one "
         "element, give them a forEach of their own");

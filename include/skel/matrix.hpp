@@ -32,7 +32,7 @@ inline std::size_t area(std::size_t rows, std::size_t cols) {
 
 }  // namespace detail
 
-template <class T> class Matrix {
+template <class T> class Matrix : detail::by_adl::Container<2> {
  public:
   using value_type = T;
   using size_type = std::size_t;

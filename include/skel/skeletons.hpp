@@ -21,6 +21,41 @@ namespace no_adl {
 /// As the function of a forEach, promises that no call touches an element that another call writes.
 template <class F> Independent<F> independent(F&& f) { return {static_cast<F&&>(f)}; }
 
+/// The elements that pass, in order.
+template <class Site = Unmarked, class F, class A>
+Vector<ValueOf<A>> filter(F&& passes, SKEL_INPUTS A&& a, Where where = Where::caller()) {
+  auto&& function = detail::asObject(passes);
+  return detail::keepPassing<Site>(where, function, detail::readView(a));
+}
+
+}  // namespace no_adl
+
+// Argument-dependent lookup finds this form of filter, as it does the other skeletons here, but not those
+// below.
+namespace by_adl {
+using no_adl::filter;
+}
+
+namespace no_adl {
+
+/// A tuple with a Vector for each input: the elements for which passes(a[i], b[i], ...) holds.
+template <class Site = Unmarked, class F, SkeletonInput A, SkeletonInput B, class C = Absent,
+          class D = Absent, class E = Absent, class G = Absent, class H = Absent>
+[[nodiscard]] KeptVectors<A, B, C, D, E, G, H> filter(F&& passes, const A& a, const B& b, const C& c = {},
+                                                      const D& d = {}, const E& e = {}, const G& g = {},
+                                                      const H& h = {}, Where where = Where::caller()) {
+  auto&& function = detail::asObject(passes);
+  return detail::keepPresent<Site>(where, function, std::tie(a, b, c, d, e, g, h),
+                                   std::make_index_sequence<presentCount<A, B, C, D, E, G, H>>{});
+}
+
+template <class Site = Unmarked, class F, SkeletonInput... Many>
+  requires(sizeof...(Many) > 7)
+[[nodiscard]] KeptVectors<Many...> filter(F&& passes, const Many&... many) {
+  auto&& function = detail::asObject(passes);
+  return detail::keepPresent<Site>(Where{}, function, std::tie(many...), std::index_sequence_for<Many...>{});
+}
+
 }  // namespace no_adl
 
 }  // namespace detail
@@ -77,36 +112,6 @@ template <class Site = detail::Unmarked, class F, class... Many>
 void forEach(F&& f, SKEL_INPUTS Many&&... many) {
   auto&& function = detail::asObject(f);
   detail::visitPresent<Site>(detail::Where{}, function, std::tie(many...), detail::InputPositions<Many...>{});
-}
-
-/// The elements that pass, in order.
-template <class Site = detail::Unmarked, class F, class A>
-Vector<detail::ValueOf<A>> filter(F&& passes, SKEL_INPUTS A&& a,
-                                  detail::Where where = detail::Where::caller()) {
-  auto&& function = detail::asObject(passes);
-  return detail::keepPassing<Site>(where, function, detail::readView(a));
-}
-
-/// A tuple with a Vector for each input: the elements for which passes(a[i], b[i], ...) holds.
-template <class Site = detail::Unmarked, class F, detail::SkeletonInput A, detail::SkeletonInput B,
-          class C = detail::Absent, class D = detail::Absent, class E = detail::Absent,
-          class G = detail::Absent, class H = detail::Absent>
-  requires(!detail::SkeletonInput<std::remove_cvref_t<F>>)
-detail::KeptVectors<A, B, C, D, E, G, H> filter(F&& passes, const A& a, const B& b, const C& c = {},
-                                                const D& d = {}, const E& e = {}, const G& g = {},
-                                                const H& h = {},
-                                                detail::Where where = detail::Where::caller()) {
-  auto&& function = detail::asObject(passes);
-  return detail::keepPresent<Site>(where, function, std::tie(a, b, c, d, e, g, h),
-                                   std::make_index_sequence<detail::presentCount<A, B, C, D, E, G, H>>{});
-}
-
-template <class Site = detail::Unmarked, class F, detail::SkeletonInput... Many>
-  requires(sizeof...(Many) > 7)
-detail::KeptVectors<Many...> filter(F&& passes, const Many&... many) {
-  auto&& function = detail::asObject(passes);
-  return detail::keepPresent<Site>(detail::Where{}, function, std::tie(many...),
-                                   std::index_sequence_for<Many...>{});
 }
 
 /// init op a[0] op a[1] ... Throws if there is neither an element nor `init`.

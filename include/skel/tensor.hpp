@@ -45,7 +45,7 @@ concept TensorElements =
 
 }  // namespace detail
 
-template <class T, std::size_t Rank> class Tensor {
+template <class T, std::size_t Rank> class Tensor : detail::by_adl::Container<Rank> {
   static_assert(Rank == 3 || Rank == 4, "a Tensor has 3 or 4 dimensions; use Vector or Matrix for fewer");
   using Extents = std::array<std::size_t, Rank>;
 

@@ -22,6 +22,11 @@ template <class T> Storage& storageOf(const Vector<T>& vector);
 
 struct InPlace {};
 
+namespace by_adl {
+/// A base of the containers, through which argument-dependent lookup searches this namespace too.
+template <std::size_t Rank> struct Container {};
+}  // namespace by_adl
+
 template <class Range>
 using ContiguousElement = typename decltype(std::span(std::declval<Range&>()))::value_type;
 
@@ -35,7 +40,7 @@ concept ElementIterator = requires(Iterator iterator) {
 
 }  // namespace detail
 
-template <class T> class Vector {
+template <class T> class Vector : detail::by_adl::Container<1> {
   static_assert(detail::checkElement<T>());
 
  public:

@@ -23,7 +23,7 @@ void uses(skel::Vector<int>& v, skel::Vector<int>& w, skel::Matrix<float>& m, st
   skel::forEach([&](Index i) { w[i] = v[i / 2]++; }, all);
   // CHECK-DAG: containers.cpp:[[@LINE+2]]:{{.*}} error: the captured variable 'v' hands out places
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} note: group the elements with skel::sortBy
-  skel::forEach([&](Index i) { w[v[i % 7]++] = int(i); }, all);
+  skel::forEach([&](int key) { m(0, v[key]++) = 1; }, w);
   int next = 0;
   // CHECK-DAG: containers.cpp:[[@LINE+2]]:{{.*}} error: a user function cannot write to the captured variable 'next'
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} note: collect the elements with skel::filter
@@ -79,6 +79,8 @@ void uses(skel::Vector<int>& v, skel::Vector<int>& w, skel::Matrix<float>& m, st
   skel::map([&line = v](Index i) { return i == 0 ? 0 : line[i - 1] + line[i + 1]; }, all);
   // REPORT-DAG: note: the captured variable 'x' is read at subscripts that are read from memory, so a device gets the span
   skel::map([&x = v](int k) { return x[k]; }, w);
+  // REPORT-DAG: note: the captured variable 'picked' is read at subscripts that are read from memory, so a device gets the span
+  skel::map([&picked = v, otherwise = w[0]](int k) { return k > 3 ? picked[k] : otherwise; }, w);
   // REPORT-DAG: note: the captured variable 'table' is read at any index, so every device may get all of it
   skel::map([&table = v](float x) { return table[int(x)]; }, m);
 #endif

@@ -50,6 +50,9 @@ int main() {
   expectError("at element 7 of the captured variable 'v'", [&] { skel::forEach(skel::independent([&](Index i) { v[i] = v[i == 900 ? 7 : i] + 1; }), all); });
   expectError(here("the operator is not associative"), [&] { skel::reduce(std::minus<>{}, all); });
   expectError(here("the operator is not associative"), [&] { skel::scan(std::minus<>{}, m); });
+  const skel::Vector<int> runs = skel::map([](Index i) { return int(i / 3); }, all);
+  expectError(here("the operator is not associative"), [&] { return skel::scanByKey(std::minus<>{}, runs, runs); });
+  expect(skel::scanByKey(std::minus<>{}, all, runs) == runs);
   const skel::Vector<int> none;
   expectError(here("a subscript is out of bounds"), [&] { skel::map([&](Index) { return none.back(); }, all); });
 

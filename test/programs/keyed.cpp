@@ -7,8 +7,10 @@
 // RUN: %check-on-fibers %s %t.fibers > %t.twice && cat %t.out %t.out | diff - %t.twice
 #include "Inputs/expect.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 #include <vector>
 
 using Index = std::size_t;
@@ -131,6 +133,15 @@ void badOffsets() {
               [&] { segmentSums(values, std::vector{0, 11}); });
   expectError("offsets[0] is negative", [&] { segmentSums(values, std::vector{-1, 3}); });
   expectError("offsets[0]", [&] { segmentSums(values, std::vector{11}); });
+  // Under a limit, neither the bits nor the totals fit a device at once.
+  std::vector<int> offsets(30000);
+  std::iota(offsets.begin() + 1, offsets.end(), 0);
+  if (std::getenv("SKEL_MEMORY_LIMIT") != nullptr) {
+    const skel::Vector<float> many(1000000, 1);
+    expect(segmentSums(many, offsets).back() == 1.5F);
+    offsets[7] = 999999;
+    expectError("offsets[8] is less than", [&] { segmentSums(many, offsets); });
+  }
   expect(segmentSums(values, {}).empty() && segmentSums({}, std::vector{0, 0}) == skel::Vector<float>{0.5F});
 }
 
@@ -150,9 +161,24 @@ void severalInputs(const Layout& layout) {
   expect(right && next == keys.size());
 }
 
+template <class F> int filter(F /*f*/, std::span<const int> a, std::span<const int> b) { return a[0] + b[0]; }
+int sort(std::span<const int> a) { return a[0]; }
+
+/// Only the filter of one input is found through its arguments.
+void usersOwnNames() {
+  skel::Vector<int> v{2, 1};
+  expect(filter(std::plus<>{}, v, v) == 4 && sort(v) == 2);
+  expect(filter([](int x) { return x == 1; }, v).size() == 1);
+  std::vector<int> host{2, 1};
+  using skel::sort;
+  sort(host.begin(), host.end());
+  expect(host[0] == 1);
+}
+
 }  // namespace
 
 int main() {
+  usersOwnNames();
   std::vector<int> mixed{3, 0, 30, 1, 0, 0, 990, 1024, 9000, 2};
   for (Index s = 0; s < 1500; ++s) mixed.push_back(static_cast<int>(noise(s) % (s % 50 == 0 ? 300 : 5)));
   for (const std::vector<int>& lengths :

@@ -3,6 +3,7 @@
 // RUN: env SKEL_DEVICES=sim:2 SKEL_MEMORY_LIMIT=40K %t
 // RUN: env SKEL_DEVICES='cpu*2,sim:7' SKEL_THREADS=3 %t
 // RUN: env SKEL_DEVICES=cpu SKEL_THREADS=5 %t 90000
+// RUN: env SKEL_DEVICES=sim:1 %t 131072
 // RUN: %check-on-fibers %s %t.fibers
 #include "Inputs/expect.hpp"
 
@@ -11,6 +12,7 @@
 #include <cassert>
 #include <cstring>
 #include <numeric>
+#include <string_view>
 #include <vector>
 
 using Index = std::size_t;
@@ -60,8 +62,8 @@ void numbers(Index count) {
   skel::sort(std::greater<>{}, inPlace, skel::into(inPlace));
   expect(haveSameBytes(inPlace, inOrderOf(reals, reals, std::greater<>{})));
 
-  // CUB moves the first values, and the second are gathered.
-  const auto keys = generate(count, [](Index i) { return static_cast<std::int16_t>(noise(i)); });
+  // A long run of these makes buckets of equal size.
+  const auto keys = generate(count, [](Index i) { return static_cast<std::int16_t>(i * 40503); });
   const auto [sorted, places] = skel::sortByKey(keys, skel::indices(count));
   expect(haveSameBytes(sorted, inOrderOf(keys, keys, std::less<>{})));
   expect(haveSameBytes(places, inOrderOf(keys, generate(count, std::identity{}), std::less<>{})));
@@ -107,6 +109,20 @@ void keyFunctions(Index count) {
   }
 }
 
+void pairsAndViews(Index count) {
+  using Edge = std::pair<std::int16_t, std::uint16_t>;
+  const auto edges =
+      generate(count, [](Index i) { return Edge(noise(i) % 9 - 4, 65535 - noise(i + 1) % 300); });
+  skel::Matrix<Edge> grid(count, 1, edges);
+  skel::sort(std::greater<>{}, grid, skel::into(grid));
+  expect(haveSameBytes(std::span(std::as_const(grid)), inOrderOf(edges, edges, std::greater<>{})));
+
+  const auto text = generate(count + 2, [](Index i) { return static_cast<char>('a' + noise(i) % 3); });
+  const auto triple = [&](Index i) { return std::string_view(&text[i], 3); };
+  expect(haveSameBytes(skel::sortBy(triple, skel::indices(count)),
+                       inOrderOf(generate(count, triple), generate(count, std::identity{}), std::less<>{})));
+}
+
 void comparisonsThatAreNoOrder(Index count) {
   const auto keys = generate(count, [](Index i) { return static_cast<std::uint32_t>(i); });
   for (const int kind : {0, 1, 2, 3}) {
@@ -134,7 +150,9 @@ int main(int argc, char** argv) {
     numbers(count);
     comparisons(count);
     keyFunctions(count);
+    pairsAndViews(count);
     comparisonsThatAreNoOrder(count);
   }
-  expectError("differ in shape", [] { skel::sortByKey(std::vector<std::int16_t>(3), skel::indices(4)); });
+  expectError("differ in shape",
+              [] { return skel::sortByKey(std::vector<std::int16_t>(3), skel::indices(4)); });
 }

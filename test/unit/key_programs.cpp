@@ -56,7 +56,7 @@ void sortByRemainder(std::size_t count, Operand input, Operand output) {
 
 void composeRuns(std::size_t count, Operand input, Vector<Number>& totals) {
   const Operand operands[] = {{}, input};
-  const Runs<Number> runs{nullptr, count, 0, {}};
+  const Runs<Number> runs{nullptr, count, {}};
   Storage* const kept[] = {&storageOf(totals)};
   run({.where = callSite,
        .program = &programOf<ComposeRuns>(),

@@ -26,10 +26,14 @@ template <class T> bool mayBeEqual(const T& left, const T& right, const T& a, co
   }
 }
 
-/// The samples are neighbours in order, as the operator's operands always are.
-template <class Term, class Op> void checkAssociative(Where where, std::size_t count, Term term, Op op) {
+/// The samples are neighbours in order, as the operator's operands always are. `isCutOff(i)` says that
+/// element i is never joined to the one before it.
+template <class Term, class Op, class IsCutOff>
+void checkAssociative(Where where, std::size_t count, Term term, Op op, IsCutOff isCutOff) {
   constexpr std::size_t samples = 64;
   for (std::size_t first = 0; first + 2 < count; first += count / samples + 1) {
+    while (first + 2 < count && (isCutOff(first + 1) || isCutOff(first + 2))) ++first;
+    if (first + 2 == count) return;
     const auto a = term(first);
     const auto b = term(first + 1);
     const auto c = term(first + 2);

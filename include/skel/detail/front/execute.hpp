@@ -57,11 +57,12 @@ template <class Work> void runSequentially(Where where, Work work) {
   }
 }
 
+template <class Site> inline constinit std::atomic<bool> hasWarned{false};
+
 /// Runs a call on the host after all, and says why once for each call in the text.
 template <class Site, class Work> [[gnu::cold, gnu::noinline]] void runOnHostBecause(const char* reason,
                                                                                      Where where, Work work) {
-  static std::atomic<bool> warned;
-  if (!warned.exchange(true))
+  if (!hasWarned<Site>.exchange(true))
     std::fputs(
         located(where, std::string("warning: ") + reason + ", so this call runs on the host\n").c_str(),
         stderr);

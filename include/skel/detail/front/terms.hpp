@@ -60,7 +60,7 @@ void checkOperatorOnSamples([[maybe_unused]] Where where, [[maybe_unused]] F& f,
   const auto grid = detail::gridOf(shape, inputs...);
   runSequentially(where, [&](int /*first*/) {
     detail::checkAssociative(where, shape.count, detail::termsOf<Element, A>(f, grid, inputs...),
-                             detail::operatorOf<A>(op));
+                             detail::operatorOf<A>(op), [](std::size_t /*i*/) { return false; });
   });
 #endif
 }

@@ -192,11 +192,11 @@ template <class T, class... Views, class Fill> ContainerFor<T, Views...> madeInP
   });
 }
 
+/// For the skeletons that must leave other arguments to other functions of their name.
 template <class T>
-concept SkeletonInput = requires(const T& input) { input.readOnly().operand(); } ||
-                        requires(const T& input) { detail::containerView(input); } ||
-                        requires(const T& input) { detail::counterView(input); } ||
-                        requires(const T& input) { std::span(input); };
+concept SkeletonInput = requires(T& input) { input.readOnly().operand(); } || requires(T& input) {
+  detail::containerView(input);
+} || requires(T& input) { detail::counterView(input); } || requires(T& input) { std::span(input); };
 
 /// The view of a container, a slice, indices or a contiguous range; it is writable if `input` is.
 template <class Input> auto viewOf(Input& input) {

@@ -45,12 +45,8 @@ template <class A, class Finder, class Keys, class Values> struct KeyedCall {
   using Element = RunTerm<A, Key, typename Values::Value>;
   static constexpr Finder finder{};
 
-  KeyedCall(const Keys& keysView, const Values& valuesView, const std::optional<A>& startValue,
-            std::size_t firstBit = 0)
-      : keys(keysView),
-        values(valuesView),
-        start(startValue),
-        runs{{nullptr, values.shape.count, firstBit, {}}} {
+  KeyedCall(const Keys& keysView, const Values& valuesView, const std::optional<A>& startValue)
+      : keys(keysView), values(valuesView), start(startValue), runs{{nullptr, values.shape.count, {}}} {
     if (start) std::memcpy(runs.value.start, detail::addressOf(*start), sizeof(A));
   }
 
@@ -62,14 +58,32 @@ template <class A, class Finder, class Keys, class Values> struct KeyedCall {
             .kept = kept};
   }
 
+  /// A function that says whether an element starts a run.
+  [[nodiscard]] auto startsOnHost() const {
+    return [onHost = Runs<A, Key>{keys.onHost(), values.shape.count, {}}](std::size_t i) {
+      return finder(onHost, i);
+    };
+  }
+
+  /// Does nothing unless the file was translated with --check.
+  template <class Site, class Op> void checkOnSamples([[maybe_unused]] Where where,
+                                                      [[maybe_unused]] Op& op) const {
+#ifdef SKEL_CHECKED
+    runSequentially(where, [&](int /*first*/) {
+      detail::checkAssociative(
+          where, values.shape.count, [elements = values.onHost()](std::size_t i) { return A(elements[i]); },
+          detail::operatorOf<A>(op), startsOnHost());
+    });
+#endif
+  }
+
   /// The sequential meaning. It calls `take(i, starts, ends, total)` for each element. `total()` is that of
   /// its run up to it or, if not `Inclusive`, before it, and follows the start value if there is one.
   template <bool Inclusive, class Op, class Take> void scan(Op& op, Take take) const {
-    Runs<A, Key> onHost = runs.value;
-    onHost.keys = keys.onHost();
+    const auto startsAt = startsOnHost();
     const auto combine = detail::operatorOf<A>(op);
     const auto term = [&, elements = values.onHost()](std::size_t i) {
-      return RunTotal<A>{A(elements[i]), finder(onHost, i) ? 1U : 0U};
+      return RunTotal<A>{A(elements[i]), startsAt(i) ? 1U : 0U};
     };
     // The first element starts a run, so nothing looks at the value before it.
     const RunTotal<A> carry = term(0);
@@ -77,8 +91,8 @@ template <class A, class Finder, class Keys, class Values> struct KeyedCall {
         values.shape.count, &carry, term,
         [&](const auto& left, const auto& right) { return detail::joinRuns(left, right, combine); },
         [&](std::size_t i, const RunTotal<A>& prefix) {
-          const bool starts = finder(onHost, i);
-          const bool ends = i + 1 == values.shape.count || finder(onHost, i + 1);
+          const bool starts = startsAt(i);
+          const bool ends = i + 1 == values.shape.count || startsAt(i + 1);
           take(i, starts, ends, [&] {
             return !start ? prefix.value : !Inclusive && starts ? *start : combine(*start, prefix.value);
           });
@@ -123,6 +137,7 @@ void scanRunsInto(Where where, Op& op, const Init& init, const Out& out, const K
         KeyedCall<A, DifferentKeys, ReadView<decltype(storedKeys)>, ReadView<decltype(storedValues)>>;
     const Keyed keyed(detail::readView(storedKeys), detail::readView(storedValues),
                       detail::startValue<A>(init));
+    keyed.template checkOnSamples<Site>(where, op);
     Operand operands[] = {{}, keyed.values.operand(), detail::outputOperand(out)};
     execute<Site,
             Job<std::conditional_t<inclusive, patterns::ScanRuns, patterns::ExclusiveScanRuns>, false,
@@ -160,6 +175,7 @@ template <class Site, class Op, class Keys, class Values> auto reduceRuns(Where 
   const auto storedValues = detail::stored<Site>(where, values);
   using Keyed = KeyedCall<A, DifferentKeys, ReadView<decltype(storedKeys)>, ReadView<decltype(storedValues)>>;
   const Keyed keyed(detail::readView(storedKeys), detail::readView(storedValues), std::nullopt);
+  keyed.template checkOnSamples<Site>(where, op);
   Storage* const kept[] = {&detail::storageOf(result.second), &detail::storageOf(result.first)};
   Operand operands[] = {{}, keyed.values.operand()};
   execute<Site, Job<patterns::ReduceByKey, false, typename Keyed::Element, Combine<Op, A>,

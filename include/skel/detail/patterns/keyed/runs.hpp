@@ -14,8 +14,6 @@ namespace skel::detail {
 template <class T, class Key = void> struct Runs {
   const Key* keys;
   std::uint64_t count;
-  /// If the keys are a bit for each element, the number of the first element's.
-  std::uint64_t firstBit;
   alignas(T) std::byte start[sizeof(T)];
 };
 

@@ -1,10 +1,11 @@
-// What reduceSegments means. A loop over the offsets checks them and sets a bit for the first value of each
-// segment. The values are then reduced in runs between those bits, so that devices and threads share the
-// values evenly, however long the segments are. Only if some segments are empty must the totals move once
-// more.
+// What reduceSegments means. One pass over the offsets checks them, and another sets a bit for the first
+// value of each segment. The values are then reduced in runs between those bits, so that devices and threads
+// share the values evenly, however long the segments are. Only if some segments are empty must the totals
+// move once more.
 #pragma once
 
 #include <skel/detail/patterns/keyed/meaning.hpp>
+#include <skel/detail/patterns/reduce/meaning.hpp>
 #include <skel/detail/patterns/scan/meaning.hpp>
 
 #include <algorithm>
@@ -14,44 +15,52 @@ namespace skel::detail {
 using StartBits = std::uint32_t;
 inline constexpr std::size_t bitsPerWord = 32;
 
-/// What the offsets turn out to be. The first two are positions among them.
+/// What some segments turn out to be.
 struct SegmentSurvey {
   static constexpr std::size_t none = SIZE_MAX;
-  std::size_t firstOutside = none;
-  std::size_t firstFall = none;
-  std::size_t emptySegments = 0;
-  std::size_t begin = none;
-  std::size_t end = 0;
+  /// Twice the position of the first bad offset, and one more if it falls rather than lying outside the
+  /// values.
+  std::size_t fault;
+  std::size_t begin;
+  std::size_t end;
 };
 
-struct MarkSegment {
-  template <class Offset> void operator()(std::size_t segment, Offset from, Offset to) const {
+struct SurveySegment {
+  template <class Offset> SegmentSurvey operator()(std::size_t segment, Offset from, Offset to) const {
     // A negative offset becomes one that is too large.
     const auto begin = static_cast<std::size_t>(from);
     const auto end = static_cast<std::size_t>(to);
-    if (begin > values || end > values) {
-      survey.firstOutside = std::min(survey.firstOutside, begin > values ? segment : segment + 1);
-    } else if (end < begin) {
-      survey.firstFall = std::min(survey.firstFall, segment + 1);
-    } else if (end == begin) {
-      ++survey.emptySegments;
-    } else {
-      starts[begin / bitsPerWord] |= StartBits{1} << begin % bitsPerWord;
-      survey.begin = std::min(survey.begin, begin);
-      survey.end = std::max(survey.end, end);
-    }
+    const std::size_t fault = begin > values ? 2 * segment
+                              : end > values ? 2 * segment + 2
+                              : end < begin  ? 2 * segment + 3
+                                             : SegmentSurvey::none;
+    return {fault, begin, end};
   }
 
   std::size_t values;
+};
+
+struct JoinSurveys {
+  SegmentSurvey operator()(const SegmentSurvey& a, const SegmentSurvey& b) const {
+    return {std::min(a.fault, b.fault), a.begin, b.end};
+  }
+};
+
+/// An empty segment sets the bit of the next that is not, or the one after the last value.
+struct MarkStart {
+  template <class Offset> void operator()(Offset offset) const {
+    const std::size_t bit = static_cast<std::size_t>(offset) - begin;
+    starts[bit / bitsPerWord] |= StartBits{1} << bit % bitsPerWord;
+  }
+
+  std::size_t begin;
   Vector<StartBits>& starts;
-  SegmentSurvey& survey;
 };
 
 /// Finds the starts of runs in bits.
 struct MarkedBits {
   template <class A> bool operator()(const Runs<A, StartBits>& runs, std::size_t index) const {
-    const std::size_t bit = runs.firstBit + index;
-    return (runs.keys[bit / bitsPerWord] >> bit % bitsPerWord & 1) != 0;
+    return (runs.keys[index / bitsPerWord] >> index % bitsPerWord & 1) != 0;
   }
   static constexpr Extent extent{.kind = Extent::Kind::scaled, .divisor = bitsPerWord, .halo = 1};
 };
@@ -76,32 +85,39 @@ template <class Offsets> std::size_t segmentCount(const Offsets& offsets) {
   return std::max<std::size_t>(offsets.shape.count, 1) - 1;
 }
 
-/// The totals of the segments that are not empty. There is at least one offset.
+/// Throws unless the offsets, of which there is at least one, rise within the values.
+template <class Site, class Offsets> SegmentSurvey surveySegments(Where where, std::size_t values,
+                                                                  const Offsets& offsets) {
+  const SurveySegment surveyOne{values};
+  static constexpr JoinSurveys join;
+  // A lone offset is checked as an empty segment.
+  const std::size_t segments = std::max<std::size_t>(detail::segmentCount(offsets), 1);
+  const SegmentSurvey survey = detail::reduceAll<Site>(
+      where, surveyOne, join, NoInit{}, IndexView<1>{{segments}}, detail::partOf(offsets, 0, segments),
+      detail::partOf(offsets, offsets.shape.count - segments, segments));
+  if (survey.fault == SegmentSurvey::none) return survey;
+  fail(where, "offsets[" + std::to_string(survey.fault / 2) + "] " +
+                  (survey.fault % 2 != 0
+                       ? "is less than the offset before it"
+                       : "is negative or passes the end of the " + std::to_string(values) + " values"));
+}
+
+/// The totals of the segments that are not empty.
 template <class Site, class A, class Op, class Values, class Offsets>
 Vector<A> reduceFilledSegments(Where where, Op& op, const std::optional<A>& start, const Values& values,
                                const Offsets& offsets) {
-  Vector<StartBits> starts(values.shape.count / bitsPerWord + 1);
-  SegmentSurvey survey;
-  const MarkSegment mark{values.shape.count, starts, survey};
-  // A lone offset is checked as an empty segment.
-  const std::size_t checked = std::max<std::size_t>(detail::segmentCount(offsets), 1);
-  detail::visitAll<Site>(where, mark, IndexView<1>{{checked}}, detail::partOf(offsets, 0, checked),
-                         detail::partOf(offsets, offsets.shape.count - checked, checked));
-  if (survey.firstOutside != SegmentSurvey::none) {
-    fail(where, "offsets[" + std::to_string(survey.firstOutside) + "] is negative or passes the end of the " +
-                    std::to_string(values.shape.count) + " values");
-  }
-  if (survey.firstFall != SegmentSurvey::none)
-    fail(where, "offsets[" + std::to_string(survey.firstFall) + "] is less than the offset before it");
-
+  const SegmentSurvey survey = detail::surveySegments<Site>(where, values.shape.count, offsets);
   Vector<A> totals;
-  if (survey.end == 0) return totals;
-  const std::size_t firstWord = survey.begin / bitsPerWord;
-  const auto words = detail::partOf(detail::readView(starts), firstWord, starts.size() - firstWord);
+  if (survey.begin == survey.end) return totals;
   const auto covered = detail::partOf(values, survey.begin, survey.end - survey.begin);
+  Vector<StartBits> starts(covered.shape.count / bitsPerWord + 1);
+  const MarkStart mark{survey.begin, starts};
+  detail::visitAll<Site>(where, mark, detail::partOf(offsets, 0, detail::segmentCount(offsets)));
+
   using Keyed =
-      KeyedCall<A, MarkedBits, std::remove_const_t<decltype(words)>, std::remove_const_t<decltype(covered)>>;
-  const Keyed keyed(words, covered, start, survey.begin % bitsPerWord);
+      KeyedCall<A, MarkedBits, StorageView<const StartBits>, std::remove_const_t<decltype(covered)>>;
+  const Keyed keyed(detail::readView(starts), covered, start);
+  keyed.template checkOnSamples<Site>(where, op);
   Storage* const kept[] = {&detail::storageOf(totals)};
   Operand operands[] = {{}, covered.operand()};
   execute<Site, Job<patterns::ReduceSegments, false, typename Keyed::Element, Combine<Op, A>,

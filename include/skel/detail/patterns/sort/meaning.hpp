@@ -1,143 +1,88 @@
-// What sort and sortByKey mean.
+// What sort, sortByKey and sortBy mean.
 #pragma once
 
-#include <skel/detail/patterns/map/meaning.hpp>
-#include <skel/detail/patterns/sort/descriptor.hpp>
-#include <skel/detail/patterns/sort/sequential.hpp>
-
-#include <functional>
+#include <skel/detail/patterns/sort/packing.hpp>
 
 namespace skel::detail {
 
-/// Stands in for the comparison of a call that gives none.
-struct Less {
-  template <class T> auto operator()(const T& a, const T& b) const -> decltype(a < b) { return a < b; }
-};
-inline constexpr Less ascending;
-
-template <class T>
-concept RadixKey =
-    std::is_arithmetic_v<T> &&
-    (std::is_integral_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double>) && sizeof(T) <= 8;
-
-template <class F, class... Known> inline constexpr bool isOneOf =
-    (... || std::is_same_v<std::remove_const_t<F>, Known>);
-template <class F, class Key> inline constexpr bool isLess =
-    isOneOf<F, Less, std::less<>, std::less<Key>, std::ranges::less>;
-template <class F, class Key> inline constexpr bool isGreater =
-    isOneOf<F, std::greater<>, std::greater<Key>, std::ranges::greater>;
-
-template <class... Elements> struct SortedElements {
-  static constexpr EntryTraits traits{};
-  static void call(const Identity& /*f*/, const Uniform<SortOrder>* /*order*/,
-                   const Elements*... /*elements*/) {}
-};
-
-template <class F, class Key> struct Compare {
-  static constexpr EntryTraits traits{.name = "less"};
-  static void call(F& less, const Key* a, const Key* b, Fresh<bool>* result) {
-    ::new (static_cast<void*>(result)) bool(less(*a, *b));
-  }
-};
-
-/// An input of a sort and the place for its results.
-template <class In, class Out> struct SortColumn {
-  using Value = typename In::Value;
-  static_assert(std::is_same_v<Value, typename Out::Value>);
-  In input;
-  Out out;
-};
-
-template <class Key, class Value = NoValue, class Before, class... Columns>
-void sortSequentially(std::size_t count, Before before, const Columns&... columns) {
-  const auto bytes = [](const auto* elements) {
-    return reinterpret_cast<std::byte*>(const_cast<void*>(static_cast<const void*>(elements)));
-  };
-  // The outputs are written last, as they may be inputs or captures.
-  std::tuple sorted{uninitialized<typename Columns::Value>(count)...};
-  std::tuple spare{uninitialized<typename Columns::Value>(count)...};
-  const auto columnsOf = [&](auto&... vectors) { return detail::Columns{bytes(vectors.data())...}; };
-  detail::mergeSort<Key, Value>({.from = {bytes(columns.input.onHost())...},
-                                 .to = std::apply(columnsOf, sorted),
-                                 .spare = std::apply(columnsOf, spare)},
-                                count, before);
-  std::apply(
-      [&](const auto&... results) {
-        (std::memcpy(bytes(columns.out.onHost()), results.data(), count * sizeof(typename Columns::Value)),
-         ...);
-      },
-      sorted);
-}
-
-/// Sorts keys, and any values with them. If the keys are numbers, they may differ in their low `bits` alone.
-template <class Site, class F, class Keys, class... Values>
-void sortColumns(Where where, F& less, unsigned bits, const Keys& keys, const Values&... values) {
-  using Key = typename Keys::Value;
+/// Sorts `input` into `out`, and any values with it.
+template <class Site, class F, class View, class Out, class... Values>
+void sortKeys(Where where, F& less, const View& input, const Out& out, const Values&... values) {
+  using Key = typename View::Value;
   static_assert(
       requires(const Key& key) { static_cast<bool>(less(key, key)); },
       "the keys cannot be compared; give a function that takes two of them and returns a bool");
-  const std::size_t count = keys.input.shape.count;
-  if (count == 0) return executeNothing<Site>();
+  if (input.shape.count == 0) return executeNothing<Site>();
 
-  using Element = SortedElements<Key, typename Values::Value...>;
-  constexpr bool sortsNumbers = RadixKey<Key> && (isLess<F, Key> || isGreater<F, Key>);
-  const Uniform<SortOrder> order{{static_cast<std::uint8_t>(sortsNumbers ? bits : 0), isGreater<F, Key>}};
-  const Call call{.where = where, .count = count, .uniform = &order};
-  Operand operands[] = {keys.input.operand(), values.input.operand()..., detail::outputOperand(keys.out),
-                        detail::outputOperand(values.out)...};
-  const auto sequentially = [&](auto first) {
-    const auto before = [&](const Key& a, const Key& b) {
-      if constexpr (sortsNumbers) {
-        return detail::orderedBits(a, isGreater<F, Key>) < detail::orderedBits(b, isGreater<F, Key>);
-      } else {
-        return static_cast<bool>(less(a, b));
+  constexpr bool packs = isUnpackable<Key>() && (isLess<F, Key> || isGreater<F, Key>);
+  if constexpr (packs) {
+    if (auto packed = detail::packKeys<Site, Key>(where, identity, input)) {
+      static constexpr std::conditional_t<isLess<F, Key>, Less, std::greater<>> order;
+      detail::sortColumns<Site>(where, order, packed->bits, detail::inPlace(packed->keys), values...);
+      return detail::mapInto<Site>(where, packed->unpack, out, detail::readView(packed->keys));
+    }
+  }
+  if constexpr (!packs || KeyShape<Key>::bytes > sizeof(std::uint64_t))
+    detail::sortColumns<Site>(where, less, 8 * sizeof(Key), detail::sortColumnOf<Site>(where, input, out),
+                              values...);
+}
+
+/// The two ways of giving an order. Each sorts `input` into `out`, which has its length and element type.
+struct ByComparison {
+  template <class Site, class F, class View, class Out> static void sort(Where where, F& less,
+                                                                         const View& input, const Out& out) {
+    detail::sortKeys<Site>(where, less, input, out);
+  }
+};
+
+/// The elements are sorted as the values of their keys.
+struct ByKeyFunction {
+  template <class Site, class F, class View, class Out> static void sort(Where where, F& key,
+                                                                         const View& input, const Out& out) {
+    static_assert(checkElementFunction<F, View>());
+    using Key = typename KeyShape<TermOf<F, View>>::Stored;
+    static_assert(
+        requires(const Key& any) { static_cast<bool>(any < any); },
+        "the function's results must have an operator <");
+    if (input.shape.count == 0) return executeNothing<Site>();
+
+    if constexpr (KeyShape<Key>::isView) {
+      detail::sortColumns<Site, CompareKeys>(where, key, 0, detail::sortColumnOf<Site>(where, input, out));
+    } else {
+      if constexpr (isPackable<Key>) {
+        if (auto packed = detail::packKeys<Site, Key>(where, key, input))
+          return detail::sortColumns<Site>(where, ascending, packed->bits, detail::inPlace(packed->keys),
+                                           detail::sortColumnOf<Site>(where, input, out));
       }
-    };
-    detail::sortSequentially<Key, typename Values::Value...>(count - first, before, keys, values...);
-  };
-  if constexpr (sortsNumbers) {
-    using Pattern = std::conditional_t<std::is_integral_v<Key> && std::is_signed_v<Key>,
-                                       patterns::SortSignedNumbers, patterns::SortNumbers>;
-    execute<Site, Job<Pattern, false, Element>>(std::tie(identity), call, operands, sequentially);
-  } else {
-    execute<Site, Job<patterns::Sort, false, Element, Compare<F, Key>>>(std::tie(identity, less), call,
-                                                                        operands, sequentially);
+      if constexpr (!isPackable<Key> || KeyShape<Key>::bytes > sizeof(std::uint64_t)) {
+        Vector<Key> keys = uninitialized<Key>(input.shape.count);
+        detail::mapInto<Site>(where, key, detail::viewOf(keys), input);
+        detail::sortColumns<Site>(where, ascending, 0, detail::inPlace(keys),
+                                  detail::sortColumnOf<Site>(where, input, out));
+      }
+    }
   }
-}
+};
 
-/// Indices have to be stored before they can be moved, and `out` has room for them.
-template <class Site, class View, class Out> auto sortColumnOf(Where where, const View& input,
-                                                               const Out& out) {
-  if constexpr (isStored<View>) {
-    return SortColumn<View, Out>{input, out};
-  } else {
-    detail::mapInto<Site>(where, identity, out, input);
-    return SortColumn<decltype(out.readOnly()), Out>{out.readOnly(), out};
-  }
-}
-
-template <class Site, class F, class View> Vector<typename View::Value> sortToNew(Where where, F& less,
-                                                                                  const View& input) {
-  using T = typename View::Value;
-  Vector<T> sorted = uninitialized<T>(input.shape.count);
-  detail::sortColumns<Site>(where, less, 8 * sizeof(T),
-                            detail::sortColumnOf<Site>(where, input, detail::viewOf(sorted)));
+template <class Site, class Way, class F, class View> Vector<typename View::Value> sortToNew(
+    Where where, F& f, const View& input) {
+  auto sorted = uninitialized<typename View::Value>(input.shape.count);
+  Way::template sort<Site>(where, f, input, detail::viewOf(sorted));
   return sorted;
 }
 
-/// Whether a sort can work in `Out` itself. It must not store indices there, which its function may read.
-template <class View, class Out> inline constexpr bool sortsStraightInto =
-    isStored<View> && std::is_same_v<typename View::Value, typename Out::Value>;
-
-template <class Site, class F, class Out, class View> void sortInto(Where where, F& less, const Out& out,
-                                                                    const View& input) {
-  requireOutputShape(where, out.shape, {input.shape.count});
-  if constexpr (sortsStraightInto<View, Out>) {
-    detail::sortColumns<Site>(where, less, 8 * sizeof(typename View::Value),
-                              SortColumn<View, Out>{input, out});
+template <class Site, class Way, class F, class Out, class View> void sortInto(Where where, F& f,
+                                                                               const Out& out,
+                                                                               const View& input) {
+  requireOutputShape(where, out.shape, input.shape);
+  const auto flat = detail::partOf(out, 0, out.shape.count);
+  // Indices are not stored in the user's container, which the function may read and a failure must leave
+  // alone.
+  if constexpr (isStored<View> && std::is_same_v<typename View::Value, typename Out::Value>) {
+    Way::template sort<Site>(where, f, input, flat);
   } else {
-    const auto sorted = detail::sortToNew<Site>(where, less, input);
-    detail::mapInto<Site>(where, identity, out, detail::readView(sorted));
+    const auto sorted = detail::sortToNew<Site, Way>(where, f, input);
+    detail::mapInto<Site>(where, identity, flat, detail::readView(sorted));
   }
 }
 
@@ -145,12 +90,10 @@ template <class Site, class F, class Keys, class Values>
 std::pair<Vector<typename Keys::Value>, Vector<typename Values::Value>> sortPairs(Where where, F& less,
                                                                                   const Keys& keys,
                                                                                   const Values& values) {
-  using Key = typename Keys::Value;
   const std::size_t count = detail::commonShape(where, keys, values).count;
-  std::pair sorted(uninitialized<Key>(count), uninitialized<typename Values::Value>(count));
-  detail::sortColumns<Site>(where, less, 8 * sizeof(Key),
-                            detail::sortColumnOf<Site>(where, keys, detail::viewOf(sorted.first)),
-                            detail::sortColumnOf<Site>(where, values, detail::viewOf(sorted.second)));
+  std::pair sorted(uninitialized<typename Keys::Value>(count), uninitialized<typename Values::Value>(count));
+  detail::sortKeys<Site>(where, less, keys, detail::viewOf(sorted.first),
+                         detail::sortColumnOf<Site>(where, values, detail::viewOf(sorted.second)));
   return sorted;
 }
 

@@ -79,15 +79,60 @@ template <class Key, class Value, class Less> void mergeSort(const SortStep& sor
   }
 }
 
+inline constexpr std::size_t radix = 256;
+
+using Buckets = std::array<std::size_t, radix>;
+
+/// Whether many buckets start in one set of the nearest cache, as those of equal size do that regular keys
+/// make.
+template <class Key> bool areCrowded(const Buckets& starts) {
+  constexpr std::size_t line = 64;
+  constexpr std::size_t crowd = 24;
+  std::array<std::size_t, 4096 / line> sets{};
+  for (std::size_t digit = 1; digit < radix; ++digit) {
+    const bool isLong = (starts[digit] - starts[digit - 1]) * sizeof(Key) >= 1024;
+    if (isLong && ++sets[starts[digit] * sizeof(Key) / line % sets.size()] == crowd) return true;
+  }
+  return false;
+}
+
+/// Appends each element to the bucket of its digit, whose end in `to` is at `next`.
+template <class Key, class Value, class DigitOf>
+void scatter(Table<Key, Value> from, std::size_t count, Table<Key, Value> to, Buckets& next,
+             DigitOf digitOf) {
+  if constexpr (valueBytes<Value> <= 16) {
+    // Batches are several times quicker then, and half as quick otherwise.
+    if (detail::areCrowded<Key>(next)) {
+      constexpr std::size_t batch = 16;
+      alignas(64) std::byte keys[radix * batch * sizeof(Key)];
+      alignas(64) std::byte values[radix * batch * sizeof(Value)];
+      const Table<Key, Value> held{{keys, values}};
+      std::array<std::uint16_t, radix> sizes{};
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t digit = digitOf(from.key(i));
+        const std::size_t size = sizes[digit];
+        held.put(digit * batch + size, from, i);
+        sizes[digit] = static_cast<std::uint16_t>((size + 1) % batch);
+        if (size + 1 != batch) continue;
+        to.put(next[digit], held, digit * batch, batch);
+        next[digit] += batch;
+      }
+      for (std::size_t digit = 0; digit < radix; ++digit)
+        to.put(next[digit], held, digit * batch, sizes[digit]);
+      return;
+    }
+  }
+  for (std::size_t i = 0; i < count; ++i) to.put(next[digitOf(from.key(i))]++, from, i);
+}
+
 /// A radix sort of numbers, from the lowest byte up. It skips the bytes in which no keys differ.
 template <class Key, class Value> void sortByDigits(const SortStep& sort, std::size_t count,
                                                     bool isDescending) {
-  constexpr std::size_t radix = 256;
   Table<Key, Value> from{sort.from};
   const auto digitOf = [isDescending](Key key, std::size_t place) {
     return static_cast<std::uint8_t>(detail::orderedBits(key, isDescending) >> 8 * place);
   };
-  std::array<std::array<std::size_t, radix>, sizeof(Key)> counts{};
+  std::array<Buckets, sizeof(Key)> counts{};
   for (std::size_t i = 0; i < count; ++i) {
     [&, key = from.key(i)]<std::size_t... Place>(std::index_sequence<Place...>) {
       (++counts[Place][digitOf(key, Place)], ...);
@@ -103,10 +148,10 @@ template <class Key, class Value> void sortByDigits(const SortStep& sort, std::s
   if (overlap(from.columns, to.columns)) std::swap(to, other);
   for (std::size_t place = 0; place < sizeof(Key); ++place) {
     if (!differs(place)) continue;
-    std::array<std::size_t, radix> next{};
+    Buckets next{};
     for (std::size_t digit = 1; digit < radix; ++digit)
       next[digit] = next[digit - 1] + counts[place][digit - 1];
-    for (std::size_t i = 0; i < count; ++i) to.put(next[digitOf(from.key(i), place)]++, from, i);
+    detail::scatter(from, count, to, next, [&](Key key) { return digitOf(key, place); });
     from = to;
     std::swap(to, other);
   }

@@ -1,11 +1,9 @@
-// What sortBy means: the elements are sorted as the values of their keys.
-//
-// A key of a few numbers is first packed into one integer, in which each number takes only the bits that its
-// range in this call needs. A radix sort then has few digits to sort.
+// Packs a key of a few numbers into one integer, in which each number takes only the bits that its range in
+// this call needs. A radix sort then has few digits to sort.
 #pragma once
 
 #include <skel/detail/patterns/reduce/meaning.hpp>
-#include <skel/detail/patterns/sort/meaning.hpp>
+#include <skel/detail/patterns/sort/columns.hpp>
 
 #include <limits>
 
@@ -14,6 +12,8 @@ namespace skel::detail {
 /// How a key is stored, which for the result of std::tie is as values, and the numbers that it consists of.
 template <class Key> struct KeyShape {
   using Stored = Key;
+  /// A view, such as a std::string_view, points into memory that only lasts for the call.
+  static constexpr bool isView = std::is_pointer_v<Key> || std::ranges::borrowed_range<Key>;
   static constexpr bool isNumbers = RadixKey<Key>;
   static constexpr std::size_t fields = 1;
   static constexpr std::size_t bytes = sizeof(Key);
@@ -22,6 +22,7 @@ template <class Key> using ShapeOfKey = KeyShape<std::remove_cvref_t<Key>>;
 
 template <template <class...> class Tuple, class... Parts> struct TupleShape {
   using Stored = Tuple<typename ShapeOfKey<Parts>::Stored...>;
+  static constexpr bool isView = (... || ShapeOfKey<Parts>::isView);
   static constexpr bool isNumbers = (... && ShapeOfKey<Parts>::isNumbers);
   static constexpr std::size_t fields = (0 + ... + ShapeOfKey<Parts>::fields);
   static constexpr std::size_t bytes = (0 + ... + ShapeOfKey<Parts>::bytes);
@@ -30,6 +31,7 @@ template <class A, class B> struct KeyShape<std::pair<A, B>> : TupleShape<std::p
 template <class... Parts> struct KeyShape<std::tuple<Parts...>> : TupleShape<std::tuple, Parts...> {};
 template <class Part, std::size_t Count> struct KeyShape<std::array<Part, Count>> {
   using Stored = std::array<Part, Count>;
+  static constexpr bool isView = ShapeOfKey<Part>::isView;
   static constexpr bool isNumbers = ShapeOfKey<Part>::isNumbers;
   static constexpr std::size_t fields = Count * ShapeOfKey<Part>::fields;
   static constexpr std::size_t bytes = Count * ShapeOfKey<Part>::bytes;
@@ -105,77 +107,70 @@ template <class F, class Fields, class Packed, class Parameter> struct PackedKey
   }
 };
 
-/// The elements go to `out`, which may hold them already. The keys are used up.
-template <class Site, class Key, class Out, class View>
-void sortAlong(Where where, Vector<Key>& keys, unsigned bits, const Out& out, const View& input) {
-  const auto own = detail::viewOf(keys);
-  detail::sortColumns<Site>(where, ascending, bits,
-                            SortColumn<decltype(own.readOnly()), decltype(own)>{own.readOnly(), own},
-                            detail::sortColumnOf<Site>(where, input, out));
+template <class Key> using FieldsOf = decltype(detail::fieldsOf(std::declval<const Key&>()));
+
+/// Whether a key can be made again from its packed form. Real numbers cannot, as their two zeros become one.
+template <class Key> constexpr bool isUnpackable() {
+  if constexpr (isPackable<Key> && !RadixKey<Key>) {
+    return []<std::size_t... K>(std::index_sequence<K...>) {
+      return (... && std::is_integral_v<std::tuple_element_t<K, Key>>);
+    }(std::make_index_sequence<std::tuple_size_v<Key>>{});
+  } else {
+    return false;
+  }
 }
 
-/// Returns false, and does nothing, if the fields need more bits than an integer has.
-template <class Site, class Key, class F, class Out, class View>
-bool sortByPackedKeys(Where where, F& key, const Out& out, const View& input) {
-  using Parameter = typename View::Parameter;
-  using Fields = decltype(detail::fieldsOf(std::declval<const Key&>()));
+template <class Key, class Packed> struct UnpackKey {
+  Key operator()(Packed packed) const {
+    return [&]<std::size_t... K>(std::index_sequence<K...>) {
+      // Taking the orderedBits of an integer twice gives it back.
+      return Key{static_cast<std::tuple_element_t<K, Key>>(
+          detail::orderedBits(static_cast<std::tuple_element_t<K, Key>>(
+              std::get<K>(least) + (packed >> shifts[K] & masks[K]))))...};
+    }(std::make_index_sequence<std::tuple_size_v<Key>>{});
+  }
+
+  FieldsOf<Key> least;
+  std::uint8_t shifts[KeyShape<Key>::fields];
+  Packed masks[KeyShape<Key>::fields];
+};
+
+template <class Key> struct PackedKeys {
   using Packed = std::conditional_t<KeyShape<Key>::bytes <= 4, std::uint32_t, std::uint64_t>;
+
+  Vector<Packed> keys;
+  unsigned bits;
+  UnpackKey<Key, Packed> unpack;
+};
+
+/// Nothing if the fields need more bits than an integer has. The input is not empty.
+template <class Site, class Key, class F, class View> std::optional<PackedKeys<Key>> packKeys(
+    Where where, F& key, const View& input) {
+  using Parameter = typename View::Parameter;
+  using Fields = FieldsOf<Key>;
+  using Packed = typename PackedKeys<Key>::Packed;
   static constexpr JoinRanges join;
   const auto ranges =
       detail::reduceTerms<Site, patterns::Reduce, RangesOfKey<F, Fields, Parameter>, FieldRanges<Fields>>(
           where, key, join, NoInit{}, input);
 
+  std::uint64_t spans[KeyShape<Key>::fields] = {};
+  detail::forEachField<Fields>(
+      [&](auto k) { spans[k] = std::uint64_t{std::get<k>(ranges.greatest)} - std::get<k>(ranges.least); });
   Uniform<Packing<GridFor<Parameter>, Fields>> packing{
       {detail::gridOf(input.shape, input).value, ranges, {}}};
-  unsigned widths[std::tuple_size_v<Fields>] = {};
-  detail::forEachField<Fields>([&](auto k) {
-    widths[k] = static_cast<unsigned>(
-        std::bit_width(std::uint64_t{std::get<k>(ranges.greatest)} - std::get<k>(ranges.least)));
-  });
-  unsigned bits = 0;
-  for (std::size_t k = std::size(widths); k-- != 0;) {
-    packing.value.shifts[k] = static_cast<std::uint8_t>(widths[k] == 0 ? 0 : bits);
-    bits += widths[k];
+  PackedKeys<Key> packed{uninitialized<Packed>(input.shape.count), 0, {ranges.least, {}, {}}};
+  for (std::size_t k = std::size(spans); k-- != 0;) {
+    if (spans[k] == 0) continue;
+    packing.value.shifts[k] = packed.unpack.shifts[k] = static_cast<std::uint8_t>(packed.bits);
+    packed.unpack.masks[k] = static_cast<Packed>(UINT64_MAX >> std::countl_zero(spans[k]));
+    packed.bits += static_cast<unsigned>(std::bit_width(spans[k]));
+    if (packed.bits > std::numeric_limits<Packed>::digits) return std::nullopt;
   }
-  if (bits > std::numeric_limits<Packed>::digits) return false;
-
-  Vector<Packed> keys = uninitialized<Packed>(input.shape.count);
+  packed.bits = std::max(packed.bits, 1U);
   detail::produceInto<Site, patterns::Map, PackedKey<F, Fields, Packed, Parameter>>(
-      where, key, packing, {}, [](auto& /*packing*/) {}, detail::viewOf(keys), input);
-  detail::sortAlong<Site>(where, keys, std::max(bits, 1U), out, input);
-  return true;
-}
-
-template <class Site, class F, class View> Vector<typename View::Value> sortByToNew(Where where, F& key,
-                                                                                    const View& input);
-
-template <class Site, class F, class Out, class View> void sortByInto(Where where, F& key, const Out& out,
-                                                                      const View& input) {
-  static_assert(checkElementFunction<F, View>());
-  using Key = typename KeyShape<TermOf<F, View>>::Stored;
-  requireOutputShape(where, out.shape, {input.shape.count});
-  if (input.shape.count == 0) return executeNothing<Site>();
-
-  if constexpr (!std::is_same_v<typename View::Value, typename Out::Value>) {
-    const auto sorted = detail::sortByToNew<Site>(where, key, input);
-    detail::mapInto<Site>(where, identity, out, detail::readView(sorted));
-  } else {
-    if constexpr (isPackable<Key>) {
-      if (detail::sortByPackedKeys<Site, Key>(where, key, out, input)) return;
-    }
-    if constexpr (!isPackable<Key> || KeyShape<Key>::bytes > sizeof(std::uint64_t)) {
-      Vector<Key> keys = uninitialized<Key>(input.shape.count);
-      detail::mapInto<Site>(where, key, detail::viewOf(keys), input);
-      detail::sortAlong<Site>(where, keys, 0, out, input);
-    }
-  }
-}
-
-template <class Site, class F, class View> Vector<typename View::Value> sortByToNew(Where where, F& key,
-                                                                                    const View& input) {
-  auto sorted = uninitialized<typename View::Value>(input.shape.count);
-  detail::sortByInto<Site>(where, key, detail::viewOf(sorted), input);
-  return sorted;
+      where, key, packing, {}, [](auto& /*packing*/) {}, detail::viewOf(packed.keys), input);
+  return packed;
 }
 
 }  // namespace skel::detail
