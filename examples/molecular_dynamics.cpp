@@ -1,5 +1,6 @@
 // Lennard-Jones atoms in a periodic box. Each step sorts them by cell, so that an atom finds all that are
-// within reach in the 27 cells around it. usage: molecular_dynamics [atoms along a side] [steps]
+// within reach in the 27 cells around it.
+// usage: molecular_dynamics [atoms along a side] [steps]
 #include "support/arguments.hpp"
 
 #include <skel/skel.hpp>

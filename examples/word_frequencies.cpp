@@ -1,11 +1,14 @@
-// The most frequent words of a text file. A word is a run of letters, digits, apostrophes between letters,
-// and bytes outside ASCII, and A to Z count as a to z. usage: word_frequencies FILE [how many]
+// The most frequent words of a text in UTF-8. A word is a run of letters, digits and apostrophes between
+// them. Whatever is neither ASCII nor common punctuation counts as a letter, and A to Z count as a to z.
+// usage: word_frequencies FILE [how many]
 #include "support/arguments.hpp"
 
 #include <skel/skel.hpp>
 
+#include <algorithm>
 #include <fstream>
 #include <iterator>
+#include <string_view>
 
 using Index = std::size_t;
 
@@ -40,11 +43,19 @@ struct Tally {
 Text read(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error(path + ": cannot be read");
-  std::string all(std::istreambuf_iterator<char>(file), {});
+  const std::string all(std::istreambuf_iterator<char>(file), {});
   if (all.find('\0') != std::string::npos)
     throw std::runtime_error(path + ": has zero bytes; save it as UTF-8");
-  if (all.starts_with("\xEF\xBB\xBF")) all.erase(0, 3);
-  return {{all.begin(), all.end()}};
+  Text text;
+  for (std::string_view rest = all; !rest.empty();) {
+    // These begin the byte order mark, the spaces, dashes and quotes from U+2000 on, and U+0080 to U+00BF.
+    const Index mark = rest.starts_with("\xEF\xBB\xBF") || rest.starts_with("\xE2\x80") ? 3
+                       : rest[0] == '\xC2'                                              ? 2
+                                                                                        : 0;
+    text.bytes.push_back(mark == 0 ? rest[0] : rest.starts_with("\xE2\x80\x99") ? '\'' : ' ');
+    rest.remove_prefix(std::clamp<Index>(mark, 1, rest.size()));
+  }
+  return text;
 }
 
 void wordFrequencies(const Arguments& arguments) {
@@ -69,7 +80,7 @@ void wordFrequencies(const Arguments& arguments) {
   for (Index k = 0; k < std::min(shown, ranking.size()); ++k) {
     const Tally tally = ranking.get(k);
     std::cout << tally.count << ' ';
-    for (Index i = tally.word; text.at(i) != 0; ++i) std::cout << text.at(i);
+    for (Index i = tally.word; text.at(i) != 0; ++i) std::cout << static_cast<char>(text.at(i));
     std::cout << '\n';
   }
 }

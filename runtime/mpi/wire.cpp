@@ -3,6 +3,8 @@
 #include "mpi/cuda_awareness.hpp"
 
 #include <dlfcn.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace skel::detail::mpi {
@@ -144,7 +146,19 @@ void Wire::finalize() {
   });
 }
 
+/// MPICH's launcher may drop what it has not yet read of the output when it learns of an abort.
+static void awaitReadersOfOutput() {
+  const Instant limit = now() + std::chrono::seconds(1);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat file{};
+    if (fstat(stream, &file) != 0 || !S_ISFIFO(file.st_mode)) continue;
+    for (int unread = 0; ioctl(stream, FIONREAD, &unread) == 0 && unread != 0 && now() < limit;)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
 void Wire::abort(int status) {
+  awaitReadersOfOutput();
   const std::lock_guard guard(mutex_);
   MPI_Abort(world_, status);
   _exit(status);

@@ -61,7 +61,8 @@ class Applications(unittest.TestCase):
 
     def test_word_frequencies(self) -> None:
         text = self.folder / "text.txt"
-        text.write_text("The cat's hat, the CAT: 'na\u00efve' cats.\r\n" * 200 + "zebra ant", encoding="utf-8-sig")
+        line = "The cat\u2019s\u00a0hat\u2014the CAT: 'na\u00efve' \u201ccats\u201d.\r\n"
+        text.write_text(line * 200 + "zebra ant", encoding="utf-8-sig")
         counts = ["400 the", "200 cat", "200 cat's", "200 cats", "200 hat", "200 na\u00efve", "1 ant"]
         for devices in DEVICES:
             self.assertEqual(run("word_frequencies", str(text), "7", devices=devices),

@@ -13,7 +13,7 @@ template <class Body> void hostKernel(Filter /*pattern*/, const Step& step) {
   using T = typename Body::Kept;
   const cpu::Elements<Body> elements(step);
   std::array<void*, keptArrays<T>> arrays{};
-  std::memcpy(arrays.data(), step.kept, sizeof arrays);
+  for (unsigned k = 0; k < keptArrays<T>; ++k) arrays[k] = step.kept[k];
   std::uint64_t kept = 0;
   for (std::size_t i = 0; i < step.count; ++i) {
     T value{};

@@ -11,7 +11,8 @@ template <class Body> void hostKernel(Sort /*pattern*/, const Step& step) {
   using Key = SortKey<Body>;
   using Value = SortValue<Body>;
   const SortStep& sort = *step.sort;
-  const KeyOrder<Body> less{cpu::contextOf<Body>(step), cpu::load<SortOrder>(step.uniform, 0).isDescending};
+  const OrderOfKeys<Body> less{cpu::contextOf<Body>(step),
+                               cpu::load<SortOrder>(step.uniform, 0).isDescending};
   if (step.kind == StepKind::sort) {
     if constexpr (sortsNumbers<Body>) {
       // Below this, counting digits takes longer than comparing.

@@ -15,7 +15,7 @@ template <class Body> struct SortParameter {
         count(step.count),
         isDescending(static_cast<const SortOrder*>(step.uniform)->isDescending) {}
 
-  [[nodiscard]] SKEL_DEVICE KeyOrder<Body> order() const { return {elements.context(), isDescending}; }
+  [[nodiscard]] SKEL_DEVICE OrderOfKeys<Body> order() const { return {elements.context(), isDescending}; }
 
   Elements<Body, TypeList<>> elements;
   SortStep sort;
@@ -66,7 +66,7 @@ void cutKernel(SKEL_PARAMETER(SortParameter<Body>) p) {
       (std::uint64_t{blockIndex()} * searchWarps + warpIndex()) * cutsPerWarp + laneIndex();
   const RunPair<Body> pair(p, lesser(tile, tiles - 1));
   const auto* const keys = reinterpret_cast<const SortKey<Body>*>(p.sort.from.keys);
-  const KeyOrder<Body> less = p.order();
+  const OrderOfKeys<Body> less = p.order();
   const std::uint64_t cut = mergePath(
       pair.diagonal, pair.leftCount, pair.count - pair.leftCount,
       [&](std::uint64_t j, std::uint64_t i) { return less(keys[pair.right + j], keys[pair.left + i]); });

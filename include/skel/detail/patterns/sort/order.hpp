@@ -59,7 +59,7 @@ template <class Body> using SortKey = typename decltype(detail::keyOfBody<Body>(
 template <class Body> using SortValue = typename SortedTypes<typename Body::Operands>::Value;
 
 /// Whether one key of a Body's comes before another.
-template <class Body> struct KeyOrder {
+template <class Body> struct OrderOfKeys {
   SKEL_INLINE bool operator()(const SortKey<Body>& a, const SortKey<Body>& b) const {
     if constexpr (sortsNumbers<Body>) {
       return detail::orderedBits(a, isDescending) < detail::orderedBits(b, isDescending);

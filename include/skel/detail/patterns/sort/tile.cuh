@@ -56,7 +56,7 @@ template <class Body> class SortTile {
  public:
   static constexpr unsigned bytes = divideUp(verdictsAt + warps, 4) * 4;
 
-  SKEL_DEVICE SortTile(const KeyOrder<Body>& less, Columns from, TileSource source)
+  SKEL_DEVICE SortTile(const OrderOfKeys<Body>& less, Columns from, TileSource source)
       : less_(less), from_(from), source_(source) {
     SKEL_UNROLL(run)
     for (unsigned k = 0; k < run; ++k)
@@ -198,7 +198,7 @@ template <class Body> class SortTile {
     return ballot(verdicts[laneIndex() % warps] != 0) != 0;
   }
 
-  KeyOrder<Body> less_;
+  OrderOfKeys<Body> less_;
   Columns from_;
   TileSource source_;
   Item items_[run];
