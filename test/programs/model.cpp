@@ -222,6 +222,20 @@ void filterPart() {
   replaceAnyVector(std::move(kept), std::move(want));
 }
 
+void filterTwo() {
+  const Part left = anyPart();
+  const Part right = anyRoom(left.model.size());
+  const auto passes = [eighths = below(9)](Value x, Value y) { return mix(x, y) % 8 < eighths; };
+  auto kept = skel::filter(passes, left.real, right.real);
+  std::array<Values, 2> want;
+  for (Index i = 0; i < left.model.size(); ++i) {
+    if (passes(left.model[i], right.model[i]))
+      want[0].push_back(left.model[i]), want[1].push_back(right.model[i]);
+  }
+  replaceAnyVector(std::move(std::get<0>(kept)), std::move(want[0]));
+  replaceAnyVector(std::move(std::get<1>(kept)), std::move(want[1]));
+}
+
 void sortInto() {
   const Part in = anyPart();
   const Part out = anyRoom(in.model.size());
@@ -235,16 +249,38 @@ void sortInto() {
   out.expect(want);
 }
 
-/// The keys are a part's own values, of which fills leave runs, or runs of any one length.
-void scanAndReduceRuns() {
-  const Part in = anyPart();
-  const Part out = anyRoom(in.model.size());
-  Values keys = in.values();
-  const Index length = oneIn(3) ? 0 : 1 + drawLength();
-  for (Index i = 0; length != 0 && i < keys.size(); ++i) keys[i] = i / length;
-  Values prefixes = in.values();
+/// Fills leave equal keys, whose values show whether the sort is stable.
+void sortPairs() {
+  const Part keys = anyPart();
+  const Part values = anyRoom(keys.model.size());
+  std::vector<std::pair<Value, Value>> pairs;
+  for (Index i = 0; i < keys.model.size(); ++i) pairs.emplace_back(keys.model[i], values.model[i]);
+  std::stable_sort(pairs.begin(), pairs.end(), [](auto a, auto b) { return a.first > b.first; });
+  Values wantKeys;
+  Values wantValues;
+  for (const auto& [key, value] : pairs) wantKeys.push_back(key), wantValues.push_back(value);
+  auto sorted = oneIn(2) ? skel::sortByKey(std::greater<>{}, keys.real, values.real)
+                         : skel::sortByKey([](Value a, Value b) { return a > b; }, keys.real, values.real);
+  replaceAnyVector(std::move(sorted.first), std::move(wantKeys));
+  replaceAnyVector(std::move(sorted.second), std::move(wantValues));
+}
+
+/// Values in runs of equal keys.
+struct Runs {
+  Part values;
+  Values keys;
+  /// Where each run starts, and where the last ends.
   Values offsets;
+  Values prefixes;
+};
+
+/// The keys are the part's own values, of which fills leave runs, or runs of any one length.
+Runs runsIn(const Part& part) {
+  Runs runs{part, part.values(), {}, part.values()};
+  auto& [values, keys, offsets, prefixes] = runs;
+  const Index length = oneIn(3) ? 0 : 1 + drawLength();
   for (Index i = 0; i < keys.size(); ++i) {
+    if (length != 0) keys[i] = i / length;
     if (i == 0 || keys[i] != keys[i - 1]) {
       offsets.push_back(i);
     } else {
@@ -252,10 +288,37 @@ void scanAndReduceRuns() {
     }
   }
   offsets.push_back(keys.size());
+  return runs;
+}
+
+void scanRuns() {
+  const auto [in, keys, offsets, prefixes] = runsIn(anyPart());
+  const Part out = anyRoom(keys.size());
   if (oneIn(2)) {
     skel::scanByKey(compose, keys, in.real, skel::into(out.real));
     return out.expect(prefixes);
   }
+  const Value init = draw();
+  skel::exclusiveScanByKey(compose, keys, in.real, init, skel::into(out.real));
+  for (Index i = 0; i < keys.size(); ++i)
+    out.model[i] = i == 0 || keys[i] != keys[i - 1] ? init : compose(init, prefixes[i - 1]);
+}
+
+void reduceRuns() {
+  const auto [in, keys, offsets, prefixes] = runsIn(anyPart());
+  Values firstKeys;
+  Values totals;
+  for (Index run = 0; run + 1 < offsets.size(); ++run) {
+    firstKeys.push_back(keys[offsets[run]]);
+    totals.push_back(prefixes[offsets[run + 1] - 1]);
+  }
+  auto reduced = skel::reduceByKey(compose, keys, in.real);
+  replaceAnyVector(std::move(reduced.first), std::move(firstKeys));
+  replaceAnyVector(std::move(reduced.second), std::move(totals));
+}
+
+void reduceBetweenOffsets() {
+  auto [in, keys, offsets, prefixes] = runsIn(anyPart());
   const Value init = draw();
   if (oneIn(2)) offsets.push_back(keys.size());
   Values totals;
@@ -559,8 +622,12 @@ constexpr std::array actions{ACTION(mapInto),
                              ACTION(scanInto),
                              ACTION(exclusiveScanToHost),
                              ACTION(filterPart),
+                             ACTION(filterTwo),
                              ACTION(sortInto),
-                             ACTION(scanAndReduceRuns),
+                             ACTION(sortPairs),
+                             ACTION(scanRuns),
+                             ACTION(reduceRuns),
+                             ACTION(reduceBetweenOffsets),
                              ACTION(updateTwo),
                              ACTION(updateOwnElements),
                              ACTION(scatter),

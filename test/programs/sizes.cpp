@@ -174,6 +174,7 @@ constexpr Index cols = rows + 1;
 constexpr Index count = rows * cols;
 /// The filter drops one element in this many, and still keeps more than 2^32.
 constexpr Index period = 1024;
+constexpr Index holeCount = (count + period - 1) / period;
 
 constexpr auto add = [](Byte x, Byte y) { return Byte(x + y); };
 
@@ -185,6 +186,7 @@ Byte element(Index i) { return Byte(sumThrough(i) - sumBefore(i)); }
 Byte mirrored(Index i) { return element(count - 1 - i); }
 Byte holed(Index i) { return i % period == 0 ? 0 : element(i) | 1; }
 Byte holesClosed(Index i) { return holed(i + i / (period - 1) + 1); }
+Byte holesLast(Index i) { return i < count - holeCount ? holesClosed(i) : 0; }
 Byte lineNeighbours(Index i) {
   return element(i == 0 ? count - 1 : i - 1) ^ element(i + 1 == count ? 0 : i + 1);
 }
@@ -243,7 +245,6 @@ void lines() {
       },
       skel::indices(count), bytes);
   expectAll(bytes, count, holed);
-  const Index holeCount = (count + period - 1) / period;
   expect(holes.get(0) + holes.get(1) == holeCount);
   expectAll(skel::filter([](Byte x) { return x != 0; }, bytes), count - holeCount, holesClosed);
 
@@ -261,8 +262,19 @@ void keys() {
   expectAll(skel::scanByKey(add, skel::Vector<Byte>(count, 1), bytes), count, sumThrough);
   const skel::Vector<Byte> alternating = skel::map([](Index i) { return Byte(i % 2); }, skel::indices(count));
   expectAll(skel::reduceByKey(add, alternating, bytes).second, count, element);
+  expectAll(skel::exclusiveScanByKey(add, skel::Vector<Byte>(count, 1), bytes, Byte{0}), count, sumBefore);
   const auto offsets = skel::map([](Index row) { return row * cols; }, skel::indices(rows + 1));
   expectAll(skel::reduceSegments(add, bytes, offsets, Byte{0}), rows, rowSum);
+}
+
+/// The keys pick out the holes, and the others keep their order.
+void columns() {
+  const skel::Vector<Byte> isHole =
+      skel::map([](Index i) { return Byte(i % period == 0); }, skel::indices(count));
+  const skel::Vector<Byte> bytes = skel::map(holed, skel::indices(count));
+  expectAll(skel::sortByKey([](Byte a, Byte b) { return a < b; }, isHole, bytes).second, count, holesLast);
+  expectAll(std::get<1>(skel::filter([](Byte hole, Byte /*x*/) { return hole == 0; }, isHole, bytes)),
+            count - holeCount, holesClosed);
 }
 
 void scatter() {
@@ -332,6 +344,7 @@ int main(int argc, char** argv) {
     huge::flatGpuMemory();
     huge::lines();
     huge::keys();
+    huge::columns();
     huge::scatter();
     huge::grids();
     return 0;

@@ -4,6 +4,7 @@
 #include "key_programs.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace skel::test {
 namespace {
@@ -23,6 +24,20 @@ struct Kind {
 Numbers withPrevious(const Numbers& x, Numbers y) {
   for (std::size_t i = 0; i < count; ++i) y[i] = x[i] + (i == 0 ? 0 : x[i - 1]);
   return y;
+}
+
+Numbers inOrderOfRemainders(const Numbers& x, Numbers y) {
+  const Numbers values = std::exchange(y, {});
+  for (Number remainder = 0; remainder < 8; ++remainder) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (x[i] % 8 == remainder) y.push_back(values[i]);
+    }
+  }
+  return y;
+}
+
+Numbers runAt(const Numbers& numbers, std::size_t first) {
+  return {numbers.data() + first, numbers.data() + std::min(first + runLength, count)};
 }
 
 constexpr Kind kinds[] = {
@@ -56,16 +71,30 @@ constexpr Kind kinds[] = {
      }},
     {"sort", [](auto& /*x*/, auto& y) { sortNumbers(count, in(y), out(y)); },
      [](const Numbers& /*x*/, Numbers y) { return std::ranges::sort(y), y; }},
-    {"keyed",
+    {"sortByKey",
      [](auto& x, auto& y) {
+       Vector<Number> keys(count, 0);
+       Vector<Number> values(count, 0);
+       sortByRemainder(count, in(x), in(y), out(keys), out(values));
+       y = std::move(values);
+     },
+     inOrderOfRemainders},
+    {"scanByKey", [](auto& /*x*/, auto& y) { composePrefixesOfRuns(count, in(y), out(y)); },
+     [](const Numbers& /*x*/, Numbers y) {
+       for (std::size_t i = 0; i < count; i += runLength) std::ranges::copy(prefixesOf(runAt(y, i)), &y[i]);
+       return y;
+     }},
+    {"reduceByKey",
+     [](auto& x, auto& y) {
+       Vector<Number> starts;
        Vector<Number> totals;
-       composeRuns(count, in(x), totals);
+       composeRuns(count, in(x), starts, totals);
+       addPairs(totals.size(), in(starts), in(totals), out(totals));
        y = std::move(totals);
      },
      [](const Numbers& x, Numbers y) {
        y.clear();
-       for (std::size_t i = 0; i < count; i += runLength)
-         y.push_back(composed({x.begin() + i, x.begin() + std::min(i + runLength, count)}));
+       for (std::size_t i = 0; i < count; i += runLength) y.push_back(i + composed(runAt(x, i)));
        return y;
      }},
     {"stencil", [](auto& x, auto& y) { addPrevious(count, in(x), {Extent::Kind::scaled, 1, 1, 1}, out(y)); },

@@ -8,9 +8,9 @@
 namespace skel::test {
 namespace {
 
-template <class Kind> struct Sorting {
+template <class Kind, class... Values> struct Sorting {
   using Pattern = Kind;
-  using Operands = TypeList<Read<Number>>;
+  using Operands = TypeList<Read<Number>, Read<Values>...>;
   using Accumulator = void;
   static constexpr Traits traits{.argBlockSize = sizeof(SortOrder), .uniformSize = sizeof(SortOrder)};
   static void less(const Context& /*context*/, const Number* a, const Number* b, std::uint8_t* isLess) {
@@ -18,8 +18,8 @@ template <class Kind> struct Sorting {
   }
 };
 
-struct ComposeRuns {
-  using Pattern = patterns::ReduceRuns;
+template <class Kind> struct ComposeRuns {
+  using Pattern = Kind;
   using Operands = TypeList<Index, Read<Number>>;
   using Accumulator = Number;
   static constexpr Traits traits{
@@ -33,37 +33,50 @@ struct ComposeRuns {
   static void starts(const Context& /*context*/, const Number* index, std::uint8_t* result) {
     *result = *index % runLength == 0 ? 1 : 0;
   }
+  static void label(const Context& /*context*/, const Number* index, Number* result) { *result = *index; }
 };
 
-template <class Pattern> void sortAs(SortOrder order, std::size_t count, Operand input, Operand output) {
-  const Operand operands[] = {input, output};
+template <class Body> void sortAs(SortOrder order, std::size_t count,
+                                  std::initializer_list<Operand> operands) {
   run({.where = callSite,
-       .program = &programOf<Sorting<Pattern>>(),
+       .program = &programOf<Body>(),
        .count = count,
        .operands = operands,
        .uniform = &order});
 }
 
-}  // namespace
-
-void sortNumbers(std::size_t count, Operand input, Operand output) {
-  sortAs<patterns::SortNumbers>({64}, count, input, output);
-}
-
-void sortByRemainder(std::size_t count, Operand input, Operand output) {
-  sortAs<patterns::Sort>({}, count, input, output);
-}
-
-void composeRuns(std::size_t count, Operand input, Vector<Number>& totals) {
-  const Operand operands[] = {{}, input};
+template <class Pattern> void composeRunsAs(std::size_t count, std::initializer_list<Operand> operands,
+                                            std::initializer_list<Storage*> kept = {}) {
   const Runs<Number> runs{nullptr, count, {}};
-  Storage* const kept[] = {&storageOf(totals)};
   run({.where = callSite,
-       .program = &programOf<ComposeRuns>(),
+       .program = &programOf<ComposeRuns<Pattern>>(),
        .count = count,
        .operands = operands,
        .uniform = &runs,
        .kept = kept});
+}
+
+}  // namespace
+
+void sortNumbers(std::size_t count, Operand input, Operand output) {
+  sortAs<Sorting<patterns::SortNumbers>>({64}, count, {input, output});
+}
+
+void sortByRemainder(std::size_t count, Operand input, Operand output) {
+  sortAs<Sorting<patterns::Sort>>({}, count, {input, output});
+}
+
+void sortByRemainder(std::size_t count, Operand keys, Operand values, Operand sortedKeys,
+                     Operand sortedValues) {
+  sortAs<Sorting<patterns::Sort, Number>>({}, count, {keys, values, sortedKeys, sortedValues});
+}
+
+void composeRuns(std::size_t count, Operand input, Vector<Number>& starts, Vector<Number>& totals) {
+  composeRunsAs<patterns::ReduceByKey>(count, {{}, input}, {&storageOf(totals), &storageOf(starts)});
+}
+
+void composePrefixesOfRuns(std::size_t count, Operand input, Operand output) {
+  composeRunsAs<patterns::ScanRuns>(count, {{}, input, output});
 }
 
 }  // namespace skel::test

@@ -29,8 +29,8 @@ struct Reached {
 struct Parameter {
   Step step;
   const Program* program;
-  std::array<void*, 3> operands;
-  void* kept;
+  std::array<void*, 4> operands;
+  std::array<void*, 2> kept;
   SortStep sort;
   std::array<std::byte, 64> argBlock;
   void* scratch;
@@ -65,8 +65,8 @@ inline std::vector<fake_cuda::Touch> touchesOf(const void* erased) {
   std::vector<fake_cuda::Touch> touches{{scratch, scratchBytes, true},
                                         {step.failure, 4, true},
                                         {step.done, 4, true},
-                                        {kept, elements, true},
                                         {bound.written.data(), bound.written.size_bytes(), true}};
+  for (void* const output : kept) touches.push_back({output, elements, true});
   for (const auto read : bound.read) touches.push_back({read.data(), read.size_bytes(), false});
   if (program->traits.argBlockInMemory)
     touches.push_back({step.argBlock, program->traits.argBlockSize, false});
@@ -92,7 +92,7 @@ inline void runParameter(const void* erased) {
   const auto& parameter = *static_cast<const Parameter*>(erased);
   Step step = parameter.step;
   step.operands = parameter.operands.data();
-  step.kept = &parameter.kept;
+  step.kept = parameter.kept.data();
   step.sort = &parameter.sort;
   step.uniform = parameter.argBlock.data();
   if (!parameter.program->traits.argBlockInMemory) step.argBlock = parameter.argBlock.data();
@@ -106,7 +106,7 @@ template <class Body> void launch(const Program& program, const Step& step, GpuQ
   Parameter parameter{step,
                       &program,
                       {},
-                      step.keptCount != 0 ? step.kept[0] : nullptr,
+                      {},
                       step.sort != nullptr ? *step.sort : SortStep{},
                       {},
                       nullptr,
@@ -114,6 +114,7 @@ template <class Body> void launch(const Program& program, const Step& step, GpuQ
                       {}};
   if constexpr (requires { Body::boundElements(step); }) parameter.bound = Body::boundElements(step);
   std::copy_n(step.operands, program.accesses.size(), parameter.operands.begin());
+  std::copy_n(step.kept, step.keptCount, parameter.kept.begin());
   if (!program.traits.argBlockInMemory)
     std::copy_n(step.argBlock, program.traits.argBlockSize, parameter.argBlock.begin());
   if (parameter.scratchBytes != 0) parameter.scratch = queue.scratch(parameter.scratchBytes);
