@@ -167,12 +167,19 @@ void Placement::take(Storage& storage, Holder holder, Range range, Buffer& sourc
   if (allocations != nullptr && allocations->bytes() == 0 && allocations->grownFor(range) == range &&
       range.size() * elementSize_ * mostWaste >= source.size()) {
     allocations->add({std::move(source), range});
-  } else {
-    makeRoom(storage, holder, range);
-    mover_.execute(
-        {holder, holder, address(storage, holder, range.begin), source.data(), range.size(), elementSize_});
+    return noteWritten(storage, holder, range);
   }
-  noteWritten(storage, holder, range);
+  Holder target = holder;
+  try {
+    makeRoom(storage, target, range);
+  } catch (const OutOfMemory&) {
+    // The call's work is done. Running it again could repeat its effects, and would end here again.
+    target = Holder::host;
+    makeRoom(storage, target, range);
+  }
+  mover_.execute(
+      {holder, target, address(storage, target, range.begin), source.data(), range.size(), elementSize_});
+  noteWritten(storage, target, range);
 }
 
 void Placement::noteWrittenOnHost(Range range) {

@@ -33,6 +33,7 @@ class Placement : public Residence, NonCopyable {
   /// Fetches what several holders need, with their copies overlapping.
   void gather(Storage& storage, std::span<const Need> needs);
   /// Makes the start of `source`, in the memory of `holder`, the elements of `range`. It may take the buffer.
+  /// If they need a copy for which the device has no room, they go to the host.
   void take(Storage& storage, Holder holder, Range range, Buffer& source);
   /// Records that the moves from `planMoves` have brought a range to a device's own memory.
   void noteFetched(Holder holder, Range range) { coherence_.add(holder, range); }

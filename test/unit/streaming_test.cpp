@@ -1,5 +1,6 @@
 // Calls on devices that are too small for them.
 #include "fixture.hpp"
+#include "key_programs.hpp"
 
 #include <cstdlib>
 
@@ -46,6 +47,26 @@ TEST_F(Eviction, TakesTheLongestUnusedAndNoMoreThanItMust) {
   for (const std::size_t k : {0, 2, 3}) add(1, count, in(vectors[k]), out(vectors[k]));
   EXPECT_EQ(stats().bytesToDevice, 0U);
   EXPECT_TRUE(contents(vectors[1]) == Numbers(count, 2));
+}
+
+/// Somewhere in this range of limits the pass fits, and what it has kept does not.
+TEST_F(Eviction, NeverStartsACallAgainToPlaceItsResults) {
+  constexpr std::size_t count = 30 * runLength;
+  const Numbers numbers = sample(count);
+  useDevices("sim:1");
+  std::size_t placedOnHost = 0;
+  for (std::size_t extra = 0; extra < 1024; extra += 32) {
+    setenv("SKEL_MEMORY_LIMIT", std::to_string(3 * count * sizeof(Number) + extra).c_str(), 1);
+    const ScopedMachine machine;
+    Vector<Number> starts;
+    Vector<Number> totals;
+    composeRuns(count, in(Vector<Number>(numbers)), starts, totals);
+    placedOnHost += stats().bytesToHost == starts.size() * sizeof(Number) ? 1 : 0;
+    ASSERT_EQ(starts.size(), count / runLength);
+    EXPECT_EQ(starts.get(starts.size() - 1), count - runLength);
+    EXPECT_EQ(totals.get(0), composed({numbers.data(), numbers.data() + runLength}));
+  }
+  EXPECT_GT(placedOnHost, 0U);
 }
 
 TEST_F(Eviction, IsNotCausedByASmallSliceFarFromADevicesBlock) {
