@@ -3,6 +3,7 @@
 
 #include "calls/CallSites.h"
 #include "emit/Assemble.h"
+#include "emit/FusedPrograms.h"
 #include "lowering/Passes.h"
 #include "plan/Print.h"
 #include "rewrite/CaptureLists.h"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr llvm::StringLiteral findCallsStep = "find-calls";
 constexpr llvm::StringLiteral findGroupsStep = "find-groups";
+constexpr llvm::StringLiteral guessChainsStep = "guess-chains";
 constexpr llvm::StringLiteral planFusionStep = "plan-fusion";
 
 /// Each entry goes through these passes, which lowering/Passes.h describes.
@@ -59,6 +61,21 @@ std::optional<File> readFile(const Source& source, const std::optional<std::stri
   return file;
 }
 
+void fuse(const Request& request, llvm::ArrayRef<File> files, std::deque<Programs>& programs) {
+  std::vector<Groups> groups;
+  for (const File& file : files) {
+    groups.push_back(findGroups(*file.unit, file.survey, file.sites));
+    request.printer.after(findGroupsStep, file.unit->source().path,
+                          [&](llvm::raw_ostream& out) { print(groups.back(), file.sites, out); });
+  }
+  const Chains chains = guessChains(files, groups);
+  request.printer.after(guessChainsStep, "all files",
+                        [&](llvm::raw_ostream& out) { print(chains, files, out); });
+  addFusedPrograms(chains, groups, programs, [&](const FusionPlan& plan) {
+    request.printer.after(planFusionStep, "a chain", [&](llvm::raw_ostream& out) { print(plan, out); });
+  });
+}
+
 struct Outcome {
   std::vector<Translation> translations;
   /// Files that must be read again, as this text, because pinning their captures changed a layout.
@@ -86,26 +103,23 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
                     {.contracts = contracts, .checks = request.check}, request.printer);
   Addresses addresses(files, count, code.symbols);
 
+  std::deque<Programs> programs;
+  for (std::size_t unit = 0; unit < count; ++unit) {
+    const File& file = files[unit];
+    request.printer.after(findCallsStep, file.unit->source().path,
+                          [&](llvm::raw_ostream& out) { print(file.sites, out); });
+    programs.emplace_back(file, lowering, code, addresses, unit, diagnostics).compileCalls();
+  }
+  // Under --check, an operator is tried on the host, on elements that must exist by then.
+  if (request.fuse && !request.check) fuse(request, llvm::ArrayRef(files).take_front(count), programs);
+
   std::vector<FileParts> parts(count);
   std::vector<const clang::CXXRecordDecl*> closures;
   std::vector<std::pair<Note, std::vector<Note>>> remarks;
-  for (std::size_t unit = 0; unit < count; ++unit) {
-    const File& file = files[unit];
-    const std::string& path = file.unit->source().path;
-    request.printer.after(findCallsStep, path, [&](llvm::raw_ostream& out) { print(file.sites, out); });
-    Programs programs(file, lowering, code, addresses, unit, diagnostics);
-    programs.compileCalls();
-    // Under --check, an operator is tried on the host, on elements that must exist by then.
-    const Groups groups =
-        request.fuse && !request.check ? findGroups(*file.unit, file.survey, file.sites) : Groups{};
-    request.printer.after(findGroupsStep, path,
-                          [&](llvm::raw_ostream& out) { print(groups, file.sites, out); });
-    programs.fuse(groups, [&](const FusionPlan& plan) {
-      request.printer.after(planFusionStep, path, [&](llvm::raw_ostream& out) { print(plan, out); });
-    });
-    parts[unit].generated = programs.finish();
-    llvm::append_range(closures, programs.closures());
-    llvm::append_range(remarks, programs.remarks());
+  for (auto [own, compiled] : llvm::zip(parts, programs)) {
+    own.generated = compiled.finish();
+    llvm::append_range(closures, compiled.closures());
+    llvm::append_range(remarks, compiled.remarks());
   }
 
   Outcome outcome;
@@ -138,7 +152,7 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
 std::vector<llvm::StringRef> printableSteps() {
   std::vector<llvm::StringRef> steps = {findCallsStep};
   for (const Pass& pass : entryPasses) steps.push_back(pass.name);
-  steps.insert(steps.end(), {findGroupsStep, planFusionStep});
+  steps.insert(steps.end(), {findGroupsStep, guessChainsStep, planFusionStep});
   return steps;
 }
 

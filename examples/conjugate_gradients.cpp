@@ -1,11 +1,11 @@
 // Solves A x = 1 by conjugate gradients, for a positive definite matrix in a Matrix Market file.
 // usage: conjugate_gradients MATRIX.mtx
+#include "conjugate_gradients.hpp"
+
 #include "support/arguments.hpp"
 #include "support/matrix_market.hpp"
 
-#include <skel/skel.hpp>
-
-using Vector = skel::Vector<double>;
+using solver::Vector;
 
 class CompressedRows {
  public:
@@ -18,13 +18,8 @@ class CompressedRows {
   [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
 
   Vector operator*(const Vector& x) const {
-    const auto timesRow = [&](std::size_t row) {
-      double sum = 0;
-      for (std::size_t k = starts_[row]; k < starts_[row + 1]; ++k)
-        sum += entries_[k].value * x[entries_[k].col];
-      return sum;
-    };
-    return skel::map(timesRow, skel::indices(size()));
+    const auto times = [&](const Entry& entry) { return entry.value * x[entry.col]; };
+    return skel::reduceSegments(std::plus<>{}, skel::map(times, entries_), starts_, 0.0);
   }
 
  private:
@@ -32,29 +27,17 @@ class CompressedRows {
   skel::Vector<std::size_t> starts_;
 };
 
-double dot(const Vector& a, const Vector& b) {
-  return skel::zipWithReduce(std::multiplies<>{}, std::plus<>{}, a, b);
-}
-
 void solve(const Arguments& arguments) {
   const CompressedRows matrix(MatrixMarketReader(arguments.text(0, "a Matrix Market file")).read());
-  Vector x(matrix.size(), 0.0);
-  Vector residual(matrix.size(), 1.0);
-  Vector direction = residual;
-  double error = dot(residual, residual);
-  const double goal = error * 1e-20;
-  for (std::size_t step = 0; error > goal; ++step) {
-    const Vector image = matrix * direction;
-    const double curvature = dot(direction, image);
-    if (!(curvature > 0) || step > 10 * matrix.size())
+  solver::ConjugateGradients system(Vector(matrix.size(), 1.0));
+  constexpr int stepsBetweenTests = 8;
+  const double goal = system.error() * 1e-20;
+  for (std::size_t steps = 0; !(system.error() <= goal); steps += stepsBetweenTests) {
+    if (steps > 10 * matrix.size())
       throw std::runtime_error("no convergence: the matrix must be symmetric and positive definite");
-    skel::forEach([length = error / curvature](double& xi, double& ri, double di,
-                                               double image) { xi += length * di, ri -= length * image; },
-                  x, residual, direction, image);
-    const double previous = std::exchange(error, dot(residual, residual));
-    skel::zipWith([kept = error / previous](double ri, double di) { return ri + kept * di; }, residual,
-                  direction, skel::into(direction));
+    system.improve(matrix, stepsBetweenTests);
   }
+  const Vector& x = system.solution();
   std::cout << "x[0] " << x.get(0) << ", sum " << skel::reduce(std::plus<>{}, x) << '\n';
 }
 

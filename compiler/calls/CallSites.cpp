@@ -39,9 +39,11 @@ class Finder {
         const Place place = unit_.placeOf(lambda->getLocation());
         job.origin = format("{0}:{1}", place.file, place.line);
       }
-      jobs.insert(merge(site, std::move(job)));
+      const std::size_t number = merge(site, std::move(job));
+      if (!one.isAuxiliary) jobs.insert(number);
     }
-    if (jobs.size() == 1) site.onlyJobs[&call] = *jobs.begin();
+    if (jobs.size() == 1)
+      site.mainJobs[&call] = {*jobs.begin(), llvm::any_of(executed, std::mem_fn(&ExecuteCall::isAuxiliary))};
   }
 
   std::vector<CallSite> take() {

@@ -330,8 +330,11 @@ class Generator {
 
   void wantDefinition(llvm::StringRef name) {
     if (!sought_.insert(name).second) return;
+    // The C library's inline definition of a function may only call itself, and so never be emitted.
     for (const std::string& sought : {name.str(), (substitutePrefix + name).str()}) {
-      if (llvm::any_of(codes_, [&](FileCode& code) { return code.want(sought); })) return;
+      for (FileCode& code : codes_) {
+        if (code.want(sought)) break;
+      }
     }
   }
 

@@ -105,6 +105,12 @@ std::optional<Container> containerOf(clang::ASTContext& ast, const CXXRecordDecl
     return own;
   }
   if (isNamed(&record, "std", "vector") && words == 3) return of(Container::Kind::stdVector);
+  if (isNamed(&record, "std", "basic_string") && words == 4) return of(Container::Kind::string);
+  if (isNamed(&record, "std", "basic_string_view")) {
+    Container view = of(Container::Kind::stringView);
+    view.beginOffset = sizeof(std::size_t);
+    return view;
+  }
   if (isNamed(&record, "std", "initializer_list")) return of(Container::Kind::span);
   if (!isNamed(&record, "std", "span")) return std::nullopt;
   Container span = of(Container::Kind::span);

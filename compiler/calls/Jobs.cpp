@@ -53,7 +53,8 @@ class ExecuteFinder {
     const auto* const tie = llvm::dyn_cast<clang::CallExpr>(call->getArg(0)->IgnoreImplicit());
     found.push_back(
         {callee->getTemplateSpecializationArgs()->get(1).getAsType().getCanonicalType().getTypePtr(),
-         tie != nullptr && isNamed(tie->getDirectCallee(), "std", "tie") ? originsOf(*tie) : Origins{}});
+         tie != nullptr && isNamed(tie->getDirectCallee(), "std", "tie") ? originsOf(*tie) : Origins{},
+         instanceOf(callee->getTemplateSpecializationArgs()->get(0).getAsType(), "AuxiliaryOf") != nullptr});
   }
 
   static std::optional<unsigned> originOf(const clang::Expr& expression, const FunctionDecl& function,

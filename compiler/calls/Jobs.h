@@ -12,6 +12,7 @@ struct ExecuteCall {
   const clang::Type* job = nullptr;
   /// For each entry, the skeleton's parameter that its function comes from.
   std::vector<std::optional<unsigned>> arguments;
+  bool isAuxiliary = false;
 };
 
 std::vector<ExecuteCall> findExecuteCalls(const clang::FunctionDecl& skeleton);

@@ -21,6 +21,8 @@ class Surveyor : public clang::ConstDynamicRecursiveASTVisitor {
     if (declaration == nullptr || isLibraryNamespace(*declaration)) return true;
     const auto* const function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
     if (function != nullptr && function->isMain() && function->hasBody()) found_.definesMain = true;
+    if (function != nullptr && function->doesThisDeclarationHaveABody() && !function->isTemplated())
+      found_.definitions.insert(function);
     const llvm::SaveAndRestore inTemplate(inTemplate_, declaration->isTemplated());
     const llvm::SaveAndRestore inFunction(function_, function != nullptr ? function : function_);
     return clang::ConstDynamicRecursiveASTVisitor::TraverseDecl(declaration);
@@ -109,9 +111,11 @@ Survey survey(const Unit& unit) {
 bool takesSite(const clang::FunctionDecl* function) {
   const clang::TemplateArgumentList* const arguments =
       function != nullptr ? function->getTemplateSpecializationArgs() : nullptr;
-  return arguments != nullptr && arguments->size() > 0 &&
-         arguments->get(0).getKind() == clang::TemplateArgument::Type &&
-         isNamed(arguments->get(0).getAsType()->getAsCXXRecordDecl(), "skel::detail", "Unmarked");
+  if (arguments == nullptr || arguments->size() == 0 ||
+      arguments->get(0).getKind() != clang::TemplateArgument::Type)
+    return false;
+  const clang::CXXRecordDecl* const site = arguments->get(0).getAsType()->getAsCXXRecordDecl();
+  return isNamed(site, "skel::detail", "Unmarked") || isNamed(site, "skel::detail", "AuxiliaryOf");
 }
 
 }  // namespace skelc

@@ -25,6 +25,8 @@ struct Survey {
   /// Those that are in no template's pattern, outer ones first, and the functions that hold any.
   llvm::SetVector<const clang::CallExpr*> concreteCalls;
   llvm::SetVector<const clang::FunctionDecl*> callers;
+  /// The functions with a body, templates' patterns and the library's aside.
+  llvm::SetVector<const clang::FunctionDecl*> definitions;
   llvm::DenseMap<const clang::CXXRecordDecl*, const clang::LambdaExpr*> lambdas;
   /// For each lambda in the text: itself, then its instances if it stands in a template.
   std::map<clang::SourceLocation, llvm::SetVector<const clang::LambdaExpr*>> lambdaInstances;

@@ -62,7 +62,6 @@ std::string assemble(const Unit& unit, const FileParts& parts, Target target) {
   };
   std::vector<Edit> edits = parts.edits;
   llvm::append_range(edits, guards.edits);
-  llvm::append_range(edits, generated.edits);
   const std::string userText = splice(unit, edits, generated.moves);
   const bool hasEpilogue = !generated.host.empty() || !parts.exports.empty();
 

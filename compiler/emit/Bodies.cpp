@@ -114,9 +114,12 @@ std::string writeWindow(const skel::detail::WindowTraits& window, const ValueTyp
   return format(
       "  using Neighbour = {0};\n  static constexpr WindowTraits window{{.rank = {1}, .edge = {2}, "
       ".rowRadius = {3}, "
-      ".colRadius = {4}, .isRadiusKnown = {5}, .taps = {6}, .hasFixedColumns = {7}, .cost = {8}};\n",
+      ".colRadius = {4}, .isRadiusKnown = {5}, .taps = {6}, .hasFixedColumns = {7}, .cost = {8}, "
+      ".reach = {{{9}, {{{10}}, {11}}, .isHarmless = {12}};\n",
       spell(neighbour), window.rank, spellEnumerator(window.edge), window.rowRadius, window.colRadius,
-      window.isRadiusKnown, window.taps, window.hasFixedColumns, window.cost);
+      window.isRadiusKnown, window.taps, window.hasFixedColumns, window.cost, window.reach.isFixed,
+      llvm::make_range(std::begin(window.reach.along), std::end(window.reach.along)), window.reach.isStar,
+      window.isHarmless);
 }
 
 }  // namespace
@@ -190,7 +193,7 @@ std::string writeProgram(const Body& body) {
     bindingCount += entry->argBlock.containers.size();
   }
   return writeProgram(
-      body.traits,
+      body.id, body.traits,
       captures.empty() ? "nullptr"
                        : format("[](const void* const* functions, std::byte* argBlock) {{{0} }", captures),
       binds.empty()
@@ -199,8 +202,9 @@ std::string writeProgram(const Body& body) {
       bindingCount, body.job->origin, body.compiled.front()->effects);
 }
 
-std::string writeProgram(const BodyTraits& traits, const std::string& capture, const std::string& bind,
-                         std::size_t bindingCount, const std::string& origin, const std::string& effects) {
+std::string writeProgram(std::uint64_t id, const BodyTraits& traits, const std::string& capture,
+                         const std::string& bind, std::size_t bindingCount, const std::string& origin,
+                         const std::string& effects) {
   std::vector<std::string> relocations;
   for (const auto& [pointer, target] : traits.relocations)
     relocations.push_back(format("{{{0}, {1}ul}", pointer, static_cast<std::uint64_t>(target)));
@@ -208,10 +212,39 @@ std::string writeProgram(const BodyTraits& traits, const std::string& capture, c
                                                 : format("constexpr Relocation @_relocations[] = {{{0}};\n",
                                                          commaList(relocations));
   return table + format(
-                     "constexpr Program @_program = programOf<@>(SKEL_GPU_ENTRY(@), failures, {0}, {1}, {2}, "
+                     "constexpr Program @_program = programOf<@>({6:x}ul, SKEL_GPU_ENTRY(@), failures, {0}, "
+                     "{1}, {2}, "
                      "{3}, {4}{5});\n",
                      capture, relocations.empty() ? "{}" : "@_relocations", bind, bindingCount,
-                     origin.empty() ? "nullptr" : literal(origin), effects.empty() ? "" : ", " + effects);
+                     origin.empty() ? "nullptr" : literal(origin), effects.empty() ? "" : ", " + effects, id);
+}
+
+std::uint64_t idOf(const Body& body, const std::string& tables) {
+  if (body.job->pattern.fusion == Fusion::none) return 0;
+  std::string text;
+  for (const CompiledEntry* entry : body.compiled) text += entry->functions.text;
+  text += writeBody(body);
+  if (llvm::StringRef(text).contains("table_")) text += tables;
+
+  std::string renumbered;
+  std::map<llvm::StringRef, std::size_t> numbers;
+  for (llvm::StringRef line : llvm::split(text, '\n')) {
+    if (line.starts_with("#line")) continue;
+    while (!line.empty()) {
+      const llvm::StringRef word = line.take_while([](char c) { return llvm::isAlnum(c); });
+      const llvm::StringRef digits =
+          line.drop_front(word.size() + 1 > line.size() ? line.size() : word.size() + 1)
+              .take_while([](char c) { return llvm::isDigit(c); });
+      const bool isNumbered = !word.empty() && !digits.empty() && line[word.size()] == '_';
+      const llvm::StringRef token = line.take_front(word.size() + 1 + (isNumbered ? digits.size() : 0));
+      renumbered += isNumbered
+                        ? format("{0}_{1}", word, numbers.try_emplace(token, numbers.size()).first->second)
+                        : token.str();
+      line = line.drop_front(token.size());
+    }
+    renumbered += '\n';
+  }
+  return llvm::xxh3_64bits(renumbered);
 }
 
 }  // namespace skelc

@@ -9,11 +9,17 @@ namespace skelc {
 struct Body : BodyPlan {
   std::vector<const CompiledEntry*> compiled;
   std::string name = {};
+  /// As Program::id.
+  std::uint64_t id = 0;
 };
 
 /// In both, `@` stands for the Body's name.
 std::string writeBody(const Body& body);
 std::string writeProgram(const Body& body);
+
+/// Equal for Bodies whose texts differ only in the numbers of their names, which depend on the file. `tables`
+/// are the file's.
+std::uint64_t idOf(const Body& body, const std::string& tables);
 
 inline constexpr const char* lockstepHead = "template <std::size_t Lanes> SKEL_INLINE static void lockstep";
 
@@ -25,8 +31,8 @@ inline constexpr const char* combineSliceHead =
 std::string writeHead(const BodyTraits& traits, const std::vector<std::string>& operands);
 
 /// `capture` and `bind` are functions, or "nullptr".
-std::string writeProgram(const BodyTraits& traits, const std::string& capture, const std::string& bind,
-                         std::size_t bindingCount, const std::string& origin,
+std::string writeProgram(std::uint64_t id, const BodyTraits& traits, const std::string& capture,
+                         const std::string& bind, std::size_t bindingCount, const std::string& origin,
                          const std::string& effects = "");
 
 }  // namespace skelc

@@ -21,6 +21,8 @@ std::string readerOf(unsigned object, const PointerField& field) {
     case Container::Kind::matrix: return format("matrixAt({0})", address);
     case Container::Kind::tensor: return format("tensorAt<{0}>({1})", container.rank, address);
     case Container::Kind::stdVector: return format("stdVectorAt({0}, {1})", address, container.element.size);
+    case Container::Kind::string: return format("stringAt({0})", address);
+    case Container::Kind::stringView: return format("stringViewAt({0})", address);
     default:
       return container.length ? format("spanAt({0}, {1})", address, *container.length)
                               : format("spanAt({0})", address);

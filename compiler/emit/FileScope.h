@@ -27,7 +27,7 @@ class FileScope {
   /// Returns the table's name, and defines the table if it is new.
   std::string nameOf(const llvm::GlobalVariable& table);
 
-  [[nodiscard]] const std::string& tables() const { return tables_; }
+  [[nodiscard]] std::string tables() const { return tables_.empty() ? "" : tables_ + "SKEL_CHOOSE_TABLES\n"; }
   [[nodiscard]] const std::vector<std::string>& failures() const { return failures_; }
 
  private:

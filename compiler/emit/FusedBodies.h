@@ -11,11 +11,14 @@ namespace skelc {
 struct FusedText {
   std::string body;
   std::string program;
+  /// What the description refers to.
+  std::string tables;
   /// An initialiser of a FusedProgram.
   std::string description;
 };
 
-/// `group` has a Body for each call of the group.
-FusedText writeFused(const FusedKernel& kernel, llvm::ArrayRef<const Body*> group);
+/// There is a Body for each stage, and its name in the file that is written.
+FusedText writeFused(const FusedKernel& kernel, llvm::ArrayRef<const Body*> bodies,
+                     llvm::ArrayRef<std::string> names);
 
 }  // namespace skelc

@@ -1,6 +1,5 @@
 #include "emit/Programs.h"
 
-#include "emit/FusedBodies.h"
 #include "model/Text.h"
 #include "plan/Kernels.h"
 
@@ -33,19 +32,17 @@ void Programs::compileCalls() {
   for (const int tag : matcher_.usedTags()) addresses_.naming(unit_).useTag(tag);
 }
 
-void Programs::fuse(const Groups& groups, llvm::function_ref<void(const FusionPlan&)> show) {
-  fusionNotes_ = groups.notes;
-  for (const auto [number, group] : llvm::enumerate(groups.all)) {
-    if (!writeGroup(group, number, show)) continue;
-    llvm::append_range(generated_.edits, group.text.edits);
-    llvm::append_range(generated_.moves, group.text.moves);
-  }
-  for (const auto& [site, notes] : fusionNotes_)
-    llvm::append_range(remarks_[lastRemark_[site]].second, notes);
-}
-
 GeneratedText Programs::finish() {
   if (file_.sites.empty()) return {};
+  for (const auto& [site, notes] : fusionNotes_)
+    llvm::append_range(remarks_[lastRemark_[site]].second, notes);
+  if (!chains_.empty()) {
+    definitions_ += format(
+        "constexpr FusedProgram chains[] = {{{0}};\n"
+        "[[gnu::constructor(102)]] void announceChains() {{ addChains(chains); }\n"
+        "[[gnu::destructor(102)]] void withdrawChains() {{ removeChains(chains); }\n",
+        llvm::join(chains_, ",\n    "));
+  }
   std::string choiceText;
   for (const auto [number, choice] : llvm::enumerate(choices_)) {
     const std::string member =
@@ -192,7 +189,7 @@ const Body& Programs::bodyFor(const Job& job, const std::vector<const CompiledEn
       bodies_ += format("struct {0} : {1} {{};\n", name, helper);
       generated_.patterns.insert("map");
       captures_ += format(
-          "constexpr Program {0}_program = programOf<{0}>(SKEL_GPU_ENTRY({0}), failures, nullptr, {{}, "
+          "constexpr Program {0}_program = programOf<{0}>(0, SKEL_GPU_ENTRY({0}), failures, nullptr, {{}, "
           "nullptr, 0);\n",
           name);
       generated_.bodies.push_back(name);
@@ -201,6 +198,7 @@ const Body& Programs::bodyFor(const Job& job, const std::vector<const CompiledEn
     llvm::append_range(closures_, entry->closures);
   }
   Body& body = written_.emplace_back(Body{planBody(job, {entries.begin(), entries.end()}), entries});
+  body.id = idOf(body, entries_.file().tables());
   body.name = define(writeBody(body), writeProgram(body));
   generated_.patterns.insert(body.traits.pattern->folder);
   return body;
@@ -216,54 +214,35 @@ std::string Programs::define(const std::string& body, const std::string& program
   return known->second;
 }
 
-std::vector<std::vector<const Body*>> Programs::choicesFor(const Wiring& wiring) {
-  constexpr std::size_t mostChoices = 16;
-  std::vector<std::vector<const Body*>> choices(1);
-  for (const Wiring::Call& call : wiring.calls) {
-    std::vector<std::vector<const Body*>> longer;
-    for (const Body* body : bodiesOfJob_[&file_.sites[call.site].jobs[call.job]]) {
-      for (const std::vector<const Body*>& choice : choices) longer.emplace_back(choice).push_back(body);
-    }
-    choices = std::move(longer);
-    if (choices.size() <= mostChoices) continue;
-    note(call.site, {file_.sites[call.site].place,
-                     "it is not fused, as the function pointers allow too many combinations"});
-    return {};
+std::string Programs::nameOf(const Body& body, Programs& home) {
+  if (&home == this) return body.name;
+  const std::string space = identifier("file", home.unit_);
+  std::string text;
+  const auto copy = [&](const std::string& part) {
+    if (copied_.emplace(home.unit_, part).second) text += part;
+  };
+  for (const CompiledEntry* entry : body.compiled) {
+    if (llvm::StringRef(entry->functions.text).contains("table_")) copy(home.entries_.file().tables());
+    copy(entry->functions.text);
   }
-  return choices;
+  copy(named(writeBody(body), body.name));
+  if (!text.empty())
+    bodies_ += format("namespace {0} {{\n{1}{2}}\n", space, text, lineDirective(1, "<skelc>"));
+  generated_.patterns.insert(body.traits.pattern->folder);
+  return space + "::" + body.name;
 }
 
-bool Programs::writeGroup(const Group& group, std::size_t number,
-                          llvm::function_ref<void(const FusionPlan&)> show) {
-  const std::vector<std::size_t>& sites = group.text.sites;
-  llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>> described;
-  for (const Wiring& wiring : group.instances) {
-    for (const std::vector<const Body*>& bodies : choicesFor(wiring)) {
-      const FusionPlan plan = planFusion(wiring, {bodies.begin(), bodies.end()});
-      show(plan);
-      for (const FusedKernel& kernel : plan.all) {
-        const FusedText text = writeFused(kernel, bodies);
-        described.insert(named(text.description, define(text.body, text.program)));
-      }
-      for (std::size_t k = 1; k < sites.size(); ++k) {
-        const CallSite& before = file_.sites[sites[k - 1]];
-        const char* const obstacle = plan.obstacles[k];
-        note(sites[k], {file_.sites[sites[k]].place,
-                        format("it is {0}fused with '{1}' on line {2}{3}{4}",
-                               obstacle != nullptr ? "not " : "", before.skeleton, before.place.line,
-                               obstacle != nullptr ? ": " : "", obstacle != nullptr ? obstacle : "")});
-      }
-    }
-  }
-  if (described.empty()) return false;
-  definitions_ +=
-      format("constexpr FusedProgram group_{0}[] = {{{1}};\n", number, llvm::join(described, ", "));
-  for (const auto [position, site] : llvm::enumerate(sites)) {
-    members_[site] =
-        format("{{group_{0}, {1}, {2}, {3}, {4}}", number, position, position + 1 == sites.size(),
-               static_cast<bool>(group.text.makesTemporary[position]), group.text.temporaryInputs[position]);
-  }
-  return true;
+void Programs::addChain(const FusedText& text) {
+  chains_.push_back(named(text.description, define(text.body, text.program + text.tables)));
+}
+
+void Programs::enableGroup(const Groups& groups, std::size_t site) {
+  if (members_.contains(site)) return;
+  const Group& group =
+      *llvm::find_if(groups.all, [&](const Group& one) { return llvm::is_contained(one.sites, site); });
+  llvm::append_range(generated_.moves, group.moves);
+  for (const auto [member, isPrivate] : llvm::zip(group.sites, group.makesPrivateResult))
+    members_[member] = format("{{{0}, {1}}", member == group.sites.back(), static_cast<bool>(isPrivate));
 }
 
 void Programs::note(std::size_t site, Note text) {

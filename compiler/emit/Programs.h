@@ -2,9 +2,8 @@
 // runs, and the choice of a Program for each instance of each call.
 #pragma once
 
-#include "emit/Bodies.h"
+#include "emit/FusedBodies.h"
 #include "emit/Matcher.h"
-#include "plan/Fusion.h"
 
 #include <deque>
 
@@ -21,7 +20,6 @@ struct GeneratedText {
   /// The folders of their patterns.
   std::set<std::string> patterns = {};
   /// What fusion changes in the user's text.
-  std::vector<Edit> edits = {};
   std::vector<Move> moves = {};
 };
 
@@ -39,9 +37,19 @@ class Programs {
 
   /// Lowers each call's entries, and plans and writes its Bodies. Reports what it refuses.
   void compileCalls();
-  /// Adds a Body for each run of calls that can share a kernel. `show` is given each plan.
-  void fuse(const Groups& groups, llvm::function_ref<void(const FusionPlan&)> show);
   GeneratedText finish();
+
+  // These are for fusion, once all files have compiled their calls.
+
+  [[nodiscard]] const CallSite& site(std::size_t number) const { return file_.sites[number]; }
+  /// Several where a function pointer is chosen at run time.
+  const std::vector<const Body*>& bodiesOf(const Job& job) { return bodiesOfJob_[&job]; }
+  /// The name in this file of a Body of `home`, which is copied here if need be.
+  std::string nameOf(const Body& body, Programs& home);
+  void addChain(const FusedText& text);
+  /// Lets the calls of the site's group wait for its last.
+  void enableGroup(const Groups& groups, std::size_t site);
+  void note(std::size_t site, Note text);
 
   [[nodiscard]] const std::vector<const clang::CXXRecordDecl*>& closures() const { return closures_; }
   /// The remarks for --report, each with its notes.
@@ -57,12 +65,8 @@ class Programs {
 
   std::string writeSite(const CallSite& site, std::size_t number);
   std::string writeJob(std::size_t number, const Job& job);
-  /// False if no calls of the group can share a kernel.
-  bool writeGroup(const Group& group, std::size_t number, llvm::function_ref<void(const FusionPlan&)> show);
-  std::vector<std::vector<const Body*>> choicesFor(const Wiring& wiring);
   /// Returns the name, which is that of an equal Body if there is one.
   std::string define(const std::string& body, const std::string& program);
-  void note(std::size_t site, Note text);
   std::vector<Option> optionsFor(const CallSite& site, const Entry& entry, std::size_t position);
   const Body& bodyFor(const Job& job, const std::vector<const CompiledEntry*>& entries);
   void refuse(const CallSite& site, Refusal refusal);
@@ -84,7 +88,9 @@ class Programs {
   std::string captures_;
   std::string definitions_;
   std::deque<Body> written_;
-  /// Several where a function pointer is chosen at run time.
+  std::vector<std::string> chains_;
+  /// The text that has been taken from each other file.
+  std::set<std::pair<std::size_t, std::string>> copied_;
   std::map<const Job*, std::vector<const Body*>> bodiesOfJob_;
   /// By site: the initialiser of its Member, and the notes on its fusion.
   std::map<std::size_t, std::string> members_;

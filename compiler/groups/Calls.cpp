@@ -2,6 +2,7 @@
 
 #include "calls/HostTypes.h"
 #include "calls/Jobs.h"
+#include "calls/Survey.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -35,14 +36,20 @@ bool isPureSetting(clang::QualType type, const Job& job) {
   if (isNamed(type->getAsCXXRecordDecl(), "skel::detail", "Pad"))
     return entry.window.has_value() && convertsPurely(ast, firstArgumentOf(type), neighbourType(entry));
   if (isLibraryDetail(type)) return true;
+  // These are offsets, or a start value that is no part of the job's.
+  if (job.pattern.fusion == Fusion::keyed)
+    return type->isScalarType() ? accumulatorOf(job)->isScalarType()
+                                : isLibraryInput(type) && !accumulatorOf(job)->isRecordType();
   return job.hasInit && convertsPurely(ast, type, accumulatorOf(job));
 }
 
-/// The parameter that is marked SKEL_INPUTS.
-std::optional<unsigned> firstInputOf(const clang::FunctionDecl& skeleton) {
+/// The parameter that is marked SKEL_INPUTS, and which input of the entry it is.
+std::optional<std::pair<unsigned, unsigned>> firstInputOf(const clang::FunctionDecl& skeleton) {
   for (const clang::ParmVarDecl* parameter : skeleton.parameters()) {
     const auto* const mark = parameter->getAttr<clang::AnnotateAttr>();
-    if (mark != nullptr && mark->getAnnotation() == "skel.inputs") return parameter->getFunctionScopeIndex();
+    if (mark == nullptr || mark->getAnnotation() != "skel.inputs") continue;
+    return std::pair(parameter->getFunctionScopeIndex(),
+                     (*mark->args_begin())->EvaluateKnownConstInt(skeleton.getASTContext()).getZExtValue());
   }
   return std::nullopt;
 }
@@ -69,43 +76,43 @@ const clang::Expr& bare(const clang::Expr& expression) {
              : *inner;
 }
 
-std::optional<FusableCall> fusableCall(const clang::CallExpr& call, const std::vector<CallSite>& sites,
-                                       std::size_t site) {
+std::optional<FusableCall> fusableCall(const clang::CallExpr& call, const std::vector<CallSite>& sites) {
   using Role = Parameter::Role;
-  const std::optional<unsigned> firstInput = firstInputOf(*call.getDirectCallee());
-  const auto only = sites[site].onlyJobs.find(&call);
-  if (!firstInput || only == sites[site].onlyJobs.end()) return std::nullopt;
-  const Job& job = sites[site].jobs[only->second];
+  const auto firstInput =
+      takesSite(call.getDirectCallee()) ? firstInputOf(*call.getDirectCallee()) : std::nullopt;
+  if (!firstInput) return std::nullopt;
+  const auto site = llvm::find_if(sites, [&](const CallSite& one) { return one.mainJobs.contains(&call); });
+  if (site == sites.end()) return std::nullopt;
+  const CallSite::MainJob main = site->mainJobs.at(&call);
+  const Job& job = site->jobs[main.job];
   const auto operands = llvm::ArrayRef(job.parameters()).take_front(job.firstTerm());
   const auto count = [&](Role role) -> unsigned {
     return std::ranges::count(operands, role, &Parameter::role);
   };
-  // A Wiring knows of one output, which for a pattern with terms is the kernel's own.
+  // A Chain knows of one output, which for a pattern with terms is the kernel's own.
   if (job.pattern.fusion == Fusion::none || count(Role::result) > (job.pattern.terms == 0 ? 1 : 0))
-    return std::nullopt;
-  // A recorded reduction's total is later written over what the call has returned.
-  if (job.pattern.fusion == Fusion::total &&
-      !clang::ASTContext::hasSameUnqualifiedType(call.getType(), accumulatorOf(job)))
     return std::nullopt;
 
   FusableCall found{.expression = &call,
-                    .site = site,
-                    .job = only->second,
-                    .inputs = {},
-                    .reduces = job.pattern.fusion == Fusion::total,
-                    .endsKernel = job.pattern.fusion == Fusion::last};
+                    .site = static_cast<std::size_t>(site - sites.begin()),
+                    .job = main.job,
+                    .inputs = std::vector<const clang::Expr*>(firstInput->second),
+                    .reduces = job.pattern.fusion == Fusion::total && !call.getType()->isVoidType(),
+                    .endsKernel = job.pattern.endsKernel(),
+                    .isPartial = main.hasAuxiliaries && !job.pattern.endsKernel()};
+  // A recorded reduction's total is later written over what the call has returned.
+  found.runsUsersCode =
+      found.reduces && !clang::ASTContext::hasSameUnqualifiedType(call.getType(), accumulatorOf(job));
   const std::size_t inputCount = operands.size() - count(Role::uniform) - count(Role::result);
   for (const auto [k, argument] : llvm::enumerate(call.arguments())) {
-    if (k >= *firstInput && found.inputs.size() < inputCount) {
-      if (!isLibraryInput(argument->getType())) return std::nullopt;
+    const clang::CXXRecordDecl* const type = argument->getType()->getAsCXXRecordDecl();
+    if (k >= firstInput->first && found.inputs.size() < inputCount) {
+      found.runsUsersCode |= !isLibraryInput(argument->getType());
       found.inputs.push_back(argument);
-    } else if (isNamed(argument->getType()->getAsCXXRecordDecl(), "skel::detail", "Into")) {
-      const auto* const into = llvm::dyn_cast<clang::CallExpr>(&bare(*argument));
-      found.target =
-          into != nullptr && isNamed(into->getDirectCallee(), "skel", "into") ? into->getArg(0) : argument;
-    } else if (std::ranges::count(job.entries, std::optional<unsigned>(k), &Entry::argument) == 0 &&
-               !isPureSetting(argument->getType(), job)) {
-      return std::nullopt;
+    } else if (isNamed(type, "skel::detail", "Into") || isNamed(type, "skel::detail", "IntoScalar")) {
+      found.target = argument;
+    } else if (std::ranges::count(job.entries, std::optional<unsigned>(k), &Entry::argument) == 0) {
+      found.runsUsersCode |= !isPureSetting(argument->getType(), job);
     }
   }
   if (found.inputs.size() != inputCount) return std::nullopt;

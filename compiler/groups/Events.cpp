@@ -87,10 +87,6 @@ std::string describeEffect(const Stmt& node) {
 
 }  // namespace
 
-EventFinder::EventFinder(const Unit& unit, const std::vector<CallSite>& sites) : unit_(unit), sites_(sites) {
-  for (const auto [number, site] : llvm::enumerate(sites)) siteAt_[site.callee->getLocation()] = number;
-}
-
 Events EventFinder::find(const Stmt& code, const clang::FunctionDecl* function, const Mentions& mentions) {
   function_ = function;
   mentions_ = &mentions;
@@ -176,21 +172,6 @@ void EventFinder::addAssignment(const Expr& statement, Events& events) {
     addFullExpression(*binary->getRHS(), {}, events);
     return events.push_back({Event::Kind::change, binary->getOperatorLoc(), "", ownerOf(*binary->getLHS())});
   }
-  const auto* const assignment = llvm::dyn_cast<clang::CXXOperatorCallExpr>(&whole);
-  if (assignment != nullptr && assignment->getOperator() == clang::OO_Equal && function_ != nullptr &&
-      llvm::isa<clang::CallExpr>(assignment->getArg(1)->IgnoreImplicit()) &&
-      unit_.ast().hasSameType(assignment->getArg(0)->IgnoreImpCasts()->getType(),
-                              assignment->getArg(1)->getType())) {
-    const std::optional<FusableCall> call = fusable(*assignment->getArg(1));
-    if (call && !call->reduces && !call->endsKernel &&
-        call->expression == assignment->getArg(1)->IgnoreImplicit()) {
-      Events left;
-      const llvm::SaveAndRestore outer(temporary_, static_cast<const Expr*>(nullptr));
-      addExpression(assignment->getArg(0), left);
-      if (left.empty() && temporary_ == nullptr)
-        return addFullExpression(*assignment->getArg(1), {.assignment = assignment}, events);
-    }
-  }
   addFullExpression(statement, {}, events);
 }
 
@@ -207,7 +188,7 @@ void EventFinder::addUsed(const Expr& expression, const Event& use, Events& even
   if (!call || (use.consumer == nullptr &&
                 expression.IgnoreImplicit()->IgnoreParens()->IgnoreImplicit() != call->expression))
     return addExpression(&expression, events);
-  const bool isKept = use.consumer != nullptr || use.variable != nullptr || use.assignment != nullptr;
+  const bool isKept = use.consumer != nullptr || use.variable != nullptr;
   const bool isDropped = !isKept && !call->reduces && !call->expression->getType()->isVoidType();
   addCall(std::move(*call), use, events);
   if (isDropped)
@@ -223,7 +204,6 @@ void EventFinder::addCall(FusableCall call, Event use, Events& events) {
     const Expr* const earlier = std::exchange(temporary_, nullptr);
     for (const Expr* argument : expression.arguments()) {
       const bool isInput = llvm::is_contained(call.inputs, argument);
-      if (isInput && fusable(*argument)) ++use.temporaryInputs;
       isInput ? addUsed(*argument, {.consumer = &expression}, arguments.emplace_back())
               : addExpression(argument, arguments.emplace_back());
     }
@@ -232,7 +212,6 @@ void EventFinder::addCall(FusableCall call, Event use, Events& events) {
   }
   addUnordered(std::move(arguments), events);
   const bool isNeededNow = call.endsKernel || (call.reduces && callDepth_ != 0);
-  if (use.assignment != nullptr) call.target = use.assignment->getArg(0);
   use.kind = Event::Kind::call;
   use.location = expression.getBeginLoc();
   use.call = std::move(call);
@@ -279,11 +258,8 @@ void EventFinder::addExpression(const Stmt* code, Events& events) {
 
 std::optional<FusableCall> EventFinder::fusable(const Expr& expression) const {
   const auto* const call = llvm::dyn_cast<clang::CallExpr>(&bare(expression));
-  const auto* const callee =
-      call != nullptr ? llvm::dyn_cast<clang::DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts())
-                      : nullptr;
-  const auto site = callee != nullptr ? siteAt_.find(callee->getLocation()) : siteAt_.end();
-  return site != siteAt_.end() ? fusableCall(*call, sites_, site->second) : std::nullopt;
+  std::optional<FusableCall> found = call != nullptr ? fusableCall(*call, sites_) : std::nullopt;
+  return found && !found->runsUsersCode && !found->isPartial ? found : std::nullopt;
 }
 
 bool EventFinder::isPrivate(const clang::VarDecl* variable) const {

@@ -9,7 +9,6 @@
 #include <llvm/ADT/DenseSet.h>
 
 namespace clang {
-class CXXOperatorCallExpr;
 class DeclStmt;
 }  // namespace clang
 
@@ -32,9 +31,6 @@ struct Event {
   FusableCall call = {};
   /// The call whose input this call's result is.
   const clang::CallExpr* consumer = nullptr;
-  const clang::CXXOperatorCallExpr* assignment = nullptr;
-  /// How many of a call's inputs are the results of other calls.
-  std::size_t temporaryInputs = 0;
   /// Its arguments hold a temporary that must live until the call has run.
   bool holdsTemporary = false;
 };
@@ -42,11 +38,13 @@ using Events = std::vector<Event>;
 
 class EventFinder {
  public:
-  EventFinder(const Unit& unit, const std::vector<CallSite>& sites);
+  EventFinder(const Unit& unit, const std::vector<CallSite>& sites) : unit_(unit), sites_(sites) {}
 
   /// `function` is null for an expression outside any function's body.
   Events find(const clang::Stmt& code, const clang::FunctionDecl* function, const Mentions& mentions);
   [[nodiscard]] bool hasSeen(const clang::CallExpr& call) const { return seen_.contains(&call); }
+  /// Nothing unless the expression is a call that may be in a group.
+  [[nodiscard]] std::optional<FusableCall> fusable(const clang::Expr& expression) const;
 
  private:
   void addStatement(const clang::Stmt* statement, Events& events);
@@ -57,12 +55,10 @@ class EventFinder {
   void addUsed(const clang::Expr& expression, const Event& use, Events& events);
   void addCall(FusableCall call, Event use, Events& events);
   void addAssignment(const clang::Expr& statement, Events& events);
-  [[nodiscard]] std::optional<FusableCall> fusable(const clang::Expr& expression) const;
   [[nodiscard]] bool isPrivate(const clang::VarDecl* variable) const;
 
   const Unit& unit_;
   const std::vector<CallSite>& sites_;
-  std::map<clang::SourceLocation, std::size_t> siteAt_;
   Purity purity_;
   llvm::DenseSet<const clang::Stmt*> seen_;
 

@@ -1,6 +1,5 @@
 #include "groups/Groups.h"
 
-#include "calls/HostTypes.h"
 #include "groups/Events.h"
 #include "groups/SourceText.h"
 #include "model/Text.h"
@@ -14,7 +13,7 @@
 namespace skelc {
 namespace {
 
-constexpr std::size_t mostInGroup = skel::detail::Member::mostInGroup;
+constexpr std::size_t mostInGroup = skel::detail::mostInChain;
 
 /// A call, after the calls in its arguments that make its inputs.
 using Tree = std::vector<const Event*>;
@@ -23,54 +22,6 @@ using Tree = std::vector<const Event*>;
 struct Changes {
   std::vector<const clang::VarDecl*> variables;
   bool hasCheck = false;
-};
-
-class Wirer {
- public:
-  Wirer(const clang::ASTContext& ast, const Mentions& mentions) : ast_(ast), mentions_(mentions) {}
-
-  void add(const Event& event) {
-    const FusableCall& call = event.call;
-    Wiring::Call wired{call.site, call.job, {}, std::nullopt, false};
-    for (const clang::Expr* input : call.inputs) {
-      const bool isIndices = isNamed(input->getType()->getAsCXXRecordDecl(), "skel::detail", "IndexView");
-      wired.inputs.push_back(isIndices ? std::nullopt : std::optional(slotOf(*input)));
-    }
-    if (call.target != nullptr) {
-      wired.output = slotOf(*call.target);
-    } else if (!call.reduces && !call.expression->getType()->isVoidType()) {
-      const Mentions::Counts counts = mentions_.variables.lookup(event.variable);
-      wired.output = made_[call.expression] = made_[event.variable] = wiring.slots.size();
-      wired.isNew = true;
-      // A result that is handed on has a user that is not in the group.
-      wiring.slots.push_back({event.variable != nullptr ? counts.all - counts.ofShape : 1});
-    }
-    wiring.calls.push_back(std::move(wired));
-  }
-
-  Wiring wiring;
-
- private:
-  /// Equal expressions nearly always name one container; the runtime makes sure.
-  std::size_t slotOf(const clang::Expr& expression) {
-    const clang::Expr& named = bare(expression);
-    const auto* const reference = llvm::dyn_cast<clang::DeclRefExpr>(&named);
-    const auto result =
-        made_.find(reference != nullptr ? static_cast<const void*>(reference->getDecl()) : &named);
-    if (result != made_.end()) return result->second;
-    llvm::FoldingSetNodeID identity;
-    named.Profile(identity, ast_, true);
-    // A profile numbers parameters by their places, which two functions' parameters may share.
-    identity.AddPointer(reference != nullptr ? reference->getDecl() : nullptr);
-    const auto [known, isNew] = named_.try_emplace(identity, wiring.slots.size());
-    if (isNew) wiring.slots.emplace_back();
-    return known->second;
-  }
-
-  const clang::ASTContext& ast_;
-  const Mentions& mentions_;
-  std::map<const void*, std::size_t> made_;
-  std::map<llvm::FoldingSetNodeID, std::size_t> named_;
 };
 
 class Grouper {
@@ -106,20 +57,23 @@ class Grouper {
   [[nodiscard]] bool hasSeen(const clang::CallExpr& call) const { return finder_.hasSeen(call); }
 
   Groups take() {
-    llvm::erase_if(groups_.all, [&](const Group& group) {
+    for (auto& [group, instances] : found_) {
       // Every instance of each call must be in this very group.
-      const auto differs = [&](std::size_t site) { return occurrences_[site] != group.instances.size(); };
-      if (llvm::none_of(group.text.sites, differs)) return false;
-      note(group.text.sites.back(),
-           {sites_[group.text.sites.back()].place,
-            "it is not fused, as the instances of its template or pack differ in what could be"});
-      return true;
-    });
+      if (llvm::all_of(group.sites, [&](std::size_t site) { return occurrences_[site] == instances; })) {
+        groups_.all.push_back(std::move(group));
+      } else {
+        note(group.sites.back(),
+             {sites_[group.sites.back()].place,
+              "it is not fused, as the instances of its template or pack differ in what could be"});
+      }
+    }
     return std::move(groups_);
   }
 
-  /// For a call that cannot be a member in one of its instances.
-  void exclude(std::size_t site) { ++occurrences_[site]; }
+  /// Notes an instance of a call that cannot be a member.
+  void exclude(const clang::CallExpr& call, std::size_t site) {
+    if (!finder_.fusable(call)) ++occurrences_[site];
+  }
 
  private:
   void endRun(const Event* barrier) {
@@ -207,46 +161,49 @@ class Grouper {
     for (const Event* member : members) ++occurrences_[member->call.site];
     if (members.size() < 2 || members.size() > mostInGroup) return;
 
-    Group::Text text;
-    Wirer wirer(unit_.ast(), mentions_);
+    Group group;
     for (const Event* member : members) {
-      // The host compiler may see uses of a result that skelc has not.
-      if (member->variable != nullptr && hasDirective(text_)) {
-        unsigned& uses = mentions_.variables[member->variable].all;
-        uses = std::max(uses + 1, timesNamed(member->variable->getName(), text_)) - 1;
-      }
-      wirer.add(*member);
-      text.sites.push_back(member->call.site);
-      text.makesTemporary.push_back(member->consumer != nullptr);
-      text.temporaryInputs.push_back(member->temporaryInputs);
-      if (member->assignment != nullptr) llvm::append_range(text.edits, editsOf(*member->assignment));
+      group.sites.push_back(member->call.site);
+      group.makesPrivateResult.push_back(makesPrivateResult(*member, members));
     }
     for (const Event* reduction : reductions.size() > 1 ? reductions : Tree{}) {
       const std::string name = format("skelLater{0}", reduction->call.site);
-      text.moves.push_back({reduction->call.expression->getSourceRange(), destination_,
-                            format("::skel::detail::Later {0}(", name), ");", name + ".get()"});
+      group.moves.push_back({reduction->call.expression->getSourceRange(), destination_,
+                             format("::skel::detail::Later {0}(", name), ");", name + ".get()"});
     }
-    const auto same = llvm::find_if(groups_.all, [&](const Group& group) { return group.text == text; });
-    (same != groups_.all.end() ? *same : groups_.all.emplace_back(Group{std::move(text), {}}))
-        .instances.push_back(std::move(wirer.wiring));
+    const auto same = llvm::find_if(found_, [&](const auto& known) { return known.first == group; });
+    ++(same != found_.end() ? *same : found_.emplace_back(std::move(group), 0)).second;
   }
 
-  static std::vector<Edit> editsOf(const clang::CXXOperatorCallExpr& assignment) {
-    return {{assignment.getBeginLoc(), Edit::Kind::before, "::skel::detail::assignResult("},
-            {assignment.getOperatorLoc(), Edit::Kind::replace, ","},
-            {assignment.getEndLoc(), Edit::Kind::after, ")"}};
+  [[nodiscard]] bool makesPrivateResult(const Event& maker, const Tree& members) const {
+    if (maker.call.reduces || maker.call.endsKernel ||
+        (maker.consumer == nullptr && maker.variable == nullptr))
+      return false;
+    const Mentions::Counts counts = mentions_.variables.lookup(maker.variable);
+    std::size_t uses = maker.variable != nullptr ? counts.all - counts.ofShape : 1;
+    // The host compiler may see uses of a result that skelc has not.
+    if (maker.variable != nullptr && hasDirective(text_) &&
+        timesNamed(maker.variable->getName(), text_) > counts.all + 1)
+      return false;
+    for (const Event* member : members) {
+      uses -= llvm::count_if(member->call.inputs, [&](const clang::Expr* input) {
+        if (input == nullptr) return false;
+        const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(&bare(*input));
+        return name != nullptr ? name->getDecl() == maker.variable : &bare(*input) == maker.call.expression;
+      });
+    }
+    return uses == 0;
   }
 
-  void note(std::size_t site, Note text) {
-    std::vector<Note>& notes = groups_.notes[site];
-    if (notes.empty()) notes.push_back(std::move(text));
-  }
+  void note(std::size_t site, const Note& text) { groups_.notes.try_emplace(site, text); }
 
   const Unit& unit_;
   const Survey& survey_;
   const std::vector<CallSite>& sites_;
   EventFinder finder_;
   Groups groups_;
+  /// With the number of its instances.
+  std::vector<std::pair<Group, std::size_t>> found_;
   std::map<std::size_t, std::size_t> occurrences_;
 
   // Of the code being read.
@@ -279,8 +236,7 @@ Groups findGroups(const Unit& unit, const Survey& survey, const std::vector<Call
     const auto site = llvm::find_if(sites, [&](const CallSite& one) {
       return one.callee->getLocation() == call->getCallee()->IgnoreParenImpCasts()->getExprLoc();
     });
-    if (site != sites.end() && !fusableCall(*call, sites, site - sites.begin()))
-      grouper.exclude(site - sites.begin());
+    if (site != sites.end()) grouper.exclude(*call, site - sites.begin());
   }
   return grouper.take();
 }

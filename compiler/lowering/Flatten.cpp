@@ -1,6 +1,7 @@
 #include "lowering/Flatten.h"
 
 #include "analysis/Marks.h"
+#include "lowering/LongDoubles.h"
 #include "lowering/Passes.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -59,6 +60,7 @@ void Flattener::finish(llvm::Function& function) {
     simplify(function, &Simplifier::polish);
   }
   checker_.checkCalls(function);
+  checker_.checkArithmetic(function);
 }
 
 void Flattener::refinish(llvm::Function& entry) {
@@ -87,7 +89,7 @@ void Flattener::simplify(llvm::Function& function, void (Simplifier::*pipeline)(
   removeIdleMarks(function);
   do {
     (simplifier_.*pipeline)(function);
-  } while (removeIdleMarks(function));
+  } while (removeIdleMarks(function) || foldLongDoubles(function));
 }
 
 void Flattener::flatten(llvm::Function& function) {
@@ -103,6 +105,7 @@ void Flattener::flatten(llvm::Function& function) {
     if (!inlined && round > 0) break;
     simplify(function, &Simplifier::tidy);
   } while (++round < mostRounds);
+  unrollLongDoubles(function);
   findConstantStatics(function);
   stages_[&function] = Stage::flat;
 }

@@ -3,11 +3,13 @@
 #include "analysis/Accumulations.h"
 #include "analysis/Marks.h"
 #include "analysis/PointsTo.h"
+#include "lowering/LongDoubles.h"
 #include "model/Library.h"
 #include "model/Text.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -79,10 +81,9 @@ bool isMemberOfSpan(const llvm::Function& function) {
   return function.getName().starts_with("_ZNSt4spanI") || function.getName().starts_with("_ZNKSt4spanI");
 }
 
-bool computesInLongDouble(const Instruction& instruction) {
-  // A long double constant that is narrowed at once has been folded by now.
-  return llvm::isa<llvm::BinaryOperator, llvm::FPExtInst>(instruction) &&
-         (instruction.getType()->isX86_FP80Ty() || instruction.getType()->isFP128Ty());
+std::string nameOfType(const llvm::Value& typeInfo) {
+  const std::string name = llvm::demangle(typeInfo.getName().split('.').first);
+  return llvm::StringRef(name).split("typeinfo for ").second.str();
 }
 
 }  // namespace
@@ -127,9 +128,7 @@ void SourceChecker::removeExceptionHandling(llvm::Function& function) {
   for (CallBase* call : callsIn(function)) {
     if (call->getCalledOperand()->getName() == "__cxa_begin_catch" && tracer_.isUserCode(function)) {
       Instruction& start = *function.getEntryBlock().getTerminator();
-      addStop(start,
-              {Stop::Kind::refusal,
-               {Fault::user, "a user function cannot catch exceptions", "test the condition first instead"}});
+      addStop(start, {Stop::Kind::refusal, catchCause()});
       start.getPrevNode()->setDebugLoc(call->getDebugLoc());
     }
   }
@@ -140,7 +139,31 @@ void SourceChecker::removeExceptionHandling(llvm::Function& function) {
   function.setPersonalityFn(nullptr);
 }
 
+void SourceChecker::failAtThrows(llvm::Function& function) {
+  // Clang allocates the exception before it evaluates the operand, so the function ends there.
+  std::vector<llvm::WeakVH> allocations;
+  for (const CallBase* call : callsIn(function)) {
+    if (call->getCalledOperand()->getName() != "__cxa_throw") continue;
+    auto* const allocation = llvm::dyn_cast<llvm::CallInst>(call->getArgOperand(0));
+    if (allocation == nullptr) continue;
+    addStop(*allocation,
+            {Stop::Kind::failure,
+             {Fault::user, format("'{0}' was thrown", nameOfType(*call->getArgOperand(1))), ""}});
+    allocations.emplace_back(allocation);
+  }
+  for (llvm::Value* allocation : allocations) {
+    if (allocation != nullptr) llvm::changeToUnreachable(llvm::cast<Instruction>(allocation));
+  }
+}
+
+void SourceChecker::checkArithmetic(llvm::Function& function) {
+  for (Instruction& instruction : llvm::instructions(function)) {
+    if (computesInLongDouble(instruction)) addStop(instruction, {Stop::Kind::refusal, longDoubleCause()});
+  }
+}
+
 void SourceChecker::checkBody(llvm::Function& function) {
+  failAtThrows(function);
   removeExceptionHandling(function);
   copyByValueArguments(function);
   markArrays(function);
@@ -166,8 +189,6 @@ void SourceChecker::checkBody(llvm::Function& function) {
     if (llvm::findOptionMDForLoopID(instruction.getMetadata(llvm::LLVMContext::MD_loop),
                                     "llvm.loop.unroll.count") != nullptr)
       instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
-    if (computesInLongDouble(instruction) && tracer_.isUserCode(function))
-      addStop(instruction, {Stop::Kind::refusal, longDoubleCause()});
     if (llvm::isa<llvm::BinaryOperator, llvm::ShuffleVectorInst>(instruction) &&
         instruction.getType()->isVectorTy()) {
       addStop(instruction, {Stop::Kind::refusal, intrinsicCause()});

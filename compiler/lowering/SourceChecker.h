@@ -28,10 +28,13 @@ class SourceChecker {
  public:
   SourceChecker(llvm::Module& module, const Symbols& symbols, const Tracer& tracer);
 
-  /// Call this once for each function. It also removes exception handling, as nothing on a device throws.
+  /// Call this once for each function. It also turns each throw into a failed check, and removes exception
+  /// handling.
   void checkBody(llvm::Function& function);
   /// Call this again whenever optimisation may have made a call direct.
   void checkCalls(llvm::Function& function);
+  /// Call this once constants have been folded.
+  void checkArithmetic(llvm::Function& function);
 
   /// Makes the skeleton call throw, in place of running the instruction, whenever `fails` is true.
   void guard(llvm::Instruction& instruction, llvm::Value& fails, std::string what);
@@ -42,6 +45,7 @@ class SourceChecker {
   void addStop(llvm::Instruction& before, Stop stop);
   void refuseCall(llvm::CallBase& call, Stop stop);
   void checkCall(llvm::CallBase& call);
+  void failAtThrows(llvm::Function& function);
   void removeExceptionHandling(llvm::Function& function);
 
   llvm::Module& module_;

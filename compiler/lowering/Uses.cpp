@@ -129,7 +129,7 @@ ContainerUse summaryOf(const std::vector<Touch>& touches) {
 
 /// Nothing can read a lambda's own copy of a container afterwards.
 bool isOwnCopy(const Objects& objects, unsigned container) {
-  return objects[container].field->container->kind != Container::Kind::span &&
+  return !objects[container].field->container->isView() &&
          objects[objects[container].parent].type->isClosure();
 }
 

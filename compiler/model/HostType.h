@@ -28,7 +28,7 @@ struct ValueType {
 
 /// A container whose elements can travel with a launch.
 struct Container {
-  enum class Kind : std::uint8_t { vector, matrix, tensor, stdVector, span };
+  enum class Kind : std::uint8_t { vector, matrix, tensor, stdVector, string, span, stringView };
   Kind kind = Kind::vector;
   ValueType element;
   /// For a span whose type says how long it is.
@@ -40,7 +40,10 @@ struct Container {
   unsigned rank = 1;
   HostTypeRef elementType = nullptr;
 
-  [[nodiscard]] bool isSkels() const { return kind != Kind::stdVector && kind != Kind::span; }
+  [[nodiscard]] bool isSkels() const {
+    return kind == Kind::vector || kind == Kind::matrix || kind == Kind::tensor;
+  }
+  [[nodiscard]] bool isView() const { return kind == Kind::span || kind == Kind::stringView; }
 };
 
 /// An array inside an object, seen as a span of its innermost elements.

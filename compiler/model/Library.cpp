@@ -42,15 +42,18 @@ std::optional<std::string> failedCheck(llvm::StringRef name) {
     return "a subscript is out of bounds, or another precondition of the standard library does not hold";
   if (startsWithOneOf(name, "_ZSt20__throw_domain_error _ZSt21__throw_runtime_error"))
     return "a standard function was given a bad argument";
+  if (name.starts_with("_ZSt") && name.contains("__throw_")) {
+    const std::string function = llvm::demangle(name);
+    return format("the standard library threw '{0}'",
+                  llvm::StringRef(function).split("__throw_").second.split('(').first);
+  }
   if (isOneOf(name, "abort _ZSt9terminatev llvm.trap")) return "the function aborted";
   return std::nullopt;
 }
 
 bool isCleanUp(llvm::StringRef name) {
   return startsWithOneOf(name, "_Zdl _Zda") ||
-         isOneOf(name,
-                 "free __cxa_allocate_exception __cxa_free_exception __cxa_atexit __cxa_thread_atexit "
-                 "__cxa_guard_release __cxa_guard_abort");
+         isOneOf(name, "free __cxa_atexit __cxa_thread_atexit __cxa_guard_release __cxa_guard_abort");
 }
 
 Cause allocationCause() {
@@ -58,8 +61,12 @@ Cause allocationCause() {
 }
 
 Cause stringCause() {
-  return {Fault::user, "a user function cannot use std::string, which allocates memory",
-          "work on a std::array of characters instead"};
+  return {Fault::user, "a user function cannot make or resize a std::string, which allocates memory",
+          "read it through a std::string_view, or work on a std::array of characters"};
+}
+
+Cause catchCause() {
+  return {Fault::user, "a user function cannot catch exceptions", "test the condition first instead"};
 }
 
 Cause longDoubleCause() { return {Fault::user, "a GPU has no 'long double'", "use 'double'"}; }
@@ -70,11 +77,7 @@ Cause whyNotCallable(llvm::StringRef name) {
       isOneOf(name, "malloc calloc realloc aligned_alloc posix_memalign free")) {
     return allocationCause();
   }
-  if (startsWithOneOf(name, "__cxa_throw __cxa_rethrow __cxa_allocate_exception") ||
-      (name.starts_with("_ZSt") && name.contains("__throw_"))) {
-    return {Fault::user, "a user function cannot throw",
-            "use assert, which makes the call throw skel::Error, or return a value that tells"};
-  }
+  if (name == "__cxa_rethrow") return catchCause();
   if (name.starts_with("__cxa_guard") || name.ends_with("_atexit")) {
     return {Fault::limit, "a static local variable that is initialised at run time",
             "make it constexpr, or move it to namespace scope"};

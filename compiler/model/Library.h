@@ -23,6 +23,7 @@ bool isCleanUp(llvm::StringRef name);
 
 Cause allocationCause();
 Cause stringCause();
+Cause catchCause();
 Cause longDoubleCause();
 
 }  // namespace skelc

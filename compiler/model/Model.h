@@ -113,8 +113,12 @@ struct CallSite {
   std::string skeleton;
   Place place;
   std::vector<Job> jobs;
-  /// The job of each instance that has only one.
-  std::map<const clang::CallExpr*, std::size_t> onlyJobs = {};
+  struct MainJob {
+    std::size_t job = 0;
+    bool hasAuxiliaries = false;
+  };
+  /// For each instance that has only one job that is not auxiliary.
+  std::map<const clang::CallExpr*, MainJob> mainJobs = {};
 };
 
 }  // namespace skelc

@@ -73,9 +73,10 @@ std::vector<const char*> commandLine(const Source& source, const std::vector<std
   // Under --check, the standard containers test their subscripts too, but only on the devices.
   if (llvm::is_contained(source.flags, "-DSKEL_CHECKED")) arguments.push_back("-D_GLIBCXX_ASSERTIONS");
   // Warnings are the host compiler's business, and it only warns of narrowing. Contraction is decided later,
-  // once for every copy of an expression. Fortified calls have no device versions.
+  // once for every copy of an expression. Fortified calls and <ctype.h>'s inline ones have no device
+  // versions.
   arguments.insert(arguments.end(), {"-fsyntax-only", "-w", "-Wno-c++11-narrowing", "-Qunused-arguments",
-                                     "-ffp-contract=off", "-U_FORTIFY_SOURCE", "-D__SKELC__",
+                                     "-ffp-contract=off", "-U_FORTIFY_SOURCE", "-D__NO_CTYPE", "-D__SKELC__",
                                      "-DSKEL_TRANSLATED", "-x", "c++", "--", source.path.c_str()});
   return arguments;
 }

@@ -62,7 +62,9 @@ skel::detail::WindowTraits BodyPlan::window() const {
           .isRadiusKnown = shape.isRadiusKnown,
           .taps = element.taps,
           .hasFixedColumns = element.hasFixedColumns,
-          .cost = element.effort.cost};
+          .cost = element.effort.cost,
+          .reach = element.reach,
+          .isHarmless = element.isHarmlessOnAnyCell};
 }
 
 ValueType termOf(llvm::ArrayRef<Sum> sums) {
@@ -99,8 +101,9 @@ BodyPlan planBody(const Job& job, const std::vector<const EntryPlan*>& entries) 
     effort = {effort.cost + entry->effort.cost, effort.loops || entry->effort.loops,
               effort.strides || entry->effort.strides};
   }
-  traits.gathers = element.usesContainers;
-  if (element.lockstep && job.pattern.fusion != Fusion::none && job.pattern.fusion != Fusion::last) {
+  traits.gathers = element.gathers || element.writesContainer;
+  if (element.lockstep &&
+      (job.stencil() || (job.pattern.fusion != Fusion::none && !job.pattern.endsKernel()))) {
     traits.hasLockstep = true;
     traits.sharesWork = element.lockstep->sharesWork;
     traits.needsLanes = element.lockstep->needsLanes;

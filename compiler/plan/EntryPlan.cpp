@@ -139,9 +139,15 @@ EntryPlan planEntry(const Entry& entry, const LoweredEntry& lowered) {
   pointsTo.forEachAccess([&](const MemoryAccess& access, const Pointee& target) {
     effort.strides |=
         entry.isFirst && !entry.window && pointsTo.objects()[target.object].kind == Object::Kind::supplied;
+    plan.gathers |=
+        pointsTo.objects()[target.object].kind == Object::Kind::elements && !target.position.isExact();
     noteAccess(access, target, pointsTo, plan);
   });
   if (effort.loops) plan.taps = 0;
+  if (entry.window) {
+    plan.reach = findReach(pointsTo);
+    plan.isHarmlessOnAnyCell = !effort.loops && isHarmlessOnAnyCell(pointsTo);
+  }
   plan.onlyCopies = onlyCopies(pointsTo);
   plan.isStraight = pointsTo.root().size() == 1 &&
                     llvm::none_of(pointsTo.root().front(), [](const llvm::Instruction& instruction) {

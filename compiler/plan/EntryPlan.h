@@ -5,6 +5,7 @@
 #include "plan/Interior.h"
 #include "plan/Lockstep.h"
 #include "plan/Separability.h"
+#include "plan/Windows.h"
 
 namespace skelc {
 
@@ -42,6 +43,8 @@ struct EntryPlan {
   std::vector<bool> writes;
   Effort effort;
   bool usesContainers = false;
+  /// It subscripts one of them with anything but a constant, as reading a Scalar does not.
+  bool gathers = false;
   /// It scatters to, accumulates into or otherwise changes a captured container.
   bool writesContainer = false;
   bool usesUniform = false;
@@ -69,6 +72,8 @@ struct EntryPlan {
   bool hasSteps = false;
   unsigned taps = 0;
   bool hasFixedColumns = true;
+  skel::detail::WindowReach reach;
+  bool isHarmlessOnAnyCell = false;
 
   /// As in skel::detail::Traits. They depend on the calls that its functions are written with.
   bool mayFail = false;

@@ -3,6 +3,7 @@
 #include "model/Text.h"
 
 #include <skel/detail/contract/kernels.hpp>
+#include <skel/detail/contract/slabs.hpp>
 
 namespace skelc {
 namespace {
@@ -43,6 +44,13 @@ std::vector<std::string> describeStencil(const BodyPlan& body, const skel::detai
   return text;
 }
 
+/// The description of the kernel for one step follows this.
+std::string describeSteps(const BodyPlan& body, std::uint64_t size) {
+  const int steps = skel::detail::slabsFor(body.traits.forKernels(), body.window(), size).steps;
+  return steps > 1 ? format("one that takes up to {0} steps a pass in registers, or else ", steps)
+                   : "one that takes one step a pass, as ";
+}
+
 std::string nameOfKernel(const BodyPlan& body) {
   const EntryPlan& element = *body.entries.front();
   const Pattern& pattern = *body.traits.pattern;
@@ -51,7 +59,8 @@ std::string nameOfKernel(const BodyPlan& body) {
   const bool isLarge = largestValue(body) > registerBytes;
   const char* const lanes =
       body.traits.hasLockstep && body.traits.gathers ? ", several elements a thread in lockstep" : "";
-  if (pattern.fusion == Fusion::none || pattern.schedule == ScheduleKind::filter)
+  if (pattern.fusion == Fusion::none || pattern.fusion == Fusion::keyed || pattern.fusion == Fusion::lines ||
+      pattern.schedule == ScheduleKind::filter)
     return format("that of the pattern '{0}'", pattern.name);
   if (body.accumulator) {
     const bool scans = pattern.schedule == ScheduleKind::scan;
@@ -85,6 +94,9 @@ std::vector<std::string> describeKernel(const BodyPlan& body) {
   const std::optional<StencilShape>& shape = body.job->stencil();
   std::vector<std::string> text =
       shape ? describeStencil(body, body.window(), shape->neighbour.size) : std::vector{nameOfKernel(body)};
+  // Only a stencil that is applied to its own results cannot fuse.
+  if (shape && body.job->pattern.fusion == Fusion::none)
+    text.front() = describeSteps(body, shape->neighbour.size) + text.front();
   if (!element.walkedSerially.empty()) {
     text.push_back(format(
         "each thread reads its own stretch of {0} in a loop, so if those are long or unequal, loads "

@@ -27,13 +27,23 @@ void print(const std::vector<CallSite>& sites, llvm::raw_ostream& out) {
 
 void print(const Groups& groups, const std::vector<CallSite>& sites, llvm::raw_ostream& out) {
   for (const auto [number, group] : llvm::enumerate(groups.all)) {
-    for (const Wiring& wiring : group.instances) {
-      out << format("group {0}:\n", number);
-      for (const Wiring::Call& call : wiring.calls) {
-        out << format("  line {0}: {1}{2}({3})\n", sites[call.site].place.line,
-                      call.output ? slotName(call.output) + " = " : "", sites[call.site].skeleton,
-                      llvm::join(llvm::map_range(call.inputs, slotName), ", "));
-      }
+    out << format("group {0}:\n", number);
+    for (const auto [site, isPrivate] : llvm::zip(group.sites, group.makesPrivateResult)) {
+      out << format("  line {0}: {1}{2}\n", sites[site].place.line, sites[site].skeleton,
+                    isPrivate ? ", with a private result" : "");
+    }
+  }
+}
+
+void print(const Chains& chains, llvm::ArrayRef<File> files, llvm::raw_ostream& out) {
+  for (const auto [number, chain] : llvm::enumerate(chains.all)) {
+    out << format("chain {0}:\n", number);
+    for (const Chain::Call& call : chain.calls) {
+      const CallSite& site = files[call.file].sites[call.site];
+      out << format("  {0}: {1}{2}({3}){4}\n", site.place.text(),
+                    call.output ? slotName(call.output) + " = " : "", site.skeleton,
+                    llvm::join(llvm::map_range(call.inputs, slotName), ", "),
+                    call.isNew && call.output && chain.slots[*call.output].lastUser ? ", a temporary" : "");
     }
   }
 }
@@ -49,7 +59,7 @@ void print(const FusionPlan& plan, llvm::raw_ostream& out) {
     }
   }
   for (const auto [position, obstacle] : llvm::enumerate(plan.obstacles)) {
-    if (obstacle != nullptr) out << format("call {0} starts anew: {1}\n", position, obstacle);
+    if (obstacle) out << format("call {0} starts anew: {1}\n", position, obstacle->text);
   }
 }
 

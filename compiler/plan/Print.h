@@ -7,6 +7,7 @@ namespace skelc {
 
 void print(const std::vector<CallSite>& sites, llvm::raw_ostream& out);
 void print(const Groups& groups, const std::vector<CallSite>& sites, llvm::raw_ostream& out);
+void print(const Chains& chains, llvm::ArrayRef<File> files, llvm::raw_ostream& out);
 void print(const FusionPlan& plan, llvm::raw_ostream& out);
 
 }  // namespace skelc

@@ -22,7 +22,7 @@ inline std::string located(Where where, const std::string& what) {
   return what.starts_with(place) ? what : place + what;
 }
 
-/// Runs the calls that wait to be fused, whose effects and errors come first. Null unless there may be any.
+/// Runs the earlier calls of a group, whose effects and errors come first. Null unless there may be any.
 inline constinit std::atomic<void (*)()> beforeFailure{nullptr};
 
 [[noreturn]] inline void fail(Where where, const std::string& what) {

@@ -4,6 +4,7 @@
 #include <skel/detail/patterns/pairs/meaning.hpp>
 #include <skel/detail/patterns/rows/meaning.hpp>
 #include <skel/detail/patterns/stencil/meaning.hpp>
+#include <skel/detail/patterns/steps/meaning.hpp>
 #include <skel/inputs.hpp>
 #include <skel/skeletons.hpp>
 
@@ -12,26 +13,28 @@ namespace skel {
 /// For each row, what `reduce` would give.
 template <class Site = detail::Unmarked, class Op, class A>
 Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>> reduceRows(
-    Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
+    Op&& op, SKEL_INPUTS A&& a, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::reduceAxis<Site, detail::AlongRows>(where, combine, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class Op, class A, class Out>
-void reduceRows(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
+void reduceRows(Op&& op, SKEL_INPUTS A&& a, detail::Into<Out> out,
+                detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   detail::reduceAxisInto<Site, detail::AlongRows>(where, combine, out.view, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class Op, class A>
 Vector<detail::AccumulatorOf<Op, detail::ValueOf<A>, detail::NoInit>> reduceCols(
-    Op&& op, A&& a, detail::Where where = detail::Where::caller()) {
+    Op&& op, SKEL_INPUTS A&& a, detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::reduceAxis<Site, detail::DownColumns>(where, combine, detail::readView(a));
 }
 
 template <class Site = detail::Unmarked, class Op, class A, class Out>
-void reduceCols(Op&& op, A&& a, detail::Into<Out> out, detail::Where where = detail::Where::caller()) {
+void reduceCols(Op&& op, SKEL_INPUTS A&& a, detail::Into<Out> out,
+                detail::Where where = detail::Where::caller()) {
   auto&& combine = detail::asObject(op);
   detail::reduceAxisInto<Site, detail::DownColumns>(where, combine, out.view, detail::readView(a));
 }
@@ -44,10 +47,9 @@ detail::ShapedLike<detail::Overlapped<F, detail::ReadView<A>>, A> mapOverlap(
   auto&& function = detail::asObject(f);
   const auto input = detail::readView(a);
   using Result = detail::Overlapped<F, detail::ReadView<A>>;
-  return detail::madeInPlace<Result, detail::ReadView<A>>(
-      input.shape, [&](detail::ShapedLike<Result, A>& result) {
-        detail::overlapInto<Site>(where, function, radius, edge, detail::viewOf(result), input);
-      });
+  auto result = detail::uninitializedFor<Result, detail::ReadView<A>>(input.shape);
+  detail::overlapInto<Site>(where, function, radius, edge, detail::viewOf(result), input);
+  return result;
 }
 
 template <class Site = detail::Unmarked, class F, class Rule, class A, class Out>
@@ -56,6 +58,31 @@ void mapOverlap(F&& f, detail::Radius radius, const Rule& edge, SKEL_INPUTS A&& 
   auto&& function = detail::asObject(f);
   detail::overlapInto<Site>(where, function, radius, edge, out.view, detail::readView(a));
 }
+
+namespace detail::no_adl {
+
+/// What `steps` calls of mapOverlap in a row would give. f returns the element type.
+template <class Site = Unmarked, class F, class Rule, SkeletonInput A>
+[[nodiscard]] ShapedLike<ValueOf<A>, A> iterate(F&& f, Radius radius, const Rule& edge, A&& a,
+                                                std::int64_t steps, Where where = Where::caller()) {
+  auto&& function = detail::asObject(f);
+  return detail::iterateToNew<Site>(where, function, radius, edge, detail::readView(a), steps);
+}
+
+template <class Site = Unmarked, class F, class Rule, SkeletonInput A, class Out>
+void iterate(F&& f, Radius radius, const Rule& edge, A&& a, std::int64_t steps, Into<Out> out,
+             Where where = Where::caller()) {
+  auto&& function = detail::asObject(f);
+  if constexpr (std::is_same_v<typename Out::Value, ValueOf<A>>) {
+    detail::iterateInto<Site>(where, function, radius, edge, out.view, detail::readView(a), steps);
+  } else {
+    requireOutputShape(where, out.view.shape, detail::readView(a).shape);
+    const auto result = detail::iterateToNew<Site>(where, function, radius, edge, detail::readView(a), steps);
+    detail::mapInto<Site>(where, identity, out.view, detail::readView(result));
+  }
+}
+
+}  // namespace detail::no_adl
 
 /// f(a.row(i), b.row(j))
 template <class Site = detail::Unmarked, class F, class A, class B, class Out>

@@ -13,7 +13,7 @@ namespace skel::detail::no_adl {
 /// The elements in the order of `<`.
 template <class Site = Unmarked, SkeletonInput A> [[nodiscard]] Vector<ValueOf<A>> sort(
     A&& a, Where where = Where::caller()) {
-  return detail::sortToNew<Site, ByComparison>(where, ascending, detail::readView(a));
+  return detail::sortToNew<Site, ByComparison>(where, ascending, std::forward<A>(a));
 }
 
 template <class Site = Unmarked, SkeletonInput A, class Out> void sort(A&& a, Into<Out> out,
@@ -25,7 +25,7 @@ template <class Site = Unmarked, SkeletonInput A, class Out> void sort(A&& a, In
 template <class Site = Unmarked, class F, SkeletonInput A>
 [[nodiscard]] Vector<ValueOf<A>> sort(F&& less, A&& a, Where where = Where::caller()) {
   auto&& function = detail::asObject(less);
-  return detail::sortToNew<Site, ByComparison>(where, function, detail::readView(a));
+  return detail::sortToNew<Site, ByComparison>(where, function, std::forward<A>(a));
 }
 
 template <class Site = Unmarked, class F, SkeletonInput A, class Out>
@@ -36,13 +36,13 @@ void sort(F&& less, A&& a, Into<Out> out, Where where = Where::caller()) {
 
 /// The elements in the order of key(a[i]). Over indices(n), that is a permutation.
 template <class Site = Unmarked, class F, SkeletonInput A> [[nodiscard]] Vector<ValueOf<A>> sortBy(
-    F&& key, A&& a, Where where = Where::caller()) {
+    F&& key, SKEL_INPUTS A&& a, Where where = Where::caller()) {
   auto&& function = detail::asObject(key);
-  return detail::sortToNew<Site, ByKeyFunction>(where, function, detail::readView(a));
+  return detail::sortToNew<Site, ByKeyFunction>(where, function, std::forward<A>(a));
 }
 
 template <class Site = Unmarked, class F, SkeletonInput A, class Out>
-void sortBy(F&& key, A&& a, Into<Out> out, Where where = Where::caller()) {
+void sortBy(F&& key, SKEL_INPUTS A&& a, Into<Out> out, Where where = Where::caller()) {
   auto&& function = detail::asObject(key);
   detail::sortInto<Site, ByKeyFunction>(where, function, out.view, detail::readView(a));
 }
@@ -51,20 +51,20 @@ void sortBy(F&& key, A&& a, Into<Out> out, Where where = Where::caller()) {
 template <class Site = Unmarked, SkeletonInput Keys, SkeletonInput Values>
 [[nodiscard]] std::pair<Vector<ValueOf<Keys>>, Vector<ValueOf<Values>>> sortByKey(
     Keys&& keys, Values&& values, Where where = Where::caller()) {
-  return detail::sortPairs<Site>(where, ascending, detail::readView(keys), detail::readView(values));
+  return detail::sortPairs<Site>(where, ascending, std::forward<Keys>(keys), std::forward<Values>(values));
 }
 
 template <class Site = Unmarked, class F, SkeletonInput Keys, SkeletonInput Values>
 [[nodiscard]] std::pair<Vector<ValueOf<Keys>>, Vector<ValueOf<Values>>> sortByKey(
     F&& less, Keys&& keys, Values&& values, Where where = Where::caller()) {
   auto&& function = detail::asObject(less);
-  return detail::sortPairs<Site>(where, function, detail::readView(keys), detail::readView(values));
+  return detail::sortPairs<Site>(where, function, std::forward<Keys>(keys), std::forward<Values>(values));
 }
 
 /// For each run of neighbouring keys that are `==`, its first key and its values reduced.
 template <class Site = Unmarked, class Op, SkeletonInput Keys, SkeletonInput Values>
 [[nodiscard]] std::pair<Vector<ValueOf<Keys>>, Vector<AccumulatorOf<Op, ValueOf<Values>, NoInit>>>
-reduceByKey(Op&& op, Keys&& keys, Values&& values, Where where = Where::caller()) {
+reduceByKey(Op&& op, SKEL_INPUTS Keys&& keys, Values&& values, Where where = Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::reduceRuns<Site>(where, combine, detail::readView(keys), detail::readView(values));
 }
@@ -72,14 +72,15 @@ reduceByKey(Op&& op, Keys&& keys, Values&& values, Where where = Where::caller()
 /// A `scan` that starts again at each run.
 template <class Site = Unmarked, class Op, SkeletonInput Keys, SkeletonInput Values>
 [[nodiscard]] ShapedLike<AccumulatorOf<Op, ValueOf<Values>, NoInit>, Values> scanByKey(
-    Op&& op, Keys&& keys, Values&& values, Where where = Where::caller()) {
+    Op&& op, SKEL_INPUTS Keys&& keys, Values&& values, Where where = Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::scanRunsToNew<Site>(where, combine, NoInit{}, detail::readView(keys),
                                      detail::readView(values));
 }
 
 template <class Site = Unmarked, class Op, SkeletonInput Keys, SkeletonInput Values, class Out>
-void scanByKey(Op&& op, Keys&& keys, Values&& values, Into<Out> out, Where where = Where::caller()) {
+void scanByKey(Op&& op, SKEL_INPUTS Keys&& keys, Values&& values, Into<Out> out,
+               Where where = Where::caller()) {
   auto&& combine = detail::asObject(op);
   detail::scanRunsInto<Site>(where, combine, NoInit{}, out.view, detail::readView(keys),
                              detail::readView(values));
@@ -88,13 +89,13 @@ void scanByKey(Op&& op, Keys&& keys, Values&& values, Into<Out> out, Where where
 /// An `exclusiveScan` that starts again from `init` at each run.
 template <class Site = Unmarked, class Op, SkeletonInput Keys, SkeletonInput Values, class Init>
 [[nodiscard]] ShapedLike<AccumulatorOf<Op, ValueOf<Values>, Init>, Values> exclusiveScanByKey(
-    Op&& op, Keys&& keys, Values&& values, const Init& init, Where where = Where::caller()) {
+    Op&& op, SKEL_INPUTS Keys&& keys, Values&& values, const Init& init, Where where = Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::scanRunsToNew<Site>(where, combine, init, detail::readView(keys), detail::readView(values));
 }
 
 template <class Site = Unmarked, class Op, SkeletonInput Keys, SkeletonInput Values, class Init, class Out>
-void exclusiveScanByKey(Op&& op, Keys&& keys, Values&& values, const Init& init, Into<Out> out,
+void exclusiveScanByKey(Op&& op, SKEL_INPUTS Keys&& keys, Values&& values, const Init& init, Into<Out> out,
                         Where where = Where::caller()) {
   auto&& combine = detail::asObject(op);
   detail::scanRunsInto<Site>(where, combine, init, out.view, detail::readView(keys),
@@ -104,23 +105,22 @@ void exclusiveScanByKey(Op&& op, Keys&& keys, Values&& values, const Init& init,
 /// For each s, `init` and the values from offsets[s] up to offsets[s + 1] reduced. Throws if the offsets fall
 /// or pass the end.
 template <class Site = Unmarked, class Op, SkeletonInput Values, SkeletonInput Offsets, class Init>
-[[nodiscard]] Vector<AccumulatorOf<Op, ValueOf<Values>, Init>> reduceSegments(Op&& op, Values&& values,
-                                                                              Offsets&& offsets,
-                                                                              const Init& init,
-                                                                              Where where = Where::caller()) {
+[[nodiscard]] Vector<AccumulatorOf<Op, ValueOf<Values>, Init>> reduceSegments(
+    Op&& op, SKEL_INPUTS_FROM(1) Values&& values, Offsets&& offsets, const Init& init,
+    Where where = Where::caller()) {
   auto&& combine = detail::asObject(op);
   return detail::reduceBetweenOffsets<Site>(where, combine, init, detail::readView(values),
                                             detail::readView(offsets));
 }
 
 template <class Site = Unmarked, class Op, SkeletonInput Values, SkeletonInput Offsets, class Init, class Out>
-void reduceSegments(Op&& op, Values&& values, Offsets&& offsets, const Init& init, Into<Out> out,
-                    Where where = Where::caller()) {
+void reduceSegments(Op&& op, SKEL_INPUTS_FROM(1) Values&& values, Offsets&& offsets, const Init& init,
+                    Into<Out> out, Where where = Where::caller()) {
   auto&& combine = detail::asObject(op);
   requireOutputShape(where, out.view.shape, {detail::segmentCount(detail::readView(offsets))});
   const auto totals = detail::reduceBetweenOffsets<Site>(where, combine, init, detail::readView(values),
                                                          detail::readView(offsets));
-  detail::mapInto<Site>(where, identity, out.view, detail::readView(totals));
+  detail::mapInto<Auxiliary<Site>>(where, identity, out.view, detail::readView(totals));
 }
 
 }  // namespace skel::detail::no_adl

@@ -57,8 +57,6 @@ template <class T> class Matrix : detail::by_adl::Container<2> {
                 " elements");
   }
 
-  template <class Make> Matrix(detail::InPlace /*tag*/, const Make& make) { make(*this); }
-
   Matrix(const Matrix&) = default;
   Matrix& operator=(const Matrix&) = default;
   Matrix(Matrix&& other) noexcept { swap(other); }

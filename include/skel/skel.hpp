@@ -10,6 +10,7 @@
 #include <skel/matrix.hpp>
 #include <skel/on_device.hpp>
 #include <skel/runtime.hpp>
+#include <skel/scalar.hpp>
 #include <skel/skeletons.hpp>
 #include <skel/tensor.hpp>
 #include <skel/vector.hpp>

@@ -86,8 +86,6 @@ template <class T, std::size_t Rank> class Tensor : detail::by_adl::Container<Ra
     requires(Rank == 4)
       : Tensor({volumes, planes, rows, cols}, Vector<T>(std::forward<Range>(elements))) {}
 
-  template <class Make> Tensor(detail::InPlace /*tag*/, const Make& make) { make(*this); }
-
   Tensor(const Tensor&) = default;
   Tensor& operator=(const Tensor&) = default;
   Tensor(Tensor&& other) noexcept { swap(other); }

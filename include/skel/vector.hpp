@@ -20,8 +20,6 @@ namespace detail {
 
 template <class T> Storage& storageOf(const Vector<T>& vector);
 
-struct InPlace {};
-
 namespace by_adl {
 /// A base of the containers, through which argument-dependent lookup searches this namespace too.
 template <std::size_t Rank> struct Container {};
@@ -53,6 +51,8 @@ template <class T> class Vector : detail::by_adl::Container<1> {
   using const_pointer = const T*;
   using iterator = T*;
   using const_iterator = const T*;
+  using reverse_iterator = std::reverse_iterator<iterator>;
+  using const_reverse_iterator = std::reverse_iterator<const_iterator>;
 
   constexpr Vector() noexcept = default;
   explicit Vector(size_type count) { resize(count); }
@@ -74,8 +74,6 @@ template <class T> class Vector : detail::by_adl::Container<1> {
       assign(elements.data(), elements.data() + elements.size());
     }
   }
-
-  template <class Make> Vector(detail::InPlace /*tag*/, const Make& make) { make(*this); }
 
   Vector& operator=(std::initializer_list<T> values) {
     assign(values);
@@ -104,7 +102,13 @@ template <class T> class Vector : detail::by_adl::Container<1> {
   [[nodiscard]] size_type size() const noexcept { return storage_.size_; }
   [[nodiscard]] bool empty() const noexcept { return storage_.size_ == 0; }
 
+  [[nodiscard]] size_type max_size() const noexcept { return storage_.maxSize(); }
+
+  [[nodiscard]] size_type capacity() const noexcept { return storage_.capacity(); }
   void reserve(size_type capacity) { storage_.reserve(capacity); }
+  void shrink_to_fit() {
+    if (capacity() > size()) Vector(*this).swap(*this);
+  }
   void clear() noexcept { storage_.clear(); }
 
   void resize(size_type count) { resize(count, T()); }
@@ -117,6 +121,49 @@ template <class T> class Vector : detail::by_adl::Container<1> {
   void push_back(const T& original) {
     const T value(original);
     std::memcpy(storage_.append(1), bytesOf(value), sizeof(T));
+  }
+
+  template <class... Arguments> T& emplace_back(Arguments&&... arguments) {
+    const T value(std::forward<Arguments>(arguments)...);
+    push_back(value);
+    return back();
+  }
+  void pop_back() {
+    if (empty()) throw std::out_of_range("pop_back was called on an empty container");
+    storage_.shrink(size() - 1);
+  }
+
+  template <class... Arguments> iterator emplace(const_iterator place, Arguments&&... arguments) {
+    const T value(std::forward<Arguments>(arguments)...);
+    return insert(place, value);
+  }
+  iterator insert(const_iterator place, const T& value) { return insert(place, 1, value); }
+  iterator insert(const_iterator place, size_type count, const T& original) {
+    const T value(original);
+    T* const gap = openGap(place, count);
+    detail::fillBytes(reinterpret_cast<std::byte*>(gap), count, static_cast<const std::byte*>(bytesOf(value)),
+                      sizeof(T));
+    return gap;
+  }
+  iterator insert(const_iterator place, std::initializer_list<T> values) {
+    return insert(place, values.begin(), values.end());
+  }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): std::vector's signature
+  template <detail::ElementIterator Iterator> iterator insert(const_iterator place, Iterator first,
+                                                              Iterator last) {
+    const Vector values(first, last);
+    T* const gap = openGap(place, values.size());
+    moveElements(gap, values.begin(), values.end());
+    return gap;
+  }
+
+  iterator erase(const_iterator place) { return erase(place, place + 1); }
+  iterator erase(const_iterator first, const_iterator last) {
+    const size_type index = indexOf(first);
+    const size_type count = checkedEnd(indexOf(last) - index);
+    moveElements(data() + index, last, cend());
+    storage_.shrink(size() - count);
+    return data() + index;
   }
 
   void fill(const T& value) { storage_.fill(bytesOf(value)); }
@@ -157,6 +204,12 @@ template <class T> class Vector : detail::by_adl::Container<1> {
   [[nodiscard]] iterator end() { return data() + size(); }
   [[nodiscard]] const_iterator end() const { return data() + size(); }
   [[nodiscard]] const_iterator cend() const { return data() + size(); }
+  [[nodiscard]] reverse_iterator rbegin() { return reverse_iterator(end()); }
+  [[nodiscard]] const_reverse_iterator rbegin() const { return crbegin(); }
+  [[nodiscard]] const_reverse_iterator crbegin() const { return const_reverse_iterator(end()); }
+  [[nodiscard]] reverse_iterator rend() { return reverse_iterator(begin()); }
+  [[nodiscard]] const_reverse_iterator rend() const { return crend(); }
+  [[nodiscard]] const_reverse_iterator crend() const { return const_reverse_iterator(begin()); }
 
   void swap(Vector& other) noexcept { storage_.swap(other.storage_); }
   friend void swap(Vector& left, Vector& right) noexcept { left.swap(right); }
@@ -180,6 +233,27 @@ template <class T> class Vector : detail::by_adl::Container<1> {
   [[nodiscard]] size_type checked(size_type index) const {
     if (index >= size()) detail::failOutOfRange(index, size());
     return index;
+  }
+
+  [[nodiscard]] size_type checkedEnd(size_type index) const {
+    return index == size() ? index : checked(index);
+  }
+  [[nodiscard]] size_type indexOf(const_iterator place) const {
+    return checkedEnd(static_cast<size_type>(place - begin()));
+  }
+
+  static void moveElements(T* target, const T* first, const T* last) {
+    if (first != last)
+      std::memmove(static_cast<void*>(target), first, static_cast<size_type>(last - first) * sizeof(T));
+  }
+
+  /// Returns `count` new elements before `place`, for the caller to write.
+  T* openGap(const_iterator place, size_type count) {
+    const size_type index = indexOf(place);
+    static_cast<void>(storage_.append(count));
+    T* const gap = data() + index;
+    moveElements(gap + count, gap, end() - count);
+    return gap;
   }
 
   /// Mutable, as reading a const Vector may move its elements.

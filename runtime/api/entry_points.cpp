@@ -1,11 +1,14 @@
 // Everything that a translated program calls. One file, so that linking any of it also installs the
 // containers' hook.
 #include "api/runtime.hpp"
+#include "api/waiting_calls.hpp"
 #include "execution/execute.hpp"
 #include "memory/placement.hpp"
 #include "plan/argument_block.hpp"
 #include "plan/operands.hpp"
 
+#include <skel/detail/contract/fusion.hpp>
+#include <skel/detail/contract/workers.hpp>
 #include <skel/on_device.hpp>
 
 namespace skel {
@@ -69,6 +72,8 @@ void run(const Call& original) {
       listBindings(call, bindings);
       call.bindings = bindings;
     }
+    // A call that was recorded has had its turn.
+    if (call.argBlock == nullptr) settleContainers(call);
     Runtime& runtime = Runtime::current();
     CallLocks locks(call, runtime.registry);
     refuseAliases(call);
@@ -89,7 +94,24 @@ void run(const Call& original) {
   });
 }
 
+Workers workersFor(Where where) {
+  return at(where, [] {
+    Machine& machine = Runtime::current().machine;
+    const std::lock_guard guard(machine);
+    machine.open();
+    Workers workers{.devices = machine.listedCount()};
+    for (std::size_t place = 0; place < workers.devices; ++place) {
+      const Backend::Properties& properties = machine.device(machine.listed(place)).properties();
+      workers.hasGpu |= properties.kind == DeviceKind::gpu;
+      workers.threads = std::max(workers.threads, properties.threads);
+    }
+    return workers;
+  });
+}
+
 std::byte* lend(Storage& storage, std::size_t device, bool writes, Where where) {
+  runRecorded();
+  storage.settle(true);
   return at(where, [&]() -> std::byte* {
     const std::lock_guard container(storage);
     Machine& machine = Runtime::current().machine;
@@ -125,12 +147,14 @@ std::vector<Device> devices() {
 }
 
 void wait() {
+  detail::runWaitingCalls("skel::wait has been called");
   detail::Machine& machine = detail::Runtime::current().machine;
   const std::lock_guard guard(machine);
   machine.wait();
 }
 
 Stats stats() {
+  detail::runWaitingCalls("skel::stats has been called");
   const detail::Runtime& runtime = detail::Runtime::current();
   return runtime.mover.stats(runtime.registry.passes());
 }

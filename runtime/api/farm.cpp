@@ -1,5 +1,6 @@
 // Gives each task of a farm a thread and a device set.
 #include "api/runtime.hpp"
+#include "api/waiting_calls.hpp"
 
 #include <skel/farm.hpp>
 
@@ -16,6 +17,7 @@ Shares sharesOfTask(Shares all, std::size_t tasks, std::size_t task) {
 }  // namespace
 
 void runFarm(std::span<FarmTask* const> tasks) {
+  runRecordedQuietly("a farm has begun");
   Machine& machine = Runtime::current().machine;
   std::vector<DeviceSet> sets(tasks.size());
   {
@@ -30,6 +32,7 @@ void runFarm(std::span<FarmTask* const> tasks) {
     lendThreadToUser();
     DeviceSet* const outer = std::exchange(devicesOfTask, &sets[task]);
     tasks[task]->run();
+    runRecordedQuietly("its task has ended");
     devicesOfTask = outer;
   });
 }

@@ -1,5 +1,6 @@
 #include "api/runtime.hpp"
 
+#include "api/waiting_calls.hpp"
 #include "support/host_limits.hpp"
 
 #include <pthread.h>
@@ -13,9 +14,13 @@ std::atomic<Runtime*>& currentRuntime() {
 }
 
 /// A fork may come in the middle of the first call. It must not wait for that call, whose driver may need
-/// fork's own lock, but only for the Runtime to exist.
+/// fork's own lock, but only for the Runtime and the batches to exist.
 [[gnu::constructor(101)]] void countForks() {
-  pthread_atfork([] { Runtime::current(); }, nullptr, [] { ++forkDepth; });
+  const auto prepare = [] {
+    Runtime::current();
+    createBatches();
+  };
+  pthread_atfork(prepare, nullptr, [] { ++forkDepth; });
 }
 
 constinit std::atomic<bool> hasProfiled{false};
@@ -34,6 +39,7 @@ bool isLocalGpu(const Backend& device) {
 }
 
 void leaveGpusAtExit() {
+  settleAtExit();
   Runtime& runtime = Runtime::current();
   // The provider of proxies ends the program within a time limit, so this must not wait for another thread.
   if (runtime.machine.hasProxies() && !hasLocalGpu) return;
@@ -42,6 +48,7 @@ void leaveGpusAtExit() {
 }
 
 void lockForFork() {
+  settleBeforeFork();
   Runtime::current().machine.lock();
   Runtime::current().registry.mutex().lock();
 }
@@ -76,6 +83,8 @@ Runtime::Runtime() : machine(watchProcess) {}
 Runtime& Runtime::current() { return *currentRuntime().load(std::memory_order_acquire); }
 
 Runtime* Runtime::replaceCurrent(Runtime* runtime) { return currentRuntime().exchange(runtime); }
+
+bool Runtime::isProfiled() { return hasProfiled.load(std::memory_order_relaxed); }
 
 void Runtime::stopProfiling() {
   const bool printsProfile = machine.profiler() != nullptr && machine.profiler()->printsProfile();

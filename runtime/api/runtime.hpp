@@ -18,6 +18,8 @@ struct Runtime {
   /// Moves the GPUs' data to the host and replaces them by host devices. The CUDA driver shuts down before
   /// the destructors of statics that are older than the first call, and those may still use containers.
   void leaveGpus() noexcept;
+  /// Whether the machine may have a profiler. It needs no lock.
+  static bool isProfiled();
   /// Prints the profile and ends the trace. Later calls are not profiled.
   void stopProfiling();
 

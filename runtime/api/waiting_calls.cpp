@@ -1,186 +1,291 @@
-// Records the calls of a group (skel/detail/contract/fusion.hpp) on each thread, and runs them.
-#include "api/fusion_match.hpp"
-#include "plan/operands.hpp"
-#include "plan/schedule.hpp"
+#include "api/waiting_calls.hpp"
 
-#include <array>
-#include <memory>
+#include "api/batch.hpp"
+#include "api/chains.hpp"
+#include "api/idle_timer.hpp"
+#include "api/runtime.hpp"
+#include "plan/patience.hpp"
+
+#include <bit>
 
 namespace skel::detail {
 namespace {
 
-bool writesToHost(const Operand& operand) { return operand.storage == nullptr && writes(operand.access); }
+/// A batch, and the thread that records in it.
+struct Desk {
+  ForkSafeMutex mutex;
+  Batch batch;
+  const void* owner = nullptr;
+  /// The devices of a farm's task.
+  DeviceSet* devices = nullptr;
+  /// Since when a GPU could have been at work on the waiting calls, if they are worth starting.
+  std::optional<Instant> idleSince;
+};
 
-/// Running such a call a second time would change its result.
-bool isUpdate(const RecordedCall& recorded) {
-  return std::ranges::count(recorded.operands, Access::update, &Operand::access) != 0 ||
-         std::ranges::any_of(recorded.bindings,
-                             [](const Binding& binding) { return writes(binding.elements.access); });
-}
+/// The desk at which this thread has last recorded. Another may have taken it since.
+constinit thread_local Desk* lastDesk = nullptr;
+/// Whether that may have waiting calls, and whether the thread holds any of them.
+constinit thread_local bool hasRecorded = false;
+constinit thread_local bool isInGroup = false;
+constinit std::atomic<bool> isExiting{false};
 
-class Batch {
+bool isOwn(const Desk& desk) { return desk.owner == &lastDesk; }
+
+class Desks final : public Waiters {
  public:
-  [[nodiscard]] bool accepts(const Member& member) const {
-    return member.group.data() == group_.data() && calls_[member.position].call.program == nullptr;
+  /// It is never destroyed, as containers are used during exit.
+  static Desks& all() {
+    static auto& desks = *new Desks;
+    return desks;
   }
 
-  void start(const Member& member) { group_ = member.group; }
-
-  /// Whether the call may wait for later ones. If this throws, nothing has been recorded.
-  bool record(const Call& call, const Member& member) {
-    RecordedCall& recorded = calls_[member.position];
-    recorded.operands.assign(call.operands.begin(), call.operands.end());
-    recorded.bindings = {};
-    listBindings(call, recorded.bindings);
-    recorded.argBlock.reserve(1);
-    recorded.argBlock.assign(call.program->traits.argBlockSize, std::byte{0});
-    writeArgBlock(call, recorded.argBlock.data());
-    recorded.call = call;
-    recorded.pointAtCopies();
-
-    std::size_t kept = 0;
-    for (std::size_t k = 0; k < member.position; ++k) kept += keepTemporary(k, recorded) ? 1 : 0;
-    isTemporary_[member.position] = member.makesTemporary;
-    newest_ = member.position;
-    // The code between the calls may destroy a temporary, and read host memory.
-    const bool waits = !member.isLast && kept == member.temporaryInputs &&
-                       std::ranges::none_of(recorded.operands, writesToHost) &&
-                       std::ranges::none_of(recorded.bindings, writesToHost, &Binding::elements);
-    if (waits) recorded.call.result = nullptr;
-    return waits;
+  void settle(Storage& storage, bool changes) override {
+    const std::uint64_t bits = storage.waitBits();
+    // A failure must not run this thread's group while a desk is locked.
+    const bool wasInGroup = std::exchange(isInGroup, false);
+    forEachIn(changes ? bits : bits >> 32U, [&](Desk& desk) {
+      const std::lock_guard guard(desk.mutex);
+      desk.batch.settle(storage, changes, {"other code has used one of its containers first", isOwn(desk)});
+    });
+    isInGroup = wasInGroup;
   }
 
-  void deliverResultTo(void* result) {
-    Call& call = calls_[newest_].call;
-    if (returnsValue(call.program->schedule) && call.result == nullptr) call.result = result;
+  void swap(Storage& first, Storage& second) noexcept override {
+    whileLocked(first.waitBits() | second.waitBits(), [&](std::uint64_t bits) {
+      first.swapWithWaitBits(second);
+      forEachIn(bits, [&](Desk& desk) { desk.batch.follow(first, second); });
+    });
   }
 
-  bool redirectResult(const Storage& result, Storage& target) {
-    RecordedCall& newest = calls_[newest_];
-    // A failure must leave the target as it was.
-    if (newest.operands.back().storage != &result || newest.call.program->traits.mayFail) return false;
-    newest.operands.back().storage = &target;
-    target.setDistribution({});
-    return true;
+  void letGo(Storage& storage) noexcept override {
+    forEachIn(storage.waitBits(), [](Desk& desk) {
+      const std::lock_guard guard(desk.mutex);
+      desk.batch.run({"one of its containers could not take it along", isOwn(desk), false}, true);
+    });
+    if (storage.waitBits() == 0) return;
+    std::fputs("skel: a call that was waiting to run has failed where nothing can be thrown\n", stderr);
+    std::abort();
   }
 
-  void run() {
-    for (std::size_t position = 0; position < calls_.size();) {
-      if (calls_[position].call.program == nullptr) {
-        ++position;
-      } else if (const std::size_t fused = runFused(position); fused != 0) {
-        position += fused;
-      } else {
-        detail::run(calls_[position++].call);
+  void takeOver(Storage& storage) noexcept override {
+    auto* const orphan = new (std::nothrow) Storage(storage.elementSize(), storage.elementAlign());
+    if (orphan == nullptr) return letGo(storage);
+    whileLocked(storage.waitBits(), [&](std::uint64_t bits) {
+      // Another thread may have run the calls meanwhile.
+      if (storage.waitBits() == 0) return delete orphan;
+      orphan->setDistribution(storage.distribution());
+      storage.swapWithWaitBits(*orphan);
+      orphan->addWaitBits(WaitBits::orphan, *this);
+      forEachIn(bits, [&](Desk& desk) { desk.batch.follow(storage, *orphan); });
+      forEachIn(bits, [](Desk& desk) { desk.batch.prune(); });
+    });
+  }
+
+  /// Locks this thread's desk, or finds it one. The lock is empty if every desk is in use.
+  std::unique_lock<ForkSafeMutex> lockOwn() {
+    if (lastDesk != nullptr) {
+      if (std::unique_lock guard(lastDesk->mutex); isOwn(*lastDesk)) return guard;
+    }
+    // Threads that have ended may have left calls, which then run to make room.
+    for (const bool evicts : {false, true}) {
+      for (Desk& desk : desks_) {
+        std::unique_lock guard(desk.mutex, std::try_to_lock);
+        if (guard && evicts) desk.batch.run({"too many threads have calls that wait", false, false}, true);
+        if (!guard || !desk.batch.isEmpty()) continue;
+        used_ |= WaitBits::user(desk.batch.number());
+        desk.owner = &lastDesk;
+        lastDesk = &desk;
+        return guard;
       }
     }
+    lastDesk = nullptr;
+    hasRecorded = false;
+    return {};
   }
 
-  void clear() noexcept {
-    for (RecordedCall& recorded : calls_) recorded.call.program = nullptr;
-    for (std::optional<Storage>& temporary : temporaries_) temporary.reset();
-    isTemporary_ = {};
+  void runAll(Demand demand, bool all) {
+    forEachIn(used_, [&](Desk& desk) {
+      const std::lock_guard guard(desk.mutex);
+      desk.batch.run(demand, all);
+    });
   }
+
+  IdleTimer timer{[]() noexcept { return all().runIdle(); }};
 
  private:
-  /// Puts a container of the batch's in place of a temporary, now that its only user is known. False if that
-  /// is not `user`.
-  bool keepTemporary(std::size_t maker, RecordedCall& user) {
-    if (!isTemporary_[maker]) return false;
-    Operand& made = calls_[maker].operands.back();
-    Storage* const original = made.storage;
-    const auto replace = [&](Operand& operand) {
-      if (operand.storage != original) return;
-      if (!temporaries_[maker])
-        temporaries_[maker].emplace(made.elementSize, made.elementAlign).reset(original->size());
-      operand.storage = made.storage = &*temporaries_[maker];
-      isTemporary_[maker] = false;
-    };
-    for (Operand& operand : user.operands) replace(operand);
-    for (Binding& binding : user.bindings) replace(binding.elements);
-    return !isTemporary_[maker];
+  Desks() {
+    for (unsigned number = 0; number < desks_.size(); ++number) desks_[number].batch.setNumber(number);
   }
 
-  /// How many calls from `position` on have run as one.
-  std::size_t runFused(std::size_t position) {
-    for (const FusedProgram& program : group_) {
-      if (program.first != position) continue;
-      const std::span calls = std::span(calls_).subspan(position, program.stages.size());
-      if (!fuse(program, calls, fused_)) continue;
-      totals_.resize(program.program->accumulatorSize);
-      fused_.call.result = totals_.data();
-      try {
-        detail::run(fused_.call);
-      } catch (const Error&) {
-        if (isUpdate(fused_)) throw;
-        // One by one, the calls fail where they would have without fusion.
-        return 0;
-      }
-      for (std::size_t k = 0; k < calls.size(); ++k) {
-        const Call& call = calls[k].call;
-        if (returnsValue(call.program->schedule))
-          std::memcpy(call.result, totals_.data() + program.stages[k].resultOffset,
-                      call.program->accumulatorSize);
-      }
-      return calls.size();
-    }
-    return 0;
+  template <class Visit> void forEachIn(std::uint64_t bits, const Visit& visit) {
+    for (bits &= WaitBits::anyUser; bits != 0; bits &= bits - 1) visit(desks_[std::countr_zero(bits)]);
   }
 
-  std::span<const FusedProgram> group_;
-  /// These are indexed by position in the group. One without a program has not been recorded.
-  std::array<RecordedCall, Member::mostInGroup> calls_;
-  std::array<bool, Member::mostInGroup> isTemporary_{};
-  std::array<std::optional<Storage>, Member::mostInGroup> temporaries_;
-  std::size_t newest_ = 0;
-  RecordedCall fused_;
-  std::vector<std::byte> totals_;
+  template <class Work> void whileLocked(std::uint64_t bits, const Work& work) {
+    forEachIn(bits, [](Desk& desk) { desk.mutex.lock(); });
+    work(bits);
+    forEachIn(bits, [](Desk& desk) { desk.mutex.unlock(); });
+  }
+
+  /// Returns whether any calls are left to watch.
+  bool runIdle() {
+    bool watches = false;
+    forEachIn(used_, [&](Desk& desk) {
+      const std::unique_lock guard(desk.mutex, std::try_to_lock);
+      if (guard && !desk.batch.hasWaiting()) desk.idleSince.reset();
+      if (guard && desk.idleSince && now() - *desk.idleSince >= IdleTimer::period) {
+        devicesOfTask = desk.devices;
+        desk.batch.run({"the host has taken too long to make the next call", false, false});
+        devicesOfTask = nullptr;
+        desk.idleSince.reset();
+      }
+      watches = watches || !guard || desk.idleSince;
+    });
+    return watches;
+  }
+
+  std::array<Desk, WaitBits::batches> desks_;
+  std::atomic<std::uint64_t> used_{0};
 };
 
-// A thread holds a Batch only while it has recorded calls, so it has nothing to destroy when it ends.
-constinit thread_local Batch* pending = nullptr;
-/// A used Batch is kept for its memory, so that the next group allocates nothing.
-constinit std::atomic<Batch*> spare{nullptr};
+/// Runs `work` on this thread's batch, if it may have waiting calls.
+template <class Work> void withRecorded(const Work& work) {
+  if (!hasRecorded) return;
+  const std::lock_guard guard(lastDesk->mutex);
+  if (isOwn(*lastDesk)) work(lastDesk->batch);
+}
 
-struct Recycle {
-  void operator()(Batch* batch) const noexcept {
-    batch->clear();
-    delete spare.exchange(batch);
+void runOwn(const Demand& demand) {
+  isInGroup = false;
+  withRecorded([&](Batch& batch) { batch.run(demand); });
+  hasRecorded = false;
+}
+
+/// The group's earlier calls, and their failures, come first.
+void endGroupBeforeFailure() {
+  if (isInGroup) runOwn({"a later call has failed", true});
+}
+
+/// Opens the devices, as a bad setting must throw at the call.
+Patience patienceOf(const Call& call) {
+  Machine& machine = Runtime::current().machine;
+  const std::lock_guard guard(machine);
+  machine.open();
+  const Patience patience = patienceOf(call, machine.memoryLimit());
+  // The host's cores are no more idle than they would be if the call had run at once.
+  const bool isAsynchronous = std::ranges::any_of(machine.deviceSet().shares, [&](Share share) {
+    return !machine.device(share.device).properties().onHost;
+  });
+  return patience == Patience::brief && !isAsynchronous ? Patience::any : patience;
+}
+
+/// Returns false if the call has to run without being recorded.
+bool record(Call call, const Member* member) {
+  Desks& desks = Desks::all();
+  Bindings bindings;
+  Patience patience = Patience::none;
+  try {
+    listBindings(call, bindings);
+    call.bindings = bindings;
+    patience = patienceOf(call);
+  } catch (const std::exception&) {
+    return false;
   }
-};
+  const bool goesOn = member != nullptr && !member->isLast;
+  if (patience == Patience::none && !goesOn && !hasRecorded) return false;
+
+  std::unique_lock<ForkSafeMutex> guard = desks.lockOwn();
+  if (!guard) return false;
+  Desk& desk = *lastDesk;
+  const std::uint64_t own = WaitBits::user(desk.batch.number()) | WaitBits::writer(desk.batch.number());
+  bool isBlocked = false;
+  forEachDataUsed(call, [&](const Operand& operand, std::size_t /*count*/) {
+    const Storage* const storage = operand.storage;
+    if (storage == nullptr || storage->waitBits() == 0) return;
+    isBlocked = isBlocked || !storage->isWaitedForBy(desks) ||
+                (storage->waitBits() & ~own &
+                 (writes(operand.access) ? WaitBits::anyUser : WaitBits::anyWriter)) != 0;
+  });
+  // Calls of another thread have to run first. That is rare enough to go without fusion.
+  if (isBlocked) return false;
+
+  RecordedCall* recorded = nullptr;
+  try {
+    recorded = &desk.batch.record(call, desks);
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  hasRecorded = true;
+  desk.devices = devicesOfTask;
+  recorded->isUrgent = patience == Patience::none;
+  recorded->makesPrivateResult = member != nullptr && member->makesPrivateResult;
+  if (goesOn) {
+    recorded->call.result = nullptr;
+    beforeFailure.store(endGroupBeforeFailure, std::memory_order_relaxed);
+  }
+  if (patience == Patience::brief) desk.idleSince = now();
+  isInGroup = goesOn;
+  if (goesOn) return true;
+
+  desk.batch.release(member != nullptr);
+  hasRecorded = desk.batch.hasWaiting();
+  if (!hasRecorded) desk.idleSince.reset();
+  if (desk.idleSince && !desks.timer.wake()) desk.batch.run({"no thread can watch over it", true});
+  return true;
+}
 
 }  // namespace
 
-void runInGroup(const Call& call, const Member& member) {
-  if (pending != nullptr && !pending->accepts(member)) runRecorded();
-  bool waits = false;
-  try {
-    if (pending == nullptr) {
-      pending = spare.exchange(nullptr);
-      if (pending == nullptr) pending = new Batch;
-      pending->start(member);
-      beforeFailure.store(runRecorded, std::memory_order_relaxed);
-    }
-    waits = pending->record(call, member);
-  } catch (const std::bad_alloc&) {
-    runRecorded();
-    return run(call);
-  }
-  if (!waits) runRecorded();
+void submit(const Call& call, const Member* member) {
+  if ((member != nullptr || firstChainWith(call.program->id) != nullptr) && record(call, member)) return;
+  runRecorded();
+  run(call);
 }
 
-void runRecorded() {
-  if (pending == nullptr) return;
-  const std::unique_ptr<Batch, Recycle> batch(std::exchange(pending, nullptr));
-  batch->run();
-}
+void runRecorded() { runOwn({"skelc has no kernel for it and the next call; --report says why", true}); }
 
 void deliverResultTo(void* result) {
-  if (pending != nullptr) pending->deliverResultTo(result);
+  withRecorded([&](Batch& batch) {
+    if (RecordedCall* const recorded = batch.lacksResult()) recorded->call.result = result;
+  });
 }
 
-bool redirectResult(const Storage& result, Storage& target) {
-  return pending != nullptr && pending->redirectResult(result, target);
+void settleContainers(const Call& call) {
+  forEachDataUsed(call, [](const Operand& operand, std::size_t /*count*/) {
+    if (operand.storage != nullptr) operand.storage->settle(writes(operand.access));
+  });
+}
+
+void runWaitingCalls(const char* reason) {
+  runOwn({reason, true});
+  Desks::all().runAll({reason, false, false}, false);
+}
+
+void runRecordedQuietly(const char* reason) noexcept { runOwn({reason, true, false}); }
+
+void createBatches() { Desks::all(); }
+
+void settleBeforeFork() noexcept { Desks::all().runAll({"the process has forked", false, false}, true); }
+
+void settleAtExit() noexcept {
+  isExiting = true;
+  Desks::all().timer.stop();
+  // The provider of proxies ends the program within a time limit, so this must not wait for another thread.
+  if (!Runtime::current().machine.hasProxies())
+    Desks::all().runAll({"the program has ended", false, false}, false);
+}
+
+void addChains(std::span<const FusedProgram> chains) noexcept {
+  try {
+    std::ranges::for_each(chains, linkChain);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the calls run one by one.
+  }
+}
+
+void removeChains(std::span<const FusedProgram> chains) noexcept {
+  if (isExiting) return;
+  std::ranges::for_each(chains, unlinkChain);
+  Desks::all().runAll({"its library has been unloaded", false, false}, true);
 }
 
 }  // namespace skel::detail

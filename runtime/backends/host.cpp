@@ -28,7 +28,8 @@ bool canSplit(const Step& step) {
 
 /// Whether the step is a light map, with more results than the caches hold in memory that it does not read.
 bool bypassesCaches(const Call& call, const Step& step, Workload workload) {
-  if (step.kind != StepKind::map || workload.heavy || call.operands.empty()) return false;
+  if (step.kind != StepKind::map || workload.heavy || call.operands.empty() || call.margin.count != 0)
+    return false;
   const Operand& results = call.operands.back();
   const std::span others(step.operands, call.operands.size() - 1);
   return results.access == Access::write && results.elementSize <= cacheLine &&

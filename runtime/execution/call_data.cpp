@@ -15,11 +15,14 @@ void CallData::place(Shares shares, bool mayLeaveHalos) {
     bound_.emplace_back(call_, index, layout_, shares, registry_);
   // Making room can move an allocation that several names share, so addresses are taken afterwards.
   for (BoundContainer& container : bound_) container.makeRoom();
+  for (const auto& [element, offset] : call_.scalars)
+    registry_.placementOf(*element.storage).makeRoom(*element.storage, holderOf(0), {0, 1});
   placeOperands();
   for (BoundContainer& container : bound_) container.place(mayLeaveHalos);
   placeArgBlock();
   placeTotalsAndFailureWords();
   if (!call_.kept.empty()) placeKept();
+  if (!call_.scalars.empty()) placeScalars();
   forEachWrittenOnHost([&](const Operand& /*input*/, Range /*range*/) { writesIntoInput_ = true; });
 }
 
@@ -156,6 +159,35 @@ void CallData::placeKept() {
   }
 }
 
+void CallData::placeScalars() {
+  if (call_.result != nullptr) return;
+  const Operand& first = call_.scalars.front().element;
+  // Other threads of a kernel may still be reading a Scalar that its functions capture.
+  const bool isDirect = first.elementSize == program_.accumulatorSize &&
+                        std::ranges::none_of(call_.bindings, [&](const Binding& binding) {
+                          return binding.elements.storage == first.storage;
+                        });
+  total_ = isDirect ? addressOf(call_.scalars.front())
+                    : temporary(0, program_.accumulatorSize, program_.accumulatorAlign);
+}
+
+std::byte* CallData::addressOf(const ScalarResult& scalar) const {
+  Storage& storage = *scalar.element.storage;
+  return registry_.placementOf(storage).address(storage, holderOf(0), 0);
+}
+
+void CallData::fillScalars() {
+  for (const ScalarResult& scalar : call_.scalars) {
+    std::byte* const target = addressOf(scalar);
+    const std::size_t bytes = scalar.element.elementSize;
+    if (call_.result != nullptr) {
+      backendOf(0).upload(target, static_cast<const std::byte*>(call_.result) + scalar.offset, bytes);
+    } else if (target != total_) {
+      copyBetween(backendOf(0), target, backendOf(0), total_ + scalar.offset, bytes);
+    }
+  }
+}
+
 void CallData::concatenate() {
   for (std::size_t k = 0; k < call_.kept.size(); ++k) {
     Storage& kept = *call_.kept[k];
@@ -232,10 +264,13 @@ template <class Visit> void CallData::forEachWrittenOnHost(const Visit& visit) c
 }
 
 void CallData::noteOutputs() {
+  if (call_.hasWritten != nullptr) *call_.hasWritten = true;
   for (const Operand& output : call_.operands) {
     if (writes(output.access) && output.storage != nullptr)
       registry_.placementOf(*output.storage).noteWritten(*output.storage, partition_, output.first);
   }
+  for (const auto& [element, offset] : call_.scalars)
+    registry_.placementOf(*element.storage).noteWritten(*element.storage, holderOf(0), {0, 1});
   if (!writesIntoInput_) return;
   forEachWrittenOnHost([&](const Operand& input, Range range) {
     registry_.placementOf(*input.storage).noteWrittenOnHost(range);
@@ -250,7 +285,7 @@ void CallData::noteOutputsAfterFailure() {
 void CallData::commit() {
   noteOutputs();
   for (BoundContainer& container : bound_) container.collect();
-  registry_.countPass();
+  if (!call_.isAuxiliary) registry_.countPass();
   for (std::size_t part = 0; part < parts_; ++part) {
     if (at(part).failureCode == 0) continue;
     std::string text = describeFailure(program_, at(part).failureCode);

@@ -27,6 +27,10 @@ class CallData : NonCopyable {
   }
   /// The plan's step, with this part's addresses.
   [[nodiscard]] Step step(const Phase& phase, std::size_t part) const;
+  /// Where the first device puts the total of a reduction that the host does not wait for.
+  [[nodiscard]] std::byte* total() const { return total_; }
+  /// Gives each Scalar its part of the total, in the first device's memory.
+  void fillScalars();
   /// Waits for whatever the caller must have from a device before the call returns.
   void finish(std::size_t part);
   /// Makes the call's new containers of what the parts have kept.
@@ -61,6 +65,8 @@ class CallData : NonCopyable {
   void placeArgBlock();
   void placeTotalsAndFailureWords();
   void placeKept();
+  void placeScalars();
+  [[nodiscard]] std::byte* addressOf(const ScalarResult& scalar) const;
   std::byte* zeroedFailureWord(std::size_t part);
   void noteOutputs();
   template <class Visit> void forEachWrittenOnHost(const Visit& visit) const;
@@ -79,6 +85,7 @@ class CallData : NonCopyable {
   InlineVector<BoundContainer, 8> bound_;
   /// The place among the temporaries of the first buffer for what is kept.
   std::size_t firstKept_ = 0;
+  std::byte* total_ = nullptr;
   bool writesIntoInput_ = false;
 };
 

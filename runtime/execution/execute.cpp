@@ -1,7 +1,6 @@
 #include "execution/execute.hpp"
 
 #include "memory/eviction.hpp"
-#include "plan/schedule.hpp"
 
 namespace skel::detail {
 namespace {
@@ -36,7 +35,7 @@ void execute(const Call& call, Registry& registry, Inspector& inspector, Tuner& 
   };
   const auto runForTuner = [&](Shares shares) {
     runOn(shares);
-    return returnsValue(call.program->schedule);
+    return call.result != nullptr;
   };
   const auto run = [&] {
     if (const std::optional<Share> only = onlyDeviceFor(call, machine)) return runOn({&*only, 1});

@@ -53,7 +53,8 @@ class ResidentCall {
  private:
   /// Whether the steps do more than make a result, so that they must run only once.
   [[nodiscard]] bool hasEffects() const {
-    return call_.program->traits.prints || std::ranges::any_of(call_.operands, writes, &Operand::access) ||
+    return call_.program->traits.prints || !call_.scalars.empty() ||
+           std::ranges::any_of(call_.operands, writes, &Operand::access) ||
            std::ranges::any_of(call_.bindings,
                                [](const Binding& binding) { return writes(binding.elements.access); });
   }
@@ -159,9 +160,14 @@ class ResidentCall {
   }
 
   void returnFromFirst(const Phase& phase) {
-    data_.aroundStep(
-        0, false, [&] { machine_.reduce(partition_.device(0), call_, data_.step(phase, 0), call_.result); });
-    if (phase.writesOutputs) wrote_.store(true, std::memory_order_relaxed);
+    Step step = data_.step(phase, 0);
+    step.out = data_.total();
+    data_.aroundStep(0, false, [&] {
+      if (call_.result == nullptr) return machine_.run(partition_.device(0), call_, step);
+      machine_.reduce(partition_.device(0), call_, step, call_.result);
+    });
+    if (phase.writesOutputs || !call_.scalars.empty()) wrote_.store(true, std::memory_order_relaxed);
+    data_.fillScalars();
     for (std::size_t part = 0; part < parts_; ++part) data_.finish(part);
   }
 
@@ -210,16 +216,22 @@ class ResidentCall {
 
 std::optional<OutOfMemory> runResident(const Call& call, Shares shares, Inspector& inspector,
                                        Registry& registry, CallLocks& locks) {
-  std::shared_ptr<const Layout> inspected;
-  std::optional<Layout> plain;
-  std::optional<ResidentCall> resident;
+  bool hasWritten = false;
+  const auto runWith = [&](const Layout& layout) {
+    ResidentCall resident(call, layout, shares, registry);
+    try {
+      resident.run(shares, locks);
+    } catch (const OutOfMemory&) {
+      hasWritten = resident.hasWritten();
+      throw;
+    }
+  };
   try {
-    inspected = inspector.layoutOf(call, shares);
-    const Layout& layout = inspected ? *inspected : plain.emplace(Layout{partitionFor(call, shares)});
-    resident.emplace(call, layout, shares, registry).run(shares, locks);
+    const std::shared_ptr<const Layout> inspected = inspector.layoutOf(call, shares);
+    inspected ? runWith(*inspected) : runWith({partitionFor(call, shares)});
     return std::nullopt;
   } catch (const OutOfMemory& shortage) {
-    if (resident && resident->hasWritten()) throw;
+    if (hasWritten) throw;
     return shortage;
   }
 }

@@ -48,7 +48,7 @@ class StreamedCall {
       throw;
     }
     noteOutputs();
-    registry_.countPass();
+    if (!call_.isAuxiliary) registry_.countPass();
     if (!failure.empty()) throw Error(failure);
   }
 
@@ -63,6 +63,7 @@ class StreamedCall {
     for (const Operand& operand : call_.operands) host_.operands.push_back(bringToHost(operand, call_.count));
     for (const Binding& binding : call_.bindings)
       host_.bindings.push_back(bringToHost(binding.elements, binding.count));
+    for (const ScalarResult& scalar : call_.scalars) bringToHost(scalar.element, 1);
     for (std::size_t k = 0; k < call_.operands.size(); ++k) {
       if (isOverwritten(call_.operands[k], call_))
         copyAside(host_.operands[k], call_.count * call_.operands[k].elementSize);
@@ -91,6 +92,7 @@ class StreamedCall {
   }
 
   void noteOutputs() {
+    if (call_.hasWritten != nullptr) *call_.hasWritten = true;
     forEachDataUsed(call_, [&](const Operand& output, std::size_t count) {
       if (output.storage == nullptr || !writes(output.access) || count == 0) return;
       registry_.placementOf(*output.storage)
@@ -118,6 +120,7 @@ class StreamedCall {
     for (const bool overlaps : {true, false}) {
       constexpr int leastShiftToOverlap = 10;
       for (int shift = largest; shift >= (overlaps ? leastShiftToOverlap : 0); --shift) {
+        if ((std::size_t{1} << shift) < std::min(2 * call_.margin.count, call_.count)) break;
         try {
           return openLanes(static_cast<std::uint8_t>(shift), overlaps);
         } catch (const OutOfMemory& error) {
@@ -127,6 +130,7 @@ class StreamedCall {
         }
       }
     }
+    if (call_.margin.count != 0) throw MarginTooWide();
     throw Error(reason + describeUnsplit());
   }
 
@@ -199,8 +203,7 @@ class StreamedCall {
       case Phase::Kind::runOnFirst: return machine_.run(first.device(), call_, stepOnTotals(phase));
       case Phase::Kind::handBack:
         return first.queue().download(totals_.data(), totalsOnDevice_.data(), totals_.size());
-      case Phase::Kind::returnFromFirst:
-        return machine_.reduce(first.device(), call_, stepOnTotals(phase), call_.result);
+      case Phase::Kind::returnFromFirst: return returnTotal(phase);
       case Phase::Kind::selectOnEach:
         selected_.resize(chunks_);
         return forEachChunk([&](Lane& lane, std::size_t chunk, Range elements) {
@@ -212,6 +215,14 @@ class StreamedCall {
       case Phase::Kind::sortOnEach: return sort_->sortOnEach();
       case Phase::Kind::mergeAcross: return sort_->mergeAcross();
     }
+  }
+
+  void returnTotal(const Phase& phase) {
+    std::vector<std::byte> total(program_.accumulatorSize);
+    machine_.reduce(lanes_.front().device(), call_, stepOnTotals(phase), total.data());
+    if (call_.result != nullptr) std::memcpy(call_.result, total.data(), total.size());
+    for (const auto& [element, offset] : call_.scalars)
+      std::memcpy(element.storage->data_, &total[offset], element.elementSize);
   }
 
   void concatenate(std::size_t container) {

@@ -10,7 +10,7 @@
 namespace skel::detail {
 
 std::unique_ptr<GuardedCopy> GuardedCopy::ifSimulated(const Backend& device, const Binding& binding) {
-  const bool isSimulated = device.properties().kind == DeviceKind::sim && !device.properties().isProxy;
+  const bool isSimulated = device.properties().onHost && device.properties().kind != DeviceKind::cpu;
   return isSimulated ? std::make_unique<GuardedCopy>(binding) : nullptr;
 }
 

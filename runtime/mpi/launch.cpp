@@ -79,7 +79,7 @@ const Program* takeProgram(Message& message) {
 
 void putLaunch(Message& message, const Call& call, const Step& step) {
   putProgram(message, call.program);
-  message.put(call.count).put(step).put(call.operands.size());
+  message.put(call.count).put(call.margin).put(step).put(call.operands.size());
   for (std::size_t k = 0; k < call.operands.size(); ++k) {
     const Operand& operand = call.operands[k];
     message.put(Operand{operand.access, operand.elementSize, operand.elementAlign}).put(step.operands[k]);
@@ -94,6 +94,7 @@ void putLaunch(Message& message, const Call& call, const Step& step) {
 ReceivedLaunch::ReceivedLaunch(Message& message) {
   call.program = takeProgram(message);
   call.count = message.take<std::size_t>();
+  call.margin = message.take<Margin>();
   step = message.take<Step>();
   for (auto left = message.take<std::size_t>(); left != 0; --left) {
     operands_.push_back(message.take<Operand>());

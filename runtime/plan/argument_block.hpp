@@ -62,6 +62,13 @@ using Bindings = InlineVector<Binding, 16>;
 inline void listBindings(const Call& call, Bindings& bindings) {
   bindings.extendTo(call.program->bindingCount);
   if (!bindings.empty()) call.program->bind(call.functions, call.uniform, bindings.data());
+  for (Binding& captured : bindings) {
+    Extent& extent = captured.extent;
+    if (call.margin.count == 0 || extent.kind != Extent::Kind::scaled) continue;
+    // An extent is one run, so it cannot have both ends of the container.
+    extent.halo += call.margin.count * extent.factor;
+    if (call.margin.wraps) extent = {};
+  }
   for (Binding own : call.bindings) {
     if (call.program->traits.leavesRow) own.extent = {};
     bindings.push_back(own);

@@ -52,6 +52,7 @@ void CallFormula::identify(CacheKey& key) const {
   key.push_back(reinterpret_cast<std::intptr_t>(&formula_));
   key.push_back(static_cast<std::int64_t>(formula_.digest));
   key.push_back(static_cast<std::int64_t>(call_.count));
+  key.push_back(static_cast<std::int64_t>(call_.margin.count));
   for (const std::int64_t input : inputs_) key.push_back(input);
 }
 
@@ -87,7 +88,11 @@ Footprint CallFormula::footprint(Range block, const ExtremesFinder& findExtremes
   if (findExtremes)
     loader = [&](const Formula::Node& node, Interval where) { return load(node, where, findExtremes); };
   Footprint footprint;
-  for (const formulas::Box& box : formulas::boxesOf(formula_, inputs_, block.begin, block.end)) {
+  std::vector<formulas::Box> boxes;
+  const IntervalSet computed = withMargin(call_, block);
+  for (const Range run : computed.ranges())
+    std::ranges::copy(formulas::boxesOf(formula_, inputs_, run.begin, run.end), std::back_inserter(boxes));
+  for (const formulas::Box& box : boxes) {
     formulas::Evaluation evaluation(formula_, inputs_, box, loader);
     for (const Formula::Touch& touch : formula_.touches) {
       if (touch.container != binding_.subscripts.container) continue;

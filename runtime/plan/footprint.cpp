@@ -28,6 +28,17 @@ Footprint footprintOf(const Binding& binding, Range block) {
   return footprint;
 }
 
+IntervalSet withMargin(const Call& call, Range block) {
+  const Margin& margin = call.margin;
+  const auto part = [&](Extent::Kind kind) {
+    const Extent extent{kind, margin.unit, margin.unit, margin.count};
+    return footprintOf({.elements = {}, .count = call.count, .extent = extent}, block).touched;
+  };
+  IntervalSet elements = part(Extent::Kind::scaled);
+  if (margin.wraps) elements.add(part(Extent::Kind::wrapped));
+  return elements;
+}
+
 void closeShortGaps(Footprint& footprint, std::size_t elementSize) {
   for (IntervalSet* const set : {&footprint.touched, &footprint.written}) {
     IntervalSet closed;

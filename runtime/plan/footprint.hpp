@@ -17,6 +17,9 @@ struct Footprint {
 /// The footprint that the binding's extent gives.
 Footprint footprintOf(const Binding& binding, Range block);
 
+/// The elements whose function a device runs for the sake of a block: those, and the call's margin.
+IntervalSet withMargin(const Call& call, Range block);
+
 /// Whether a formula may give a smaller one.
 inline bool canNarrow(const Binding& binding) {
   return binding.subscripts.formula != nullptr && binding.extent.kind == Extent::Kind::whole &&

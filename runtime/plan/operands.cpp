@@ -2,6 +2,8 @@
 
 #include <skel/detail/storage/storage.hpp>
 
+#include <optional>
+
 namespace skel::detail {
 namespace {
 
@@ -52,7 +54,8 @@ bool isOverwritten(const Binding& binding, const Call& call) {
          });
 }
 
-void refuseAliases(const Call& call) {
+/// The name under which the elements are changed, and the other.
+static std::optional<std::pair<const char*, const char*>> findAliasedUpdate(const Call& call) {
   const std::size_t operands = call.operands.size();
   const auto nameAt = [&](std::size_t k) {
     return k < operands ? Binding{.elements = call.operands[k], .count = call.count}
@@ -66,9 +69,18 @@ void refuseAliases(const Call& call) {
     for (std::size_t other = 0; other < operands + call.bindings.size(); ++other) {
       const Binding used = nameAt(other);
       if (other == k || !overlap(changed.elements, changed.count, used.elements, used.count)) continue;
-      throw Error(std::string("forEach writes to a container as ") + changed.name + " and also uses it as " +
-                  used.name + "; use one name for it, or read from a copy");
+      return std::pair(changed.name, used.name);
     }
+  }
+  return std::nullopt;
+}
+
+bool hasAliasedUpdate(const Call& call) { return findAliasedUpdate(call).has_value(); }
+
+void refuseAliases(const Call& call) {
+  if (const auto names = findAliasedUpdate(call)) {
+    throw Error(std::string("forEach writes to a container as ") + names->first + " and also uses it as " +
+                names->second + "; use one name for it, or read from a copy");
   }
 }
 

@@ -13,6 +13,7 @@ template <class Visit> void forEachDataUsed(const Call& call, const Visit& visit
     if (operand.access != Access::index) visit(operand, call.count);
   }
   for (const Binding& binding : call.bindings) visit(binding.elements, binding.count);
+  for (const ScalarResult& scalar : call.scalars) visit(scalar.element, 1);
 }
 
 constexpr bool reads(Access access) { return access == Access::read || access == Access::update; }
@@ -38,7 +39,9 @@ template <class Visit> void forEachContainerWritten(const Call& call, const Visi
 /// Whether the call writes, as an operand, to what a binding reads, so that the binding must be copied aside.
 bool isOverwritten(const Binding& binding, const Call& call);
 
-/// Throws if a forEach changes elements under one name and uses them under another.
+/// Whether a forEach changes elements under one name and uses them under another.
+bool hasAliasedUpdate(const Call& call);
+/// Throws if it does.
 void refuseAliases(const Call& call);
 
 }  // namespace skel::detail

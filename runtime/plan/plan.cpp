@@ -35,6 +35,8 @@ Workload workloadOf(const Call& call) {
   // unroll around.
   const bool loops = traits.heavyElement && !traits.unrolls;
   Workload workload{loops || traits.heavyCombine || call.program->cost == ElementCost::heavy, 0};
+  // Heavy work is cut into many small pieces, each of which would compute its own margin.
+  if (call.margin.count != 0) workload.heavy = false;
   constexpr std::size_t bytesWorthOfArithmetic = 64;
   if (traits.heavyElement || traits.busyElement) workload.bytesPerElement = bytesWorthOfArithmetic;
   for (const Operand& operand : call.operands) workload.bytesPerElement += operand.elementSize;

@@ -96,6 +96,13 @@ void Profile::addWork(LineId line, std::size_t device, Activity activity, std::s
   if (activity == Activity::betweenDevices) own.bytesBetweenDevices += bytes;
 }
 
+void Profile::addFusion(std::span<const Where> calls, const char* obstacle) {
+  std::string text = obstacle == nullptr ? "fused: " : "not fused: ";
+  for (const Where& where : calls) text += (&where != calls.data() ? " + " : "") + nameOf(lineAt(where));
+  if (obstacle != nullptr) text.append(", as ").append(obstacle);
+  ++fusions_[text];
+}
+
 std::string Profile::shareCell(const Line& line, Duration time) const {
   double peak = 0;
   for (std::size_t device = 0; device < peakBandwidths_.size(); ++device) {
@@ -126,7 +133,10 @@ std::string Profile::table() const {
                     timeCell(longest(line->copying)), bytesCell(line->bytesToDevice),
                     bytesCell(line->bytesToHost), bytesCell(line->bytesBetweenDevices)});
   }
-  return aligned(rows);
+  std::string text = aligned(rows);
+  for (const auto& [sentence, times] : fusions_)
+    text += sentence + (times == 1 ? " (once)\n" : " (" + std::to_string(times) + " times)\n");
+  return text;
 }
 
 }  // namespace skel::detail

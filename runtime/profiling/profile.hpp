@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,8 +35,10 @@ class Profile {
   /// `bytes` are those that the call's functions read and write.
   void addCall(LineId line, std::size_t bytes);
   void addWork(LineId line, std::size_t device, Activity activity, std::size_t bytes, Duration time);
+  /// As Profiler::noteFusion.
+  void addFusion(std::span<const Where> calls, const char* obstacle);
 
-  /// The costliest line comes first.
+  /// The costliest line comes first. A list of what has been fused, and what has waited in vain, follows.
   [[nodiscard]] std::string table() const;
 
  private:
@@ -56,6 +59,8 @@ class Profile {
 
   std::vector<double> peakBandwidths_;
   std::vector<Line> lines_;
+  /// How often each sentence has held.
+  std::map<std::string, std::size_t> fusions_;
   /// By the file's name and not its address, as each translation unit has its own copy of a header's.
   std::map<std::string, std::map<std::pair<unsigned, std::string>, LineId>, std::less<>> idsByFile_;
 };

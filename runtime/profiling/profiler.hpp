@@ -34,6 +34,8 @@ class Profiler : NonCopyable {
 
   /// The call's containers are locked.
   void recordCall(const Call& call, const std::function<void()>& execute);
+  /// Counts a pass that these calls have shared or, with an `obstacle`, one that the first has had to itself.
+  void noteFusion(std::span<const Where> calls, const char* obstacle) { profile_.addFusion(calls, obstacle); }
   /// Collects a GPU's times before `successor` replaces it during exit, when the driver shuts down.
   void replaceDevice(std::size_t device, Backend& successor);
 

@@ -57,6 +57,8 @@ template <class T, std::size_t InlineCount> class InlineVector {
     return data_ + index;
   }
 
+  void clear() { erase(begin(), end()); }
+
   void erase(T* first, T* last) {
     if (first == last) return;
     T* const newEnd = std::ranges::move(last, end(), first).out;

@@ -24,6 +24,7 @@ add_skel_executable(skel_bench TARGET cuda
   gathers.cpp gathers_peers.cu
   keys.cpp keys_peers.cu
   loops.cpp
+  steps.cpp
   queries.cpp queries_peers.cu
   applications.cpp applications_peers.cu
   fusion.cpp fusion_peers.cu solver_peers.cu

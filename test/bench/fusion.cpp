@@ -1,5 +1,7 @@
 // Work written the natural way, as several calls.
+// lint flags: -I../..
 #include "fusion.hpp"
+#include "examples/conjugate_gradients.hpp"
 #include "grids.hpp"
 #include "ours.hpp"
 
@@ -49,40 +51,48 @@ Digest blackScholes(Timer& timer, std::size_t count) {
   return digestOf(prices);
 }
 
+/// Its rows are short and even, so a loop over each is quicker than segments.
+struct PoissonProduct {
+  solver::Vector operator*(const solver::Vector& x) const {
+    const auto timesRow = [&](std::size_t row) {
+      double sum = 0;
+      for (int k = starts[row]; k < starts[row + 1]; ++k) sum += values[k] * x[cols[k]];
+      return sum;
+    };
+    return skel::map(timesRow, skel::indices(x.size()));
+  }
+
+  skel::Vector<int> starts;
+  skel::Vector<int> cols;
+  solver::Vector values;
+};
+
+/// The example's solver.
 Digest conjugateGradients(Timer& timer, std::size_t count) {
   const Poisson matrix(count);
-  const skel::Vector<int> starts(matrix.starts);
-  const skel::Vector<int> cols(matrix.cols);
-  const skel::Vector<double> values(matrix.values);
+  const PoissonProduct product{skel::Vector<int>(matrix.starts), skel::Vector<int>(matrix.cols),
+                               solver::Vector(matrix.values)};
   const auto b = randomVector<double>(count);
-  skel::Vector<double> x(count);
-  skel::Vector<double> r(count);
-  skel::Vector<double> p(count);
-  skel::Vector<double> q(count);
-  const auto timesRow = [&](std::size_t row) {
-    double sum = 0;
-    for (int k = starts[row]; k < starts[row + 1]; ++k) sum += values[k] * p[cols[k]];
-    return sum;
-  };
-  measureAndWait(timer, [&] {
-    x.fill(0);
-    p = r = b;
-    double error = skel::zipWithReduce(std::multiplies<>{}, plus, r, r);
-    for (int step = 0; step < solverSteps; ++step) {
-      skel::map(timesRow, skel::indices(count), skel::into(q));
-      const double alpha = error / skel::zipWithReduce(std::multiplies<>{}, plus, p, q);
-      skel::zipWith([alpha](double x, double p) { return x + alpha * p; }, x, p, skel::into(x));
-      skel::zipWith([alpha](double r, double q) { return r - alpha * q; }, r, q, skel::into(r));
-      const double next = skel::zipWithReduce(std::multiplies<>{}, plus, r, r);
-      skel::zipWith([beta = next / error](double r, double p) { return r + beta * p; }, r, p, skel::into(p));
-      error = next;
-    }
-  });
-  return digestOf(x);
+  std::optional<solver::ConjugateGradients> system;
+  measureAndWait(timer, [&] { system.emplace(b).improve(product, solverSteps); });
+  return system ? digestOf(system->solution()) : Digest{};
 }
 
-/// skelc cannot see through this, so it keeps two calls apart.
-void keepApart() { asm(""); }
+/// It runs the calls that wait, and does not wait for the device.
+void keepApart() { static_cast<void>(skel::stats()); }
+
+template <bool IsFused> Digest denseProduct(Timer& timer, std::size_t /*count*/) {
+  const auto cells = skel::indices(imageSide, imageSide);
+  const auto a = skel::map([](skel::Index2 p) { return Random<float>{0}(p.row * imageSide + p.col); }, cells);
+  const auto x = randomVector<float>(imageSide, 1);
+  skel::Vector<float> y(imageSide);
+  measureAndWait(timer, [&] {
+    const auto terms = skel::zipWith([&](float entry, skel::Index2 p) { return entry * x[p.col]; }, a, cells);
+    if constexpr (!IsFused) keepApart();
+    skel::reduceRows(plus, terms, skel::into(y));
+  });
+  return digestOf(y);
+}
 
 template <bool IsFused> Digest jacobiWithChange(Timer& timer, std::size_t /*count*/) {
   const auto old = skel::map([](skel::Index2 p) { return Random<float>{0}(p.row * imageSide + p.col); },
@@ -136,11 +146,13 @@ const Row rows[] = {
      conjugateGradients},
     {"Jacobi step and its change", large, 1.0, jacobiWithChange<true>},
     {"stencil of a map", large, 1.0, smoothedSquares<true>},
+    {"dense product by reduceRows", large, 1.0, denseProduct<true>},
 };
 
 const Peer peers[] = {
     {"Jacobi step and its change", "the same, not fused", jacobiWithChange<false>},
     {"stencil of a map", "the same, not fused", smoothedSquares<false>},
+    {"dense product by reduceRows", "the same, not fused", denseProduct<false>},
 };
 
 }  // namespace

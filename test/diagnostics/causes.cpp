@@ -11,6 +11,7 @@
 #include <memory>
 #include <string>
 
+std::string text;
 int counter = 0;
 int* loose = &counter;
 int elsewhere(int);
@@ -47,10 +48,12 @@ void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, std
   skel::map([raw](const int& x) { return &x - raw; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot allocate memory
   skel::map([](int x) { return *std::make_unique<int>(x); }, v);
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use std::string
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot make or resize a std::string
   skel::map([](int x) { return std::string(x, 'a').size(); }, v);
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot throw
-  skel::map([](int x) { return x > 0 ? x : throw x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot catch
+  skel::map([](int x) { try { return x > 0 ? x : throw x; } catch (int) { return 0; } }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot make or resize a std::string
+  skel::forEach([&](int x) { text += char(x); }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot catch
   skel::map([](int x) { try { return std::array{1, 2}.at(x); } catch (...) { return 0; } }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot do input or output
@@ -79,7 +82,7 @@ void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, std
   skel::map([](int x) { return skel::reduce(std::plus<>{}, skel::indices(x), 0); }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the element type 'Linked' holds a pointer
   skel::map([](int x) { return Linked{x, nullptr}; }, v);
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use std::string
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot make or resize a std::string
   skel::map([](int x) { const std::string fits = "abc"; return fits[x]; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this reads beyond the captured variable 'first'
   skel::map([&first = pairs[0]](int x) { return (&first)[x].second; }, v);

@@ -2,7 +2,7 @@
 // RUN: %check-program %s %t
 // RUN: %check-on-fibers %s %t.fibers
 // RUN: %skelc --build --target=cpu --no-fuse %s -o %t.apart -- -O0 -DUNFUSED && %t.apart
-#include "Inputs/expect.hpp"
+#include "Inputs/passes.hpp"
 
 #include <array>
 #include <functional>
@@ -23,24 +23,6 @@ long square(long x) { return x * x; }
 Longs numbers() {
   return skel::map([](Index i) { return long(i); }, skel::indices(n));
 }
-
-/// Expects a number of passes during its lifetime.
-class Passes {
- public:
-  explicit Passes(Index count, int line = __builtin_LINE())
-      : goal_(skel::stats().passes + count), line_(line) {}
-  Passes(const Passes&) = delete;
-  Passes& operator=(const Passes&) = delete;
-#ifdef UNFUSED
-  ~Passes() { expect(skel::stats().passes >= goal_, "to take more passes", line_); }
-#else
-  ~Passes() { expect(skel::stats().passes == goal_, "to take that many passes", line_); }
-#endif
-
- private:
-  Index goal_;
-  int line_;
-};
 
 void consumers(const Longs& x) {
   const Passes passes(6);
@@ -207,7 +189,12 @@ int main() {
   updates(r, Longs(n, 2), sum, 1);
   expect(r == Longs(n, 3) && sum == Longs(n, 6));
   // The second call must see what the first has written under another name.
-  updates(r, sum, sum, 3);
+  void (*const volatile unseen)(Longs&, const Longs&, Longs&, Index) = updates;
+  updates(r, sum, sum, 1);
+  expect(r == Longs(n, -6) && sum == Longs(n, 9));
+  r = Longs(n, 3);
+  sum = Longs(n, 6);
+  unseen(r, sum, sum, 1);
   expect(r == Longs(n, -6) && sum == Longs(n, 9));
 
   stencilAndReduction(90, 70);

@@ -105,6 +105,9 @@ void checkTraffic() {
   // Two boundaries, and up to two rows each way where one falls within a row.
   const std::size_t rows = (after.bytesBetweenDevices - before.bytesBetweenDevices) / (side * sizeof(float));
   expect(rows >= 4 && rows <= 6 && after.bytesToHost == 0 && after.bytesToDevice == 0);
+  skel::iterate([](skel::Window2<float> w) { return (w(-1, 0) + w(1, 0)) / 2; }, 1, skel::wrap, heat, 8,
+                skel::into(heat));
+  expect(skel::stats().passes == after.passes + 1);
   expectError("another MPI rank's", [&] { static_cast<void>(skel::onDevice(heat, 1)); });
   expect(skel::onDevice(heat)[side * side - 1] == 1);
 }

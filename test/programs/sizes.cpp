@@ -257,6 +257,7 @@ void keys() {
   const skel::Vector<Byte> unsorted = skel::map(tallyMark, skel::indices(count));
   expectAll(skel::sort(unsorted), count, sortedMark);
   expectAll(skel::sort([](Byte a, Byte b) { return a < b; }, unsorted), count, sortedMark);
+  expectAll(skel::sortBy([](Byte mark) { return std::byte{mark}; }, unsorted), count, sortedMark);
 
   const skel::Vector<Byte> bytes = skel::map(element, skel::indices(count));
   expectAll(skel::scanByKey(add, skel::Vector<Byte>(count, 1), bytes), count, sumThrough);

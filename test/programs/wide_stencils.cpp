@@ -1,26 +1,13 @@
 // Stencils on tiles: large and run-time radii, odd elements, and functions that cannot run in lockstep.
 // RUN: %check-program %s %t
 // RUN: %check-on-fibers %s %t.fibers
+#include "Inputs/cells.hpp"
 #include "Inputs/expect.hpp"
 
 #include <algorithm>
 #include <array>
 
 namespace {
-
-struct Rgb {
-  std::uint8_t r, g, b;
-  bool operator==(const Rgb&) const = default;
-};
-
-template <class T> T numbered(std::size_t i) {
-  const auto word = unsigned(i * 2654435761U >> 9U);
-  if constexpr (std::is_same_v<T, Rgb>) {
-    return {std::uint8_t(word), std::uint8_t(word >> 8U), std::uint8_t(word >> 15U)};
-  } else {
-    return T(word % 101);
-  }
-}
 
 /// A window that finds its neighbours in the plainest way.
 template <class T, class Edge> struct Lone {

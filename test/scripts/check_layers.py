@@ -14,7 +14,8 @@ from typing import Optional
 # matches a file is its own.
 LAYERS = {
     "runtime": ["mpi", "api", "execution", "memory", "machine", "backends profiling", "device", "plan", "support"],
-    "compiler": ["driver", ".", "emit", "plan", "groups", "rewrite", "lowering", "calls", "analysis", "parse", "model"],
+    "compiler": ["driver", ".", "emit", "plan", "chains", "groups", "rewrite", "lowering", "calls", "analysis",
+                 "parse", "model"],
     "formulas": ["."],
     "include/skel": [
         "detail/translated",

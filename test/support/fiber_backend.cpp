@@ -12,7 +12,7 @@ namespace {
 class FiberBackend final : public Backend {
  public:
   explicit FiberBackend(const std::string& name)
-      : Backend({.name = name, .kind = DeviceKind::sim, .onHost = true}), memory_(openSim(name)) {}
+      : Backend({.name = name, .kind = DeviceKind::gpu, .onHost = true}), memory_(openSim(name)) {}
 
   Block allocate(std::size_t bytes) override { return memory_->allocate(bytes); }
   void release(Block block) noexcept override { memory_->release(block); }

@@ -44,6 +44,8 @@ inline void storeFourWords(void* target, const std::uint32_t (&words)[4]) {
   *static_cast<Words*>(target) = {{words[0], words[1], words[2], words[3]}};
 }
 
+template <class Bits> Bits loadOnce(const Bits* source) { return *source; }
+
 template <std::size_t Width> void startCopy(void* to, const void* from) {
   struct alignas(Width) [[gnu::may_alias]] Bits {
     unsigned char all[Width];

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Write a program of random sequences of skeleton calls, with aliasing, early exits and changing captures.
+"""Write a program of random sequences of skeleton calls, with aliasing, early exits and changing captures,
+helpers and operators, Scalars, loops, threads and edits on the host.
 
 Each case runs on several choices of containers and prints all that it can observe, so the plain, fused and
 unfused builds must print the same.
@@ -16,12 +17,38 @@ PRELUDE = """\
 #include <cstring>
 #include <functional>
 #include <string>
+#include <thread>
 #include <vector>
 using V = skel::Vector<float>;
 constexpr std::plus<> add;
 constexpr std::array<float, 50> table{1, 2, 3};
 V made(std::size_t n, int seed) {
   return skel::map([=](std::size_t i) { return float((i + seed) * 7919 % 101) / 7; }, skel::indices(n));
+}
+V operator*(float k, const V& v) { return skel::map([k](float x) { return k * x; }, v); }
+V operator-(const V& v, const V& w) { return skel::zipWith(std::minus<>{}, v, w); }
+V halved(V v) {
+  skel::forEach([](float& x) { x /= 2; }, v);
+  return v;
+}
+void axpy(float k, const V& v, V& w) {
+  skel::zipWith([k](float x, float y) { return k * x + y; }, v, w, skel::into(w));
+}
+float dot(const V& v, const V& w) { return skel::zipWithReduce(std::multiplies<>{}, add, v, w, 0.F) / 4096; }
+void total(const V& v, skel::Scalar<float>& s) { skel::reduce(add, v, 1.F, skel::into(s)); }
+V shifted(const V& v, const skel::Scalar<float>& s) {
+  return skel::map([&](float x) { return x + s.get() / 8192; }, v);
+}
+template <class Work> void onThread(Work work) {
+  std::exception_ptr error;
+  std::thread([&] {
+    try {
+      work();
+    } catch (...) {
+      error = std::current_exception();
+    }
+  }).join();
+  if (error) std::rethrow_exception(error);
 }
 void show(float x) { std::printf(" %a", x); }
 void show(const V& v) {
@@ -72,7 +99,15 @@ class Case:
         return self.elementwise("", may_fail=True) if self.chance.random() < 0.25 else self.recent(self.vectors)
 
     def elementwise(self, into: str, may_fail: bool = False) -> str:
-        kind = self.chance.randrange(7)
+        kind = self.chance.randrange(7 if into else 12)
+        if kind > 6:
+            helpers: list[Callable[[], str]] = [
+                lambda: f"({self.recent(self.scalars)} / 2048 * {self.input()})",
+                lambda: f"({self.input()} - {self.chance.choice(self.vectors)})",
+                lambda: f"(0.5F * {self.chance.choice(self.vectors)} - 3.F * {self.input()})",
+                lambda: f"halved({self.input()})",
+                lambda: f"shifted({self.input()}, s)"]
+            return helpers[kind - 7]()
         if kind < 3:
             return f"skel::map({self.function(may_fail)}, {self.input()}{into})"
         if kind < 6:
@@ -85,6 +120,7 @@ class Case:
         start = self.chance.choice(["", ", 0.5F", ", k"])
         kinds: list[Callable[[], str]] = [
             lambda: f"skel::reduce(add, {self.input()}{start})",
+            lambda: f"dot({self.input()}, {self.chance.choice(self.vectors)})",
             lambda: f"skel::mapReduce({self.function(may_fail=True)}, add, {self.input()}{start})",
             lambda: f"skel::zipWithReduce(std::minus<>{{}}, add, {self.input()}, a{start})"]
         return self.chance.choice(kinds)()
@@ -93,11 +129,30 @@ class Case:
         names.append(f"v{len(self.lines)}")
         return f"{self.chance.choice(['auto', 'const auto', 'const auto&'])} {names[-1]} = {value};"
 
+    def update(self) -> str:
+        """A statement that declares nothing, so that it can stand in a loop or on another thread."""
+        target = self.chance.choice("abc")
+        other = self.chance.choice("abc")
+        kinds: list[Callable[[], str]] = [
+            lambda: f"axpy(0.25F, {self.input()}, {target});",
+            lambda: f"axpy(k / 64, {self.input()}, {target});",
+            lambda: f"{target} = {self.elementwise('')};",
+            lambda: f"total({self.input()}, s);",
+            lambda: self.chance.choice([
+                f"{target}.swap({other});", f"{target} = {other};", f"{target}.fill(k);", "s.set(k);",
+                f"{target}.resize({target}.size() + 1), {target}.resize({target}.size() - 1);",
+                f"if (!{target}.empty()) {target}.set(0, {target}.get({target}.size() - 1));",
+                f"if (outer > 2) {target}.clear();", "show(s.get());", f"if (outer < 1) show({target});"])]
+        return self.chance.choice(kinds)()
+
     def statement(self) -> str:
         target = self.chance.choice("abc")
         weighted: list[tuple[int, Callable[[], str]]] = [
             (5, lambda: self.declare(self.vectors, self.elementwise("", may_fail=True))),
             (5, lambda: self.declare(self.scalars, self.reduction() + self.chance.choice(["", " / 7"]))),
+            (8, self.update),
+            (2, lambda: f"for (int round = 0; round < 3; ++round) {{ {self.update()} {self.update()} }}"),
+            (2, lambda: f"onThread([&] {{ {self.update()} }});"),
             (3, lambda: self.elementwise(f", skel::into({target})") + ";"),
             (2, lambda: f"{target} = {self.elementwise('', may_fail=True)};"),
             (1, lambda: f"skel::forEach([](float& x, float y) {{ x += y; }}, {target}, "
@@ -111,11 +166,11 @@ class Case:
         return self.chance.choices([make for _, make in weighted], [weight for weight, _ in weighted])[0]()
 
     def text(self) -> str:
-        for _ in range(self.chance.randrange(2, 6)):
+        for _ in range(self.chance.randrange(2, 8)):
             self.lines.append(self.statement())
-        shown = [name for name in self.vectors[3:] if self.chance.random() < 0.3] + self.scalars + ["last"]
+        shown = [name for name in self.vectors[3:] if self.chance.random() < 0.3] + self.scalars + ["last", "s.get()"]
         return "\n  ".join([f"void {self.name}(V& a, V& b, V& c, float& outer) {{", "float k = 1.5F, last = 0;",
-                            *self.lines, *(f"show({name});" for name in shown)]) + "\n}"
+                            "skel::Scalar<float> s(2);", *self.lines, *(f"show({name});" for name in shown)]) + "\n}"
 
 
 def main(seed: int, count: int) -> None:

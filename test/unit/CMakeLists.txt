@@ -12,7 +12,8 @@ if(CUDAToolkit_FOUND)
     ../support/fake_cuda.cpp ../support/fake_cuda_devices.cpp ../support/fake_cuda_model.cpp
     ../support/fake_cuda_streams.cpp ../support/fake_cuda_timeline.cpp ../support/fake_cuda_work.cpp)
   target_sources(unit_tests PRIVATE
-    fake_cuda_test.cpp faults_test.cpp gpu_test.cpp peers_test.cpp reset_test.cpp simulation_test.cpp small_calls_test.cpp)
+    fake_cuda_test.cpp faults_test.cpp gpu_test.cpp peers_test.cpp reset_test.cpp simulation_test.cpp small_calls_test.cpp
+    waiting_test.cpp)
   find_file(SKEL_NVTX_HEADER nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
   if(SKEL_NVTX_HEADER)
     target_sources(unit_tests PRIVATE nvtx_test.cpp)

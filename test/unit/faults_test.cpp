@@ -97,6 +97,24 @@ constexpr Kind kinds[] = {
        for (std::size_t i = 0; i < count; i += runLength) y.push_back(i + composed(runAt(x, i)));
        return y;
      }},
+    {"reduceSegments",
+     [](auto& x, auto& y) {
+       Vector<Number> totals;
+       composeSegments(count, in(x), totals);
+       y = std::move(totals);
+     },
+     [](const Numbers& x, Numbers y) {
+       y.clear();
+       for (std::size_t i = 0; i < count; i += runLength) y.push_back(compose(0, composed(runAt(x, i))));
+       return y;
+     }},
+    {"scalar",
+     [](auto& x, auto& y) {
+       Vector<Number> total(1, 0);
+       composeInto(count, in(x), total);
+       y = std::move(total);
+     },
+     [](const Numbers& x, Numbers y) { return y = {composed(x)}; }},
     {"stencil", [](auto& x, auto& y) { addPrevious(count, in(x), {Extent::Kind::scaled, 1, 1, 1}, out(y)); },
      withPrevious},
     {"whole", [](auto& x, auto& y) { addPrevious(count, in(x), {}, out(y)); }, withPrevious},

@@ -75,6 +75,10 @@ void composeRuns(std::size_t count, Operand input, Vector<Number>& starts, Vecto
   composeRunsAs<patterns::ReduceByKey>(count, {{}, input}, {&storageOf(totals), &storageOf(starts)});
 }
 
+void composeSegments(std::size_t count, Operand input, Vector<Number>& totals) {
+  composeRunsAs<patterns::ReduceSegments>(count, {{}, input}, {&storageOf(totals)});
+}
+
 void composePrefixesOfRuns(std::size_t count, Operand input, Operand output) {
   composeRunsAs<patterns::ScanRuns>(count, {{}, input, output});
 }

@@ -15,6 +15,8 @@ void sortByRemainder(std::size_t count, detail::Operand keys, detail::Operand va
 constexpr std::size_t runLength = 300;
 /// Puts the first index and the composition of each run into the empty containers.
 void composeRuns(std::size_t count, detail::Operand input, Vector<Number>& starts, Vector<Number>& totals);
+/// Puts the composition of each run, after a start value of zero, into the empty container.
+void composeSegments(std::size_t count, detail::Operand input, Vector<Number>& totals);
 void composePrefixesOfRuns(std::size_t count, detail::Operand input, detail::Operand output);
 
 }  // namespace skel::test

@@ -38,14 +38,14 @@ struct Parameter {
   Reached bound;
 };
 
-/// A kernel takes the time of what it touches, so a search names only the ends of its run. A sort touches
-/// what a radix sort of 32-bit keys would: it counts the digits, and then makes four passes.
+/// A kernel takes the time of what it touches, so a search names only the ends of its run. A sort touches its
+/// keys 15 times, as CUB takes that long for 32-bit keys on an H100.
 inline std::vector<fake_cuda::Touch> touchesOfSort(const Step& step, const SortStep& sort) {
   const std::size_t bytes = step.count * sizeof(Number);
   if (step.kind == StepKind::merge) return {{sort.from.keys, bytes, false}, {sort.to.keys, bytes, true}};
   if (step.kind == StepKind::sort) {
     std::vector<fake_cuda::Touch> touches(2, {sort.from.keys, bytes, false});
-    touches.insert(touches.end(), 4, {sort.spare.keys, bytes, true});
+    touches.insert(touches.end(), 10, {sort.spare.keys, bytes, true});
     touches.insert(touches.end(), 3, {sort.to.keys, bytes, true});
     return touches;
   }

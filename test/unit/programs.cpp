@@ -174,6 +174,15 @@ Number composeAll(std::size_t count, Operand input) {
   return result;
 }
 
+void composeInto(std::size_t count, Operand input, Vector<Number>& total) {
+  const ScalarResult result{out(total)};
+  run({.where = callSite,
+       .program = &programOf<Compose<patterns::Reduce, false>>(),
+       .count = count,
+       .operands = {&input, 1},
+       .scalars = {&result, 1}});
+}
+
 Number composeAll(std::size_t count, Operand input, Number init) {
   Number result = 0;
   call(programOf<Compose<patterns::Reduce, true>>(), count, {input}, nullptr, &init, &result);

@@ -59,6 +59,8 @@ void addPairs(std::size_t count, detail::Operand left, detail::Operand right, de
 Number composeAll(std::size_t count, detail::Operand input);
 /// The same from a start value, and heavy.
 Number composeAll(std::size_t count, detail::Operand input, Number init);
+/// The same as the first, into a container of one element, as for a Scalar.
+void composeInto(std::size_t count, detail::Operand input, Vector<Number>& total);
 void composePrefixes(std::size_t count, detail::Operand input, detail::Operand output);
 void composeExclusivePrefixes(std::size_t count, detail::Operand input, Number init, detail::Operand output);
 /// A fused call: adds one to each number in place, and composes the results.

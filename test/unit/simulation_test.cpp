@@ -186,7 +186,7 @@ TEST_F(WeakScaling, OfASort) {
   const double all = secondsOn(cards);
   std::printf("simulated sort: %.0f us on one card, %.0f us on all, %.0f%% efficient\n", one * 1e6, all * 1e6,
               100 * one / all);
-  EXPECT_GT(one / all, 0.3);
+  EXPECT_GT(one / all, 0.4);
 }
 
 // The order in which the devices' threads launch varies, and with it these times by up to a fifth.

@@ -70,6 +70,40 @@ TEST(Vector, EditsAsStdVectorDoes) {
   EXPECT_EQ(edit(Vector<int>()), edit(std::vector<int>()));
 }
 
+TEST(Vector, InsertsAndErasesAsStdVectorDoes) {
+  const auto edit = [](auto vector) {
+    const std::list<int> more{7, 8, 9};
+    *vector.insert(vector.end(), 1) += 10;
+    vector.insert(vector.begin(), 40, vector.back());
+    *vector.insert(vector.begin() + 3, more.begin(), more.end()) += 20;
+    vector.insert(vector.cend() - 1, {4, 5});
+    vector.insert(vector.begin(), 0, 6);
+    vector.emplace(vector.begin() + 1, vector[4]);
+    vector.emplace_back() += 2;
+    vector.emplace_back(3);
+    *vector.erase(vector.begin() + 8, vector.begin() + 30) += 30;
+    vector.erase(vector.begin());
+    vector.erase(vector.end(), vector.end());
+    vector.pop_back();
+    *vector.rbegin() += vector.crend()[-2];
+    vector.shrink_to_fit();
+    EXPECT_EQ(vector.capacity(), vector.size());
+    std::vector<int> backwards(vector.rbegin(), vector.rend());
+    const auto next = vector.erase(vector.begin(), vector.end());
+    EXPECT_EQ(next, vector.end());
+    return backwards;
+  };
+  EXPECT_EQ(edit(Vector<int>()), edit(std::vector<int>()));
+}
+
+TEST(Vector, RefusesToEditBeyondItsEnds) {
+  Vector<int> vector{1, 2};
+  EXPECT_THROW(vector.erase(vector.end(), vector.begin()), std::out_of_range);
+  EXPECT_THROW(vector.insert(vector.begin(), ~std::size_t{0}, 3), Error);
+  EXPECT_EQ(contents(vector), (std::vector{1, 2}));
+  EXPECT_THROW(Vector<int>().pop_back(), std::out_of_range);
+}
+
 TEST(Vector, ReserveKeepsPointersGood) {
   Vector<int> vector(2, 1);
   vector.reserve(100);

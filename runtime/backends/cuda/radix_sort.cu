@@ -12,11 +12,11 @@ namespace {
 
 namespace cub = skel_private::cub;
 
-template <bool HasValues, class... Arrays> cudaError_t callCub(RadixSort& sort, void* stream,
-                                                               Arrays&&... arrays) {
+template <bool HasValues, class Count, class... Arrays>
+cudaError_t callCub(RadixSort& sort, Count count, void* stream, Arrays&&... arrays) {
   using Cub = cub::DeviceRadixSort;
   const auto call = [&](auto algorithm) {
-    return algorithm(sort.temporary, sort.temporaryBytes, arrays..., sort.count, 0, int{sort.order.bits},
+    return algorithm(sort.temporary, sort.temporaryBytes, arrays..., count, 0, int{sort.order.bits},
                      static_cast<cudaStream_t>(stream));
   };
   if constexpr (hasEveryOrder<SKEL_KEY> && HasValues) {
@@ -45,14 +45,19 @@ template <class Key, std::size_t ValueBytes> int radixSort(void* argument, void*
 
   cudaError_t status = cudaSuccess;
   if constexpr (ValueBytes == 0) {
-    status = sort.overwrites ? callCub<false>(sort, stream, keys)
-                             : callCub<false>(sort, stream, keys.Current(), keys.Alternate());
+    status = sort.overwrites ? callCub<false>(sort, sort.count, stream, keys)
+                             : callCub<false>(sort, sort.count, stream, keys.Current(), keys.Alternate());
   } else {
     auto values = bothOf<std::conditional_t<ValueBytes == 8, std::uint64_t, std::uint32_t>>(sort.from.values,
                                                                                             sort.to.values);
-    status = sort.overwrites ? callCub<true>(sort, stream, keys, values)
-                             : callCub<true>(sort, stream, keys.Current(), keys.Alternate(), values.Current(),
-                                             values.Alternate());
+    const auto sortPairs = [&](auto count) {
+      return sort.overwrites ? callCub<true>(sort, count, stream, keys, values)
+                             : callCub<true>(sort, count, stream, keys.Current(), keys.Alternate(),
+                                             values.Current(), values.Alternate());
+    };
+    // Only for pairs of words does CUB take larger tiles with a narrow count, which saves an eighth.
+    using Narrow = std::conditional_t<sizeof(Key) == 4 && ValueBytes == 4, std::uint32_t, std::uint64_t>;
+    status = sort.count <= INT32_MAX ? sortPairs(static_cast<Narrow>(sort.count)) : sortPairs(sort.count);
   }
   sort.endsInFrom = sort.overwrites && keys.selector == 0;
   return status;

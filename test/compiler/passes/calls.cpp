@@ -1,5 +1,5 @@
-// The steps that find calls, group them and plan their kernels.
-// RUN: %skelc --print-after=find-calls,find-groups,plan-fusion %s -o %t.cu 2>&1 | FileCheck %s
+// The steps that find calls, group and chain them, and plan their kernels.
+// RUN: %skelc --print-after=find-calls,find-groups,guess-chains,plan-fusion %s -o %t.cu 2>&1 | FileCheck %s
 #include <skel/skel.hpp>
 
 #include <functional>
@@ -25,9 +25,17 @@ skel::Vector<int> offsets(skel::Vector<int>& lengths) {
 
 // CHECK-LABEL: after find-groups:
 // CHECK-NEXT: group 0:
-// CHECK-NEXT: s1 = map(s0)
-// CHECK-NEXT: : mapReduce(s1)
+// CHECK-NEXT: : map, with a private result
+// CHECK-NEXT: : mapReduce
 // CHECK-NEXT: group 1:
+// CHECK-NEXT: : forEach
+// CHECK-NEXT: : exclusiveScan
+
+// CHECK-LABEL: after guess-chains:
+// CHECK-NEXT: chain 0:
+// CHECK-NEXT: s1 = map(s0), a temporary
+// CHECK-NEXT: : mapReduce(s1)
+// CHECK-NEXT: chain 1:
 // CHECK-NEXT: : forEach(s0)
 // CHECK-NEXT: s1 = exclusiveScan(s0)
 
@@ -36,4 +44,4 @@ skel::Vector<int> offsets(skel::Vector<int>& lengths) {
 // CHECK-NEXT: 4-byte elements: loaded
 // CHECK-NEXT: 4-byte elements: in registers
 // CHECK-LABEL: after plan-fusion:
-// CHECK-NEXT: call 1 starts anew: a scan or filter cannot also store its input
+// CHECK-NEXT: call 1 starts anew: its kernel cannot also store its input

@@ -157,6 +157,16 @@ template <class Body> using TotalOf = typename decltype(detail::totalOf<Body>())
 /// and `window`, its WindowTraits.
 template <class Body> inline constexpr bool takesWindow = requires { typename Body::Neighbour; };
 
+/// Which neighbours a stencil's function reads, whatever radius its call gives.
+struct WindowReach {
+  /// Each lies at a constant offset. Otherwise, the other members mean nothing.
+  bool isFixed = false;
+  /// The furthest offsets, from the innermost axis on.
+  int along[4] = {};
+  /// Each lies on an axis through the centre.
+  bool isStar = false;
+};
+
 /// What skelc found out about a stencil.
 struct WindowTraits {
   int rank = 1;
@@ -171,6 +181,9 @@ struct WindowTraits {
   bool hasFixedColumns = false;
   /// Roughly, the function's instructions.
   unsigned cost = 0;
+  WindowReach reach = {};
+  /// The function ends and cannot fault, whatever its window holds and wherever that lies.
+  bool isHarmless = false;
 };
 
 template <class Body> inline constexpr bool hasLockstep = Body::traits.hasLockstep;
@@ -257,6 +270,10 @@ struct Context {
   bool isGathered = false;
   const void* centre = nullptr;
   std::int64_t pitch = 0;
+  /// It has gathered their planes and volumes too. Otherwise those lie as they do in the input.
+  bool hasPlanes = false;
+  std::int64_t planePitch = 0;
+  std::int64_t volumePitch = 0;
   /// `cell` and `centre` are those of lane 0. The lanes form rows of `across`, which are `rowStep` apart.
   std::uint32_t across = 1;
   std::uint32_t rowStep = 1;

@@ -4,6 +4,7 @@
 #include <skel/detail/contract/step.hpp>
 #include <skel/detail/contract/where.hpp>
 
+#include <exception>
 #include <span>
 
 namespace skel::detail {
@@ -49,6 +50,8 @@ struct Effects {
 
 /// Everything that skelc compiled for one call. Constant-initialised, so it is usable before main.
 struct Program {
+  /// A hash of the Body's text, by which a chain knows it in any file. Zero if it is never fused.
+  std::uint64_t id = 0;
   Traits traits;
   ScheduleKind schedule = ScheduleKind::map;
   ElementCost cost = ElementCost::function;
@@ -75,6 +78,9 @@ struct Program {
   HostKernel host = nullptr;
   /// Null when translated with --target=cpu.
   GpuKernel gpu = nullptr;
+
+  /// Null unless the function takes a window.
+  const WindowTraits* window = nullptr;
 };
 
 /// `Call::count` elements of a container from `first` on, as many of a host range, or the indices.
@@ -141,6 +147,25 @@ struct Binding {
   Subscripts subscripts = {};
 };
 
+/// A container of one element that takes a reduction's total, or the part of a fused one at `offset`.
+struct ScalarResult {
+  Operand element;
+  std::size_t offset = 0;
+};
+
+/// The elements around its block that a device computes too, on the way to the block's results.
+struct Margin {
+  /// How many there are on each side, once the block is rounded outwards to whole units.
+  std::size_t count = 0;
+  std::size_t unit = 1;
+  /// Where they pass one end of the call, they continue at the other.
+  bool wraps = false;
+};
+
+/// `run` throws this, with nothing changed, if the devices have no room for parts that are worth their
+/// Margin.
+struct MarginTooWide : std::exception {};
+
 /// One skeleton call whose shapes agree and are not empty.
 struct Call {
   Where where;
@@ -151,6 +176,7 @@ struct Call {
   /// The user's function objects, for Program::capture.
   const void* const* functions = nullptr;
   /// Host addresses of Accumulators: the start value if Traits::hasInit, and a reduction's result.
+  /// A reduction that has no `result` does not wait for its devices.
   const void* init = nullptr;
   void* result = nullptr;
   /// Traits::uniformSize bytes, and the containers that they point to.
@@ -158,13 +184,20 @@ struct Call {
   std::span<const Binding> bindings = {};
   /// Empty containers for what a filter keeps.
   std::span<Storage* const> kept = {};
+  std::span<const ScalarResult> scalars = {};
   /// For a call that was recorded earlier: its argument block. `bindings` is then complete, and `functions`,
   /// `init` and `uniform` are not used.
   const std::byte* argBlock = nullptr;
   /// Under --check.
   bool isChecked = false;
+  /// It prepares or completes the main job of its skeleton, and is no pass of its own.
+  bool isAuxiliary = false;
+  /// If not null, it is set once the outputs may have changed, for a caller that would try again.
+  bool* hasWritten = nullptr;
   /// The runtime sets this once it has shown that no two elements accumulate into the same place.
   bool areApart = false;
+  /// The runtime widens the footprints of captured containers by it, but not those of `bindings`.
+  Margin margin = {};
 };
 
 /// Behaves as if every operand was read before any was written. On return, host ranges and captures have been

@@ -39,6 +39,10 @@ enum class Fusion : std::uint8_t {
   window,   ///< Likewise, but it depends on the neighbours of element i.
   total,    ///< It joins one term for each element in the fixed tree, as other such calls may beside it.
   last,     ///< It can take its input from earlier calls, but no call of the kernel can use its results.
+  /// Likewise. It also reads keys through its Uniform, which is a Runs, and earlier calls may make those.
+  keyed,
+  /// Its kernel fetches each element of its input once, for the Axis that is its Uniform.
+  lines,
 };
 
 struct Descriptor {
@@ -50,6 +54,11 @@ struct Descriptor {
   /// The kernels read the call's Uniform, even if no entry does.
   bool kernelsReadUniform = false;
 
+  /// Whether no later call can share its kernel.
+  [[nodiscard]] constexpr bool endsKernel() const {
+    return fusion == Fusion::last || fusion == Fusion::keyed || fusion == Fusion::lines;
+  }
+
   /// Whether a fused Body can be written for it.
   [[nodiscard]] constexpr bool fusesAsClaimed() const {
     switch (fusion) {
@@ -60,6 +69,9 @@ struct Descriptor {
       case Fusion::last:
         return (schedule == ScheduleKind::scan && terms == 1) ||
                (schedule == ScheduleKind::filter && terms == 2);
+      case Fusion::keyed:
+        return (schedule == ScheduleKind::scan || schedule == ScheduleKind::scanAndFilter) && terms == 1;
+      case Fusion::lines: return schedule == ScheduleKind::map && terms == 1;
     }
     return false;
   }

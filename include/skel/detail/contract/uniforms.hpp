@@ -96,6 +96,12 @@ template <class T> struct Stencil {
   }
 };
 
+/// A stencil that is applied to its own results, `steps` times in one pass.
+template <class T> struct RepeatedStencil {
+  Stencil<T> stencil;
+  std::int64_t steps;
+};
+
 /// Element `i * cols + j` of the result comes from row i of `left` and row j of `right`.
 template <class Left, class Right> struct Pairs {
   const Left* left;
@@ -105,10 +111,9 @@ template <class Left, class Right> struct Pairs {
   std::uint64_t rightLength;
 };
 
-/// `length` elements along an axis are reduced to `groups` subtrees. Down the columns, there are `cols` of
-/// them.
-template <class T> struct Axis {
-  const T* elements;
+/// `length` elements along an axis of a matrix with `cols` columns are reduced to `groups` subtrees.
+struct Axis {
+  const void* elements;
   std::uint64_t length;
   std::uint64_t groups;
   std::uint64_t cols;
@@ -119,5 +124,7 @@ template <class T, class Accumulator> inline constexpr unsigned rowPacket =
     16 % sizeof(T) == 0 && sizeof(Accumulator) <= 16 ? 16 / sizeof(T) : 1;
 template <class T, class Accumulator> inline constexpr std::uint64_t rowSubtree =
     std::uint64_t{32} * rowPacket<T, Accumulator>;
+/// Down a column, one thread makes a subtree.
+template <class Accumulator> inline constexpr std::uint64_t columnSubtree = sizeof(Accumulator) > 16 ? 4 : 32;
 
 }  // namespace skel::detail

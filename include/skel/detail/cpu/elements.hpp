@@ -115,6 +115,12 @@ template <class Body, class... Operands> class Elements<Body, TypeList<Operands.
         {.argBlock = copiesArgBlock ? copy_ : argBlock_, .failure = failure_, .isAlone = isAlone_});
   }
 
+  /// From now on, element 0 has the index `first`, and its last operand lies at `results`.
+  void aim(std::uint64_t first, void* results) {
+    first_ = first;
+    arrays_[sizeof...(Operands) - 1] = results;
+  }
+
   /// Runs element `i` of the step. `term` is the pointer that a reduction or scan adds.
   template <class... Term> [[gnu::always_inline]] void run(std::size_t i, Term*... term) const {
     runWith(std::index_sequence_for<Operands...>{}, context(), i, term...);

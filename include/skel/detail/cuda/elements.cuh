@@ -19,6 +19,7 @@ template <unsigned Elements, unsigned Rows, bool Wide, bool Shifted = false> str
   static constexpr unsigned rows = Rows;
   static constexpr bool wide = Wide;
   static constexpr bool shifted = Shifted;
+  static constexpr bool passesThrough = false;
   static constexpr unsigned size = warpLanes * Elements * Rows;
 };
 
@@ -26,6 +27,11 @@ template <unsigned Elements, unsigned Rows, bool Wide, bool Shifted = false> str
 template <unsigned Rows> using NarrowPiece = Piece<1, Rows, false>;
 
 template <class Wide> using Shifted = Piece<Wide::elements, Wide::rows, true, true>;
+
+/// Its operands leave the caches to what the function gathers.
+template <class Shape> struct PassingThrough : Shape {
+  static constexpr bool passesThrough = true;
+};
 
 /// How an operand's addresses allow a kernel to move it.
 enum class Alignment : std::uint8_t { none, shifted, whole };
@@ -52,6 +58,8 @@ template <std::size_t Position, class Operand, class Shape> class OperandPacket 
       held_ = static_cast<T*>(arrays[Position]) + i;
     } else if constexpr (Shape::shifted && access == Access::read && Values::width >= 4) {
       held_.loadShifted(static_cast<const T*>(arrays[Position]) + i);
+    } else if constexpr (Shape::passesThrough && access == Access::read) {
+      held_.loadOnce(static_cast<const T*>(arrays[Position]) + i);
     } else if constexpr (access != Access::write && access != Access::windowed) {
       held_.load(static_cast<const T*>(arrays[Position]) + i);
     }
@@ -61,6 +69,8 @@ template <std::size_t Position, class Operand, class Shape> class OperandPacket 
   SKEL_DEVICE void loadOne(void* const* arrays, std::uint64_t first, std::uint64_t i, unsigned e) {
     if constexpr (access == Access::index) {
       held_.values[e] = first + i;
+    } else if constexpr (inPlace) {
+      held_ = static_cast<T*>(arrays[Position]) + (i - e);
     } else if constexpr (access != Access::write) {
       copyValue(held_.values + e, static_cast<const T*>(arrays[Position]) + i);
     }

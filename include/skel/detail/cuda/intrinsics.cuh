@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #define SKEL_DEVICE __device__ __forceinline__
 #define SKEL_DEVICE_CALL __device__ __noinline__
@@ -65,6 +66,20 @@ SKEL_DEVICE void storeFourWords(void* target, const std::uint32_t (&words)[4]) {
                : "l"(__cvta_generic_to_global(target)), "r"(words[0]), "r"(words[1]), "r"(words[2]),
                  "r"(words[3])
                : "memory");
+}
+
+/// Loads from global memory what no one will read again, so that the caches give it up first.
+template <class Bits> SKEL_DEVICE Bits loadOnce(const Bits* source) {
+  using Word =
+      std::conditional_t<sizeof(Bits) == 16, uint4, std::conditional_t<sizeof(Bits) == 8, uint2, unsigned>>;
+  if constexpr (sizeof(Bits) != sizeof(Word)) {
+    return *source;
+  } else {
+    const Word word = __ldcs(reinterpret_cast<const Word*>(source));
+    Bits bits;
+    __builtin_memcpy(&bits, &word, sizeof bits);
+    return bits;
+  }
 }
 
 /// Starts to copy `Width` aligned bytes from global to shared memory, past the registers where the GPU can.

@@ -84,6 +84,13 @@ template <class T, unsigned Count, bool Wide> struct Packet {
   SKEL_DEVICE void load(const void* from) { copyBytes<Count * sizeof(T), width>(values, from); }
   SKEL_DEVICE void store(void* to) const { copyBytes<Count * sizeof(T), width>(to, values); }
 
+  SKEL_DEVICE void loadOnce(const void* from) {
+    constexpr unsigned units = Count * sizeof(T) / width;
+    SKEL_UNROLL(units)
+    for (unsigned u = 0; u < units; ++u)
+      reinterpret_cast<Unit<width>*>(values)[u] = gpu::loadOnce(static_cast<const Unit<width>*>(from) + u);
+  }
+
   /// Loads from any address, by the aligned words that hold the values.
   SKEL_DEVICE void loadShifted(const void* from) {
     constexpr unsigned count = Count * sizeof(T) / 4;

@@ -106,7 +106,8 @@ template <class Pattern, bool HasInit, class... Entries> struct Job {
                 "the element entry has too few parameters for the pattern's terms");
   static_assert(descriptor.fusesAsClaimed(),
                 "the pattern's schedule and terms do not allow its kind of fusion");
-  static_assert(descriptor.fusion == Fusion::none || sizeof...(Entries) <= 2,
+  static_assert(descriptor.fusion == Fusion::none || descriptor.fusion == Fusion::keyed ||
+                    sizeof...(Entries) <= 2,
                 "a fused Body has only `element` and `combine`");
 
   /// The user's function for each entry.

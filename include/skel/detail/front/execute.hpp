@@ -18,22 +18,30 @@
 #include <stdexcept>
 
 // Marks the first input of a skeleton whose calls may be fused. The others follow it, in the order of the
-// element entry's parameters. `execute` may then only record the call, so the mark is a promise that the
-// skeleton
-//   - touches no elements itself, and throws only through `fail`;
-//   - calls `execute` or `executeNothing` on every path;
-//   - returns a total as `execute` left it, and makes a new container with `madeInPlace`.
+// element entry's parameters, which SKEL_INPUTS_FROM starts at a later one. `execute` may then only record
+// the call, so the mark is a promise that the skeleton
+//   - has one job that is not Auxiliary, touches no elements itself, and throws only through `fail`;
+//   - calls `execute` for that job, or `executeNothing`, on every path;
+//   - returns a total as `execute` left it.
 // One that only returns the result of `reduceAll`, `mapToNew` or the like keeps that promise.
 #ifdef __SKELC__
-#define SKEL_INPUTS [[clang::annotate("skel.inputs")]]
+#define SKEL_INPUTS_FROM(parameter) [[clang::annotate("skel.inputs", parameter)]]
 #else
-#define SKEL_INPUTS
+#define SKEL_INPUTS_FROM(parameter)
 #endif
+#define SKEL_INPUTS SKEL_INPUTS_FROM(0)
 
 namespace skel::detail {
 
 /// The Site of a call that skelc has not marked.
 struct Unmarked {};
+
+template <class Site> struct AuxiliaryOf : Site {};
+template <class Site> inline constexpr bool isAuxiliary = false;
+template <class Site> inline constexpr bool isAuxiliary<AuxiliaryOf<Site>> = true;
+/// Stands for the Site in jobs that prepare or complete a skeleton's main one. These are never fused, count
+/// as no pass, and leave unrelated calls waiting.
+template <class Site> using Auxiliary = std::conditional_t<isAuxiliary<Site>, Site, AuxiliaryOf<Site>>;
 
 template <class T> const void* addressOf(const T& object) { return __builtin_addressof(object); }
 
@@ -72,7 +80,17 @@ template <class Site, class Work> [[gnu::cold, gnu::noinline]] void runOnHostBec
 
 /// In place of `execute`, for a call with no elements: it may be the last of a group.
 template <class Site> void executeNothing() {
-  if constexpr (!std::is_same_v<Site, Unmarked>) runRecorded();
+  if constexpr (!std::is_base_of_v<Unmarked, Site> && !isAuxiliary<Site>) runRecorded();
+}
+
+/// Returns `work()`, which comes before a skeleton's main job and may throw by itself.
+template <class Site, class Work> auto beforeMainJob(const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    executeNothing<Site>();
+    throw;
+  }
 }
 
 /// `functions` and `operands` are in the order of the entries and of the first one's parameters. Write the
@@ -85,10 +103,10 @@ void execute([[maybe_unused]] typename Job::Functions functions, [[maybe_unused]
   Job::instantiate();
 #elif defined(SKEL_TRANSLATED) || defined(__CUDACC__)
   static_assert(
-      !std::is_same_v<Site, Unmarked>,
+      !std::is_base_of_v<Unmarked, Site>,
       "skelc has not translated this skeleton call: run skelc on the file, with the flags that it is "
       "compiled with, and call skeletons by name");
-  if constexpr (!std::is_same_v<Site, Unmarked>) {
+  if constexpr (!std::is_base_of_v<Unmarked, Site>) {
     Job::instantiate();
     const auto addresses =
         std::apply([](auto&... f) { return std::array{detail::addressOf(f)...}; }, functions);
@@ -116,9 +134,8 @@ void execute([[maybe_unused]] typename Job::Functions functions, [[maybe_unused]
             sequentially);
       if (effects.variableCount != 0) return runWithSums(call);
     }
-    if (const Member* const member = Site::template member<Job>()) return runInGroup(call, *member);
-    runRecorded();
-    run(call);
+    call.isAuxiliary = isAuxiliary<Site>;
+    call.isAuxiliary ? run(call) : submit(call, Site::template member<Job>());
   }
 #else
   runSequentially(call.where, sequentially);

@@ -3,43 +3,16 @@
 #pragma once
 
 #include <skel/detail/front/substitutes_complex.hpp>
+#include <skel/detail/front/substitutes_text.hpp>
 
-#include <cstddef>
 #include <cstdlib>
 
 // NOLINTBEGIN(misc-definitions-in-headers, readability-identifier-naming, bugprone-reserved-identifier)
 extern "C" {
 
-int skelSubstitute_memcmp(const unsigned char* a, const unsigned char* b, std::size_t size) {
-  for (std::size_t k = 0; k < size; ++k) {
-    if (a[k] != b[k]) return a[k] - b[k];
-  }
-  return 0;
-}
-
-int skelSubstitute_strncmp(const unsigned char* a, const unsigned char* b, std::size_t size) {
-  for (std::size_t k = 0; k < size; ++k) {
-    if (a[k] != b[k] || a[k] == 0) return a[k] - b[k];
-  }
-  return 0;
-}
-
-int skelSubstitute_strcmp(const unsigned char* a, const unsigned char* b) {
-  return skelSubstitute_strncmp(a, b, ~std::size_t{0});
-}
-
-const void* skelSubstitute_memchr(const unsigned char* bytes, int wanted, std::size_t size) {
-  for (std::size_t k = 0; k < size; ++k) {
-    if (bytes[k] == static_cast<unsigned char>(wanted)) return bytes + k;
-  }
-  return nullptr;
-}
-
-std::size_t skelSubstitute_strlen(const char* text) {
-  std::size_t size = 0;
-  while (text[size] != 0) ++size;
-  return size;
-}
+// A GPU's arithmetic keeps no payload of a NaN.
+double skelSubstitute_nan(const char* /*payload*/) { return __builtin_nan(""); }
+float skelSubstitute_nanf(const char* /*payload*/) { return __builtin_nanf(""); }
 
 std::div_t skelSubstitute_div(int a, int b) { return {a / b, a % b}; }
 std::ldiv_t skelSubstitute_ldiv(long a, long b) { return {a / b, a % b}; }

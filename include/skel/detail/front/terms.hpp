@@ -119,13 +119,4 @@ template <class A, class Init> std::optional<A> startValue(const Init& init) {
   }
 }
 
-/// skelc writes this for `target = call` where the call may only have been recorded.
-template <class Container> void assignResult(Container& target, Container&& result) {
-  if (detail::readView(target).shape == detail::readView(result).shape &&
-      redirectResult(detail::storageOf(result), detail::storageOf(target)))
-    return;
-  runRecorded();
-  target = std::forward<Container>(result);
-}
-
 }  // namespace skel::detail

@@ -184,14 +184,6 @@ template <class T, class... Views> ContainerFor<T, Views...> uninitializedFor(co
   return OfRank<T, rankOf<Views...>>::make(shape);
 }
 
-/// Calls `fill` on a new container at the address that it will keep, which a recorded call relies on.
-template <class T, class... Views, class Fill> ContainerFor<T, Views...> madeInPlace(Shape shape, Fill fill) {
-  return ContainerFor<T, Views...>(InPlace{}, [&](ContainerFor<T, Views...>& self) {
-    self = uninitializedFor<T, Views...>(shape);
-    fill(self);
-  });
-}
-
 /// For the skeletons that must leave other arguments to other functions of their name.
 template <class T>
 concept SkeletonInput = requires(T& input) { input.readOnly().operand(); } || requires(T& input) {
@@ -223,6 +215,10 @@ template <class Input> using ArgumentFrom = Argument<typename ReadView<Input>::P
 
 template <class View> struct Into {
   View view;
+};
+/// Where a reduction leaves its total without waiting for it.
+template <class T> struct IntoScalar {
+  Vector<T>* value;
 };
 template <class T> inline constexpr bool isInto = false;
 template <class View> inline constexpr bool isInto<Into<View>> = true;

@@ -49,15 +49,9 @@
   }
 #endif
 
-namespace skel::detail {
-namespace {  // NOLINT(cert-dcl59-cpp, misc-anonymous-namespace-in-header)
-namespace on_host {}
-namespace on_gpu {}
+// Follows the tables of a namespace.
 #ifdef __CUDA_ARCH__
-namespace tables = on_gpu;
+#define SKEL_CHOOSE_TABLES namespace tables = on_gpu;
 #else
-namespace tables = on_host;  // NOLINT(misc-unused-alias-decls)
+#define SKEL_CHOOSE_TABLES namespace tables = on_host;
 #endif
-}  // namespace
-
-}  // namespace skel::detail

@@ -36,11 +36,13 @@ SKEL_INLINE Ptr neighbourOf(const Frame& frame, i64 dRow, i64 dCol, i64 dPlane, 
                                                 i64(cell.plane) + dPlane, i64(cell.volume) + dVolume,
                                                 frame.hasSmallRadius));
   }
-  // Only rows are ever gathered elsewhere, so planes lie as they do in the input.
   const Cell offset = frame.offsetOf(lane);
   Ptr row = Ptr(frame.centre) + (dRow + i64(offset.row)) * frame.pitch * i64{sizeof(T)};
-  if constexpr (Rank > 2)
-    row += (dVolume * stencil.planes + dPlane) * (stencil.rows * frame.pitch * i64{sizeof(T)});
+  if constexpr (Rank > 2) {
+    row += frame.hasPlanes
+               ? (dVolume * frame.volumePitch + dPlane * frame.planePitch) * i64{sizeof(T)}
+               : (dVolume * stencil.planes + dPlane) * (stencil.rows * frame.pitch * i64{sizeof(T)});
+  }
   return row + (dCol + i64(offset.col)) * i64{sizeof(T)};
 }
 

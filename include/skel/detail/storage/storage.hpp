@@ -4,12 +4,16 @@
 // unspecified. The runtime library attaches a Residence when a skeleton uses the container; from then on only
 // the Residence knows which memory holds what. Taking a pointer for writing detaches it again.
 //
+// Calls may still be waiting to use the elements. Each member first runs those that it could notice, and
+// elements that are moved or destroyed take their calls along.
+//
 // Threads may use the const members at once, and `forWriting` and `write` for distinct elements. The rest
 // need the container to themselves, as std::vector's do.
 #pragma once
 
 #include <skel/detail/storage/fork_safe_mutex.hpp>
 #include <skel/detail/storage/host_bytes.hpp>
+#include <skel/detail/storage/waiters.hpp>
 #include <skel/distribution.hpp>
 #include <skel/error.hpp>
 
@@ -61,10 +65,15 @@ class Storage {
       : elementSize_(elementSize), elementAlign_(elementAlign) {}
   Storage(const Storage& other) : Storage(other.elementSize_, other.elementAlign_) { *this = other; }
   Storage(Storage&& other) noexcept : Storage(other.elementSize_, other.elementAlign_) { swap(other); }
-  ~Storage() { delete residence_; }
+  ~Storage() {
+    leaveToWaiters();
+    delete residence_;
+  }
 
   Storage& operator=(const Storage& other) {
     if (this == &other) return *this;
+    other.settle(false);
+    settle(true);
     const std::lock_guard guard(other.mutex_);
     if (other.residence_ != nullptr) {
       Storage copy(elementSize_, elementAlign_);
@@ -89,25 +98,20 @@ class Storage {
   }
 
   void swap(Storage& other) noexcept {
-    std::swap(data_, other.data_);
-    std::swap(size_, other.size_);
-    std::swap(capacity_, other.capacity_);
-    std::swap(onHost_, other.onHost_);
-    std::swap(profileMark_, other.profileMark_);
-    std::swap(host_, other.host_);
-    std::swap(fill_, other.fill_);
-    std::swap(residence_, other.residence_);
-    std::swap(distribution_, other.distribution_);
-    const Lease mine = lease();
-    setLease(other.lease());
-    other.setLease(mine);
+    if (isWaitedFor() && other.isWaitedFor() && waiters_ != other.waiters_) other.waiters_->letGo(other);
+    if (isWaitedFor()) return waiters_->swap(*this, other);
+    if (other.isWaitedFor()) return other.waiters_->swap(*this, other);
+    swapElements(other);
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t elementSize() const { return elementSize_; }
   [[nodiscard]] std::size_t elementAlign() const { return elementAlign_; }
   [[nodiscard]] const Distribution& distribution() const { return distribution_; }
-  void setDistribution(Distribution distribution) { distribution_ = distribution; }
+  void setDistribution(Distribution distribution) {
+    settle(true);
+    distribution_ = distribution;
+  }
   [[nodiscard]] std::size_t maxSize() const { return PTRDIFF_MAX / elementSize_; }
 
   [[nodiscard]] const std::byte* forReading() const {
@@ -127,6 +131,7 @@ class Storage {
   /// Copies some elements out, and moves no others. `count` is not zero.
   void read(std::size_t first, std::size_t count, void* target) const {
     if (lease() == Lease::none) {
+      settle(false);
       const std::lock_guard guard(mutex_);
       if (residence_ != nullptr) return residence_->read(shared(), first, count, target);
       if (!onHost_) {
@@ -142,6 +147,7 @@ class Storage {
   /// Replaces some elements, and moves no others. `count` is not zero.
   void write(std::size_t first, std::size_t count, const void* source) {
     if (lease() != Lease::write) {
+      settle(true);
       const std::lock_guard guard(mutex_);
       // Only a Residence can record that the other elements still need no upload.
       const auto attach = attachResidence.load();
@@ -154,6 +160,7 @@ class Storage {
   }
 
   void clear() noexcept {
+    leaveToWaiters();
     detach();
     setLease(Lease::none);
     onHost_ = false;
@@ -170,6 +177,7 @@ class Storage {
 
   /// Makes this `size` elements in host memory, all of which the caller writes at once.
   [[nodiscard]] std::byte* overwrite(std::size_t size) {
+    settle(true);
     reserve(size);
     reset(size);
     onHost_ = true;
@@ -179,6 +187,7 @@ class Storage {
   /// Makes this `size` copies of `value`, to be written where they are first used.
   void assign(std::size_t size, const void* value) {
     checkSize(size);
+    settle(true);
     HostBytes copy = takeFillFor(value);
     reset(size);
     fill_ = std::move(copy);
@@ -186,6 +195,7 @@ class Storage {
 
   /// As `assign`, but pointers stay good.
   void fill(const void* value) {
+    settle(true);
     if (lease() == Lease::none) return assign(size_, value);
     HostBytes copy = takeFillFor(value);
     fillBytes(data_, size_, copy.get(), elementSize_);
@@ -195,20 +205,17 @@ class Storage {
     fill_ = std::move(copy);
   }
 
+  /// Elements that are only on devices count too, though they have no host memory yet.
+  [[nodiscard]] std::size_t capacity() const { return size_ < capacity_ ? capacity_ : size_; }
+
   void reserve(std::size_t capacity) {
-    if (capacity <= capacity_) return;
-    checkSize(capacity);
-    HostBytes larger(capacity * elementSize_, elementAlign_);
-    const std::size_t kept = size_ < capacity_ ? size_ : capacity_;
-    if (kept != 0 && (onHost_ || residence_ != nullptr))
-      std::memcpy(larger.get(), data_, kept * elementSize_);
-    host_ = std::move(larger);
-    data_ = host_.get();
-    capacity_ = capacity;
+    settle(true);
+    growHostMemory(capacity);
   }
 
   void shrink(std::size_t size) {
     if (size == 0) return clear();
+    settle(true);
     if (residence_ != nullptr) residence_->resize(*this, size, nullptr);
     size_ = size;
   }
@@ -217,6 +224,7 @@ class Storage {
   void grow(std::size_t size, const void* value) {
     checkSize(size);
     if (size_ == 0) return assign(size, value);
+    settle(true);
     const auto attach = attachResidence.load();
     if (residence_ == nullptr && attach != nullptr && !onHost_) attach(*this);
     if (residence_ != nullptr && lease() == Lease::none) {
@@ -232,12 +240,45 @@ class Storage {
   [[nodiscard]] std::byte* append(std::size_t count) {
     static_cast<void>(forWriting());
     if (count > capacity_ - size_) [[unlikely]] {
+      checkSize(count);
       const bool doubles = size_ > count && size_ <= maxSize() / 2;
       reserve(size_ + (doubles ? size_ : count));
     }
     std::byte* const added = data_ + size_ * elementSize_;
     size_ += count;
     return added;
+  }
+
+  /// Runs the waiting calls that write the elements, and if these are about to change, those that read them.
+  void settle(bool changes) const {
+    if ((waitBits() & (changes ? WaitBits::anyUser : WaitBits::anyWriter)) != 0) [[unlikely]]
+      waiters_->settle(shared(), changes);
+  }
+
+  // These are for the Waiters.
+
+  [[nodiscard]] std::uint64_t waitBits() const { return waitBits_.load(std::memory_order_acquire); }
+  [[nodiscard]] bool isOrphan() const { return (waitBits() & WaitBits::orphan) != 0; }
+  /// A plug-in may have a runtime of its own. Some bit must be set.
+  [[nodiscard]] bool isWaitedForBy(const Waiters& waiters) const { return waiters_ == &waiters; }
+  /// Ends the lease that would let the host get round the calls.
+  void addWaitBits(std::uint64_t bits, Waiters& waiters) {
+    const std::lock_guard guard(mutex_);
+    if (waiters_ != &waiters) waiters_ = &waiters;
+    waitBits_.fetch_or(bits, std::memory_order_release);
+    if ((bits & WaitBits::anyWriter) != 0) setLease(Lease::none);
+    if (lease() == Lease::write) setLease(Lease::read);
+  }
+  /// Returns the bits that are left.
+  std::uint64_t removeWaitBits(std::uint64_t bits) {
+    return waitBits_.fetch_and(~bits, std::memory_order_acq_rel) & ~bits;
+  }
+  void swapWithWaitBits(Storage& other) noexcept {
+    swapElements(other);
+    std::swap(waiters_, other.waiters_);
+    const std::uint64_t mine = waitBits();
+    waitBits_.store(other.waitBits(), std::memory_order_release);
+    other.waitBits_.store(mine, std::memory_order_release);
   }
 
   // The rest is for the runtime library, which holds the lock.
@@ -266,13 +307,46 @@ class Storage {
 
   /// Host memory for every element, current or not.
   [[nodiscard]] std::byte* hostMemory() {
-    reserve(size_);
+    growHostMemory(size_);
     return data_;
   }
 
  private:
   /// Where the elements are is not part of a container's value, so const members may change it.
   [[nodiscard]] Storage& shared() const { return const_cast<Storage&>(*this); }
+
+  [[nodiscard]] bool isWaitedFor() const { return (waitBits() & WaitBits::anyUser) != 0; }
+  void leaveToWaiters() noexcept {
+    if (isWaitedFor()) [[unlikely]]
+      waiters_->takeOver(*this);
+  }
+
+  void swapElements(Storage& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    std::swap(onHost_, other.onHost_);
+    std::swap(profileMark_, other.profileMark_);
+    std::swap(host_, other.host_);
+    std::swap(fill_, other.fill_);
+    std::swap(residence_, other.residence_);
+    std::swap(distribution_, other.distribution_);
+    const Lease mine = lease();
+    setLease(other.lease());
+    other.setLease(mine);
+  }
+
+  void growHostMemory(std::size_t capacity) {
+    if (capacity <= capacity_) return;
+    checkSize(capacity);
+    HostBytes larger(capacity * elementSize_, elementAlign_);
+    const std::size_t kept = size_ < capacity_ ? size_ : capacity_;
+    if (kept != 0 && (onHost_ || residence_ != nullptr))
+      std::memcpy(larger.get(), data_, kept * elementSize_);
+    host_ = std::move(larger);
+    data_ = host_.get();
+    capacity_ = capacity;
+  }
 
   void checkSize(std::size_t size) const {
     if (size <= maxSize()) return;
@@ -302,18 +376,20 @@ class Storage {
     if (residence_ != nullptr) {
       residence_->bringToHost(*this);
     } else if (!onHost_) {
-      reserve(size_);
+      growHostMemory(size_);
       if (fillValue() != nullptr) fillBytes(data_, size_, fillValue(), elementSize_);
     }
     onHost_ = true;
   }
 
   [[gnu::noinline]] void takeLease(Lease wanted) {
+    settle(wanted == Lease::write);
     const std::lock_guard guard(mutex_);
     if (lease() >= wanted) return;
     bringToHost();
     if (wanted == Lease::write) detach();
-    setLease(wanted);
+    // Another thread has just recorded a call that reads the elements, so this access only reads too.
+    setLease(isWaitedFor() ? Lease::read : wanted);
   }
 
   std::atomic<Lease> lease_{Lease::none};
@@ -326,6 +402,8 @@ class Storage {
   HostBytes host_;
   HostBytes fill_;
   Residence* residence_ = nullptr;
+  std::atomic<std::uint64_t> waitBits_{0};
+  Waiters* waiters_ = nullptr;
   Distribution distribution_;
   mutable ForkSafeMutex mutex_;
 };

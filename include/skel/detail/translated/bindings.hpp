@@ -1,5 +1,6 @@
 // Reads a captured container from its bytes, for the generated code that describes it to the runtime.
-// skelc has checked that a std::vector is three pointers, and a std::span a pointer and perhaps a size.
+// skelc has checked that a std::vector is three pointers, a std::string starts with a pointer and a size, and
+// a std::span is a pointer and perhaps a size.
 #pragma once
 
 #include <skel/detail/contract/call.hpp>
@@ -69,6 +70,14 @@ inline Captured spanAt(const std::byte* object, std::size_t count) {
 }
 inline Captured spanAt(const std::byte* object) {
   return spanAt(object, wordAt<std::size_t>(object, sizeof(void*)));
+}
+
+/// The terminator may be read too.
+inline Captured stringAt(const std::byte* object) {
+  return spanAt(object, wordAt<std::size_t>(object, sizeof(void*)) + 1);
+}
+inline Captured stringViewAt(const std::byte* object) {
+  return spanAt(object + sizeof(std::size_t), wordAt<std::size_t>(object, 0));
 }
 
 /// A skel container has no pointer until the host needs its elements, but its `data()` is null only if it is

@@ -81,12 +81,13 @@ template <class... Operands> struct AccessesOf<TypeList<Operands...>> {
 };
 
 template <class Body>
-constexpr Program programOf(GpuKernel gpu, std::span<const char* const> failures,
+constexpr Program programOf(std::uint64_t id, GpuKernel gpu, std::span<const char* const> failures,
                             decltype(Program::capture) capture, std::span<const Relocation> relocations,
                             decltype(Program::bind) bind, std::size_t bindingCount,
                             const char* origin = nullptr, Effects effects = {}) {
   using Accumulator = TotalOf<Body>;
   Program program;
+  program.id = id;
   program.traits = Body::traits;
   program.schedule = Body::Pattern::descriptor.schedule;
   program.cost = Body::Pattern::descriptor.cost;
@@ -102,6 +103,7 @@ constexpr Program programOf(GpuKernel gpu, std::span<const char* const> failures
   program.accesses = AccessesOf<typename Body::Operands>::all;
   program.host = runOnHost<Body>;
   program.gpu = gpu;
+  if constexpr (takesWindow<Body>) program.window = &Body::window;
   return program;
 }
 

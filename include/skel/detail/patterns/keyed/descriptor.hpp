@@ -14,11 +14,13 @@ struct Keyed {
   static constexpr bool hasStart = false;
   /// Whether the entry `label(context, index, result)` gives each run's key, which is kept beside its total.
   static constexpr bool hasLabels = false;
+  /// Whether the Uniform's keys are StartBits, which a kernel may then read by words.
+  static constexpr bool hasMarks = false;
 };
 
 struct ScanRuns : Keyed {
   static constexpr Descriptor descriptor{
-      .schedule = ScheduleKind::scan, .terms = 1, .kernelsReadUniform = true};
+      .schedule = ScheduleKind::scan, .fusion = Fusion::keyed, .terms = 1, .kernelsReadUniform = true};
 };
 
 struct ExclusiveScanRuns : ScanRuns {
@@ -27,8 +29,10 @@ struct ExclusiveScanRuns : ScanRuns {
 
 /// Keeps the total of each run.
 struct ReduceRuns : Keyed {
-  static constexpr Descriptor descriptor{
-      .schedule = ScheduleKind::scanAndFilter, .terms = 1, .kernelsReadUniform = true};
+  static constexpr Descriptor descriptor{.schedule = ScheduleKind::scanAndFilter,
+                                         .fusion = Fusion::keyed,
+                                         .terms = 1,
+                                         .kernelsReadUniform = true};
 };
 
 struct ReduceByKey : ReduceRuns {
@@ -37,6 +41,7 @@ struct ReduceByKey : ReduceRuns {
 
 struct ReduceSegments : ReduceRuns {
   static constexpr bool hasStart = true;
+  static constexpr bool hasMarks = true;
 };
 
 }  // namespace skel::detail::patterns

@@ -14,20 +14,33 @@ template <class Body> class FlaggedRuns {
   using Scan = AsScan<Body>;
   using Value = typename Body::Accumulator;
   using Total = typename Scan::Accumulator;
+  using Label = LabelOf<Body>;
   static constexpr bool reduces = scheduleOf<Body> == ScheduleKind::scanAndFilter;
   static constexpr bool inclusive = reduces || !Pattern::hasStart;
-  static constexpr std::size_t largest = greater(Footprint<typename Body::Operands>::largest, sizeof(Value));
+  /// Such a function gets shorter runs, which leave it more of the first cache, and has all their loads in
+  /// flight.
+  static constexpr bool gathers = Body::traits.gathers;
+  using Sizes = Footprint<typename Body::Operands>;
+  static constexpr std::size_t largest = greater(Sizes::largest, sizeof(Value));
 
  public:
   /// Neighbouring elements of one lane. A single one stays with its thread, and so may have any size.
   static constexpr unsigned run =
-      Body::traits.heavyElement || Body::traits.heavyCombine ? 1 : fitting(largest, registerBytes, warpLanes);
+      Body::traits.heavyElement || Body::traits.heavyCombine
+          ? 1
+          : fitting(largest, gathers ? registerBytes / 2 : registerBytes, warpLanes);
+
+  static constexpr unsigned packet = lesser(run, packetElements(largest));
+  using Wide = std::conditional_t<
+      run == 1, NoWidePiece,
+      Piece<packet, fitting(packet* Sizes::total, gathers ? 128 : 64, run / packet), true>>;
 
  private:
-  static constexpr unsigned rows = fitting(largest, 32, lesser(8U, run));
+  using Narrow = NarrowPiece<fitting(Sizes::total, 32, lesser(8U, run))>;
   static constexpr unsigned leaf = lesser<unsigned>(run, widestAccess / accessWidth(sizeof(Value)));
   static constexpr unsigned width = accessWidth(run * sizeof(Value));
   static constexpr unsigned stride = (run * sizeof(Value) / width | 1) * width;
+  static constexpr unsigned labelsInFlight = fitting(sizeof(Label), 32, lesser(run, 8U));
   static constexpr std::uint32_t runMask = ~0U >> (warpLanes - run);
 
  public:
@@ -55,16 +68,15 @@ template <class Body> class FlaggedRuns {
 
   SKEL_DEVICE FlaggedRuns(std::byte* shared, unsigned count) : shared_(shared), count_(count) {}
 
-  SKEL_DEVICE void load(const Elements<Scan>& elements, std::uint64_t begin, Alignment /*alignment*/) {
+  SKEL_DEVICE void load(const Elements<Scan>& elements, std::uint64_t begin, Alignment alignment) {
     first_ = elements.first();
     begin_ = begin;
-    SKEL_UNROLL(1)
-    for (unsigned row = 0; row * warpLanes < count_; row += rows) {
-      if (rows > 1 && count_ == warpLanes * run) {
-        loadRows(elements, row, rows * warpLanes);
-      } else {
-        loadRows(elements, row, count_ - row * warpLanes);
-      }
+    const bool isWhole = count_ == warpLanes * run;
+    findStarts(elements.context(), isWhole);
+    if (Wide::wide && isWhole && alignment == Alignment::whole) {
+      loadValues<std::conditional_t<gathers, PassingThrough<Wide>, Wide>>(elements, warpLanes * run);
+    } else {
+      loadValues<Narrow>(elements, count_);
     }
     syncWarp();
   }
@@ -125,21 +137,57 @@ template <class Body> class FlaggedRuns {
     return (shuffleWord(bits, i / run) >> i % run & 1) != 0;
   }
 
-  /// Nothing is stored until all is loaded, so that the loads of the keys overlap too.
-  SKEL_DEVICE void loadRows(const Elements<Scan>& elements, unsigned first, unsigned count) {
-    Partial<Total> terms[rows];
-    SKEL_UNROLL(rows)
-    for (Partial<Total>& term : terms) term.value.starts = 0;
-    elements.template run<NarrowPiece<rows>>(
-        elements.context(), begin_ + std::uint64_t{first} * warpLanes, count,
-        [&](unsigned row, const auto& term) { copyValue(&terms[row].value, term.values); });
-    SKEL_UNROLL(rows)
-    for (unsigned row = 0; row < rows; ++row) {
-      copyBytes<sizeof(Value), accessWidth(alignof(Value))>(place((first + row) * warpLanes + laneIndex()),
-                                                            &terms[row].value.value);
-      const std::uint32_t starts = ballot(terms[row].value.starts != 0);
-      if (laneIndex() * run / warpLanes == first + row)
-        starts_ = starts >> laneIndex() * run % warpLanes & runMask;
+  SKEL_DEVICE void findStarts(const Context& context, bool isWhole) {
+    const std::uint64_t first = first_ + begin_;
+    if (reduces && count_ != 0) endsWithRun_ = endsRun<Body>(context, first + count_ - 1);
+    if constexpr (Pattern::hasMarks) {
+      const unsigned own = laneIndex() * run;
+      if (own < count_)
+        starts_ = marksFrom<Body>(context, first + own) & ~0U >> (warpLanes - lesser(run, count_ - own));
+    } else if (run > 1 && isWhole && first != 0) {
+      // The loads of a batch overlap, as no ballot stands between them.
+      constexpr unsigned batch = lesser(run, 16U);
+      SKEL_UNROLL(1)
+      for (unsigned row = 0; row < run; row += batch) {
+        const std::uint64_t own = first + (row * warpLanes + laneIndex());
+        bool starts[batch];
+        SKEL_UNROLL(batch)
+        for (unsigned k = 0; k < batch; ++k)
+          starts[k] = startsLaterRun<Body>(context, own + std::uint64_t{k} * warpLanes);
+        SKEL_UNROLL(batch)
+        for (unsigned k = 0; k < batch; ++k) noteRow(row + k, starts[k]);
+      }
+    } else {
+      SKEL_UNROLL(1)
+      for (unsigned row = 0; row * warpLanes < count_; ++row) {
+        const unsigned i = row * warpLanes + laneIndex();
+        noteRow(row, i < count_ && startsRun<Body>(context, first + i));
+      }
+    }
+  }
+
+  /// Gives the lanes whose runs lie in a row their bits of it. The whole warp calls it.
+  SKEL_DEVICE void noteRow(unsigned row, bool starts) {
+    const std::uint32_t all = ballot(starts);
+    if (laneIndex() * run / warpLanes == row) starts_ = all >> laneIndex() * run % warpLanes & runMask;
+  }
+
+  /// Nothing of a piece is stored until all of it is made, so that the function's own loads overlap too.
+  template <class Shape> SKEL_DEVICE void loadValues(const Elements<Scan>& elements, unsigned count) {
+    SKEL_UNROLL(1)
+    for (unsigned at = 0; at < count; at += Shape::size) {
+      Packet<Value, Shape::elements, Shape::wide> made[Shape::rows];
+      elements.template run<Shape>(elements.context(), begin_ + at, Shape::wide ? Shape::size : count - at,
+                                   [&](unsigned row, const auto& terms) {
+                                     SKEL_UNROLL(Shape::elements)
+                                     for (unsigned e = 0; e < Shape::elements; ++e)
+                                       copyValue(made[row].values + e, &terms.values[e].value);
+                                   });
+      SKEL_UNROLL(Shape::rows)
+      for (unsigned row = 0; row < Shape::rows; ++row) {
+        const unsigned i = at + (row * warpLanes + laneIndex()) * Shape::elements;
+        if (Shape::wide || i < count) made[row].store(place(i));
+      }
     }
   }
 
@@ -180,7 +228,7 @@ template <class Body> class FlaggedRuns {
     std::uint32_t ends = starts_ >> 1;
     const std::uint32_t next = shuffleWord(starts_, laneIndex() + 1);
     if (laneIndex() < last / run) ends |= (next & 1) << (run - 1);
-    if (laneIndex() == last / run && endsRun<Body>(context, first_ + begin_ + last)) ends |= 1U << last % run;
+    if (laneIndex() == last / run && endsWithRun_) ends |= 1U << last % run;
 
     const auto ownBefore = static_cast<std::uint32_t>(startsBefore);
     Partial<std::uint64_t> earlier;
@@ -191,25 +239,62 @@ template <class Body> class FlaggedRuns {
     // A run that began before the step has its total here, but not its key.
     const unsigned unlabelled = out.carry == nullptr || startsRun<Body>(context, first_) ? 0 : 1;
 
-    const std::uint32_t busy = ballot((starts_ | ends) != 0 || laneIndex() == last / run);
-    constexpr unsigned lanesOfRow = warpLanes / run;
-    SKEL_UNROLL(1)
-    for (unsigned row = 0; row < run; ++row) {
-      if ((busy >> row * lanesOfRow & ~0U >> (warpLanes - lanesOfRow)) == 0) continue;
-      const unsigned i = row * warpLanes + laneIndex();
-      const std::uint32_t upTo = shuffleWord(starts_, i / run) << (warpLanes - 1 - i % run);
-      const std::uint64_t labels = earlier.value + shuffleWord(sinceEarlier, i / run) + bitCount(upTo);
-      const bool isEnd = isSet(ends, i);
-      if (i > last) continue;
-      const std::uint64_t totals = labels + unlabelled;
-      if (isEnd && fits(out, totals - 1)) storeResult(context, out.results + (totals - 1), i, false);
-      if constexpr (Pattern::hasLabels) {
-        const std::uint64_t index = first_ + begin_ + i;
-        if (upTo >> (warpLanes - 1) != 0 && fits(out, labels - 1))
-          Body::label(context, &index, static_cast<LabelOf<Body>*>(out.labels) + (labels - 1));
-      }
-      if (begin_ + i + 1 == out.count) report(out, isEnd ? totals : totals - 1, labels);
+    if (laneIndex() == last / run && begin_ + count_ == out.count) {
+      const std::uint64_t labels = earlier.value + sinceEarlier + bitCount(starts_);
+      report(out, labels + unlabelled - (endsWithRun_ ? 0 : 1), labels);
     }
+
+    // These are the bits, and the count of earlier starts, of the lane that has element `i`.
+    const auto numberOfRun = [&](unsigned i, std::uint32_t startBits, std::uint32_t before) {
+      return earlier.value + (before + bitCount(startBits << (warpLanes - 1 - i % run))) - 1;
+    };
+    const auto keepTotal = [&](unsigned i, std::uint32_t endBits, std::uint64_t number) {
+      if ((endBits >> i % run & 1) != 0 && fits(out, number + unlabelled))
+        storeResult(context, out.results + (number + unlabelled), i, false);
+    };
+    // Lanes take their own few runs. Where there are many, they take rows, whose results are neighbours.
+    constexpr unsigned mostOwnRuns = 6;
+    if (run <= mostOwnRuns || ballot(bitCount(ends) > mostOwnRuns) == 0) {
+      for (std::uint32_t left = ends | (Pattern::hasLabels ? starts_ : 0); left != 0; left &= left - 1) {
+        const unsigned i = laneIndex() * run + lowestBit(left);
+        const std::uint64_t number = numberOfRun(i, starts_, sinceEarlier);
+        keepTotal(i, ends, number);
+        if constexpr (Pattern::hasLabels) {
+          if ((starts_ >> i % run & 1) != 0 && fits(out, number))
+            makeLabel(context, i, static_cast<Label*>(out.labels) + number);
+        }
+      }
+      return;
+    }
+    constexpr unsigned batch = labelsInFlight;
+    SKEL_UNROLL(1)
+    for (unsigned row = 0; row < run; row += batch) {
+      const auto elementOf = [&](unsigned k) { return (row + k) * warpLanes + laneIndex(); };
+      // A load cannot overtake a store, so a batch loads all its keys first.
+      Partial<Label> labels[batch];
+      std::uint32_t startBits[batch];
+      SKEL_UNROLL(batch)
+      for (unsigned k = 0; k < batch; ++k) {
+        const unsigned i = elementOf(k);
+        startBits[k] = shuffleWord(starts_, i / run);
+        if constexpr (Pattern::hasLabels) {
+          if ((startBits[k] >> i % run & 1) != 0) makeLabel(context, i, &labels[k].value);
+        }
+      }
+      SKEL_UNROLL(batch)
+      for (unsigned k = 0; k < batch; ++k) {
+        const unsigned i = elementOf(k);
+        const std::uint64_t number = numberOfRun(i, startBits[k], shuffleWord(sinceEarlier, i / run));
+        keepTotal(i, shuffleWord(ends, i / run), number);
+        if (Pattern::hasLabels && (startBits[k] >> i % run & 1) != 0 && fits(out, number))
+          copyValue(static_cast<Label*>(out.labels) + number, &labels[k].value);
+      }
+    }
+  }
+
+  SKEL_DEVICE void makeLabel(const Context& context, unsigned i, Label* target) const {
+    const std::uint64_t index = first_ + begin_ + i;
+    Body::label(context, &index, target);
   }
 
   /// After a failed check, the counts of starts may contradict each other.
@@ -229,6 +314,8 @@ template <class Body> class FlaggedRuns {
   std::uint64_t first_ = 0;
   std::uint64_t begin_ = 0;
   std::uint32_t starts_ = 0;
+  /// In a reduction, whether the warp's last element is also that of its run.
+  bool endsWithRun_ = false;
   Partial<std::conditional_t<run == 1, Value, char>> single_;
 };
 

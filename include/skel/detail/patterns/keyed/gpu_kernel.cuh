@@ -8,7 +8,7 @@ namespace skel::detail::gpu {
 
 template <class Body> struct KeyedTuning {
   using Runs = FlaggedRuns<Body>;
-  using Wide = NoWidePiece;
+  using Wide = typename Runs::Wide;
   static constexpr unsigned warps = 8;
   static constexpr unsigned run = Runs::run;
 };

@@ -128,7 +128,7 @@ void scanRunsInto(Where where, Op& op, const Init& init, const Out& out, const K
 
   if constexpr (!std::is_same_v<A, typename Out::Value>) {
     const auto prefixes = detail::scanRunsToNew<Site>(where, op, init, keys, values);
-    detail::mapInto<Site>(where, identity, out, detail::readView(prefixes));
+    detail::mapInto<Auxiliary<Site>>(where, identity, out, detail::readView(prefixes));
   } else {
     constexpr bool inclusive = std::is_same_v<Init, NoInit>;
     const auto storedKeys = detail::stored<Site>(where, keys);

@@ -12,9 +12,6 @@
 
 namespace skel::detail {
 
-using StartBits = std::uint32_t;
-inline constexpr std::size_t bitsPerWord = 32;
-
 /// What some segments turn out to be.
 struct SegmentSurvey {
   static constexpr std::size_t none = SIZE_MAX;
@@ -102,21 +99,39 @@ template <class Site, class Offsets> SegmentSurvey surveySegments(Where where, s
                        : "is negative or passes the end of the " + std::to_string(values) + " values"));
 }
 
+/// The values that the segments cover, and a bit for each.
+struct SegmentMarks {
+  std::size_t begin;
+  std::size_t end;
+  Vector<StartBits> starts;
+};
+
+template <class Site, class Offsets> SegmentMarks markSegments(Where where, std::size_t values,
+                                                               const Offsets& offsets) {
+  const SegmentSurvey survey = detail::surveySegments<Site>(where, values, offsets);
+  SegmentMarks marks{survey.begin, survey.end, {}};
+  if (survey.begin == survey.end) return marks;
+  marks.starts.resize((survey.end - survey.begin) / bitsPerWord + 1);
+  const MarkStart mark{survey.begin, marks.starts};
+  detail::visitAll<Site>(where, mark, detail::partOf(offsets, 0, detail::segmentCount(offsets)));
+  return marks;
+}
+
 /// The totals of the segments that are not empty.
 template <class Site, class A, class Op, class Values, class Offsets>
 Vector<A> reduceFilledSegments(Where where, Op& op, const std::optional<A>& start, const Values& values,
                                const Offsets& offsets) {
-  const SegmentSurvey survey = detail::surveySegments<Site>(where, values.shape.count, offsets);
+  const SegmentMarks marks = detail::beforeMainJob<Site>(
+      [&] { return detail::markSegments<Auxiliary<Site>>(where, values.shape.count, offsets); });
   Vector<A> totals;
-  if (survey.begin == survey.end) return totals;
-  const auto covered = detail::partOf(values, survey.begin, survey.end - survey.begin);
-  Vector<StartBits> starts(covered.shape.count / bitsPerWord + 1);
-  const MarkStart mark{survey.begin, starts};
-  detail::visitAll<Site>(where, mark, detail::partOf(offsets, 0, detail::segmentCount(offsets)));
-
+  if (marks.begin == marks.end) {
+    executeNothing<Site>();
+    return totals;
+  }
+  const auto covered = detail::partOf(values, marks.begin, marks.end - marks.begin);
   using Keyed =
       KeyedCall<A, MarkedBits, StorageView<const StartBits>, std::remove_const_t<decltype(covered)>>;
-  const Keyed keyed(detail::readView(starts), covered, start);
+  const Keyed keyed(detail::readView(marks.starts), covered, start);
   keyed.template checkOnSamples<Site>(where, op);
   Storage* const kept[] = {&detail::storageOf(totals)};
   Operand operands[] = {{}, covered.operand()};
@@ -157,10 +172,10 @@ auto reduceBetweenOffsets(Where where, Op& op, const Init& init, const Values& v
   static constexpr CountFilled countFilled;
   static constexpr AddCounts add;
   Vector<std::size_t> filledBefore = uninitialized<std::size_t>(segments);
-  detail::scanTerms<Site, Produce<const CountFilled, std::size_t, const Offset, const Offset>>(
+  detail::scanTerms<Auxiliary<Site>, Produce<const CountFilled, std::size_t, const Offset, const Offset>>(
       where, countFilled, add, std::size_t{0}, detail::viewOf(filledBefore), from, to);
   const TotalOfSegment<A> totalOf{totals, static_cast<A>(init)};
-  return detail::mapToNew<Site>(where, totalOf, from, to, detail::readView(filledBefore));
+  return detail::mapToNew<Auxiliary<Site>>(where, totalOf, from, to, detail::readView(filledBefore));
 }
 
 }  // namespace skel::detail

@@ -16,10 +16,9 @@ void mapInto(Where where, F& f, const Out& out, const Views&... inputs) {
 }
 
 template <class Site, class F, class... Views> auto mapToNew(Where where, F& f, const Views&... inputs) {
-  return detail::madeInPlace<TermOf<F, Views...>, Views...>(
-      detail::commonShape(where, inputs...), [&](ContainerFor<TermOf<F, Views...>, Views...>& result) {
-        detail::mapInto<Site>(where, f, detail::viewOf(result), inputs...);
-      });
+  auto result = uninitializedFor<TermOf<F, Views...>, Views...>(detail::commonShape(where, inputs...));
+  detail::mapInto<Site>(where, f, detail::viewOf(result), inputs...);
+  return result;
 }
 
 /// An input itself or, if it is indices, a container of them.
@@ -27,7 +26,8 @@ template <class Site, class View> auto stored([[maybe_unused]] Where where, cons
   if constexpr (isStored<View>) {
     return input;
   } else {
-    return detail::mapToNew<Site>(where, identity, input);
+    return detail::beforeMainJob<Site>(
+        [&] { return detail::mapToNew<Auxiliary<Site>>(where, identity, input); });
   }
 }
 

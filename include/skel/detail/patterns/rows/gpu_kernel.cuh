@@ -1,24 +1,26 @@
-// The GPU kernel of rows. Up to 32 lanes make each subtree, from a packet each, and a thread works on several
-// subtrees at once to have enough loads in flight.
+// The GPU kernels of rows and columns. Up to 32 lanes make each subtree of a row, from a packet each, and a
+// thread works on several subtrees at once to have enough loads in flight.
 #pragma once
 
-#include <skel/detail/contract/uniforms.hpp>
 #include <skel/detail/cuda/launch.cuh>
 #include <skel/detail/cuda/partial.cuh>
 #include <skel/detail/cuda/tuning.cuh>
+#include <skel/detail/patterns/map/gpu_kernel.cuh>
 #include <skel/detail/patterns/rows/descriptor.hpp>
+#include <skel/detail/patterns/rows/terms.hpp>
 
 namespace skel::detail::gpu {
 
-template <class Body, class Operands = typename Body::Operands> struct RowsTuning;
-template <class Body, class T> struct RowsTuning<Body, TypeList<Read<T>>> {
-  using In = T;
+template <class Body> struct RowsTuning {
+  using In = typename Sources<Body>::Input;
   using Out = typename Body::Accumulator;
   static constexpr unsigned elements = rowPacket<In, Out>;
   static constexpr unsigned subtree = rowSubtree<In, Out>;
-  static constexpr unsigned rounds = Body::traits.heavyCombine ? 1 : fitting(elements * sizeof(In), 64, 4);
+  static constexpr bool isHeavy = Body::traits.heavyElement || Body::traits.heavyCombine;
+  static constexpr unsigned rounds =
+      isHeavy ? 1 : fitting(elements * Footprint<typename Body::Operands>::total, 64, 4);
   static constexpr unsigned warps = 8;
-  using Inputs = Packet<In, elements, (elements > 1)>;
+  using Shape = Piece<elements, 1, (elements > 1)>;
 };
 
 template <class Body> struct RowsParameter {
@@ -45,7 +47,7 @@ template <class Body, bool Whole> class RowParts {
   SKEL_DEVICE static void run(const RowsParameter<Body>& p, std::uint64_t own, std::uint64_t row,
                               std::uint64_t skipped) {
     const Operator<Body> op{p.elements.context()};
-    const auto& axis = *reinterpret_cast<const Axis<typename Tuning::In>*>(op.context.argBlock);
+    const auto& axis = Sources<Body>::axis(op.context.argBlock);
     const unsigned lanes = 1U << p.laneShift;
     const unsigned offset = (laneIndex() & (lanes - 1)) * elements;
     const std::uint64_t perRound = warpLanes >> p.laneShift;
@@ -55,9 +57,10 @@ template <class Body, bool Whole> class RowParts {
     for (unsigned round = 0; round < rounds; ++round) {
       const auto size = static_cast<unsigned>(lesser<std::uint64_t>(axis.length - skipped, Tuning::subtree));
       parts.rest_[round] = own + round * perRound < p.count && offset < size ? size - offset : 0;
-      parts.load(round, axis.elements + row * axis.length + skipped + offset, p.aligned);
+      parts.load(round, p, row * axis.length + skipped + offset);
+      parts.cells_[round] = {row, skipped + offset};
       skipped += Tuning::subtree;
-      if (!Whole && skipped >= axis.length) {
+      if ((!Whole || Body::traits.usesCell) && skipped >= axis.length) {
         skipped = 0;
         row += perRound;
       }
@@ -75,11 +78,11 @@ template <class Body, bool Whole> class RowParts {
     return Whole || element < rest_[round];
   }
 
-  SKEL_DEVICE void load(unsigned round, const typename Tuning::In* source, bool aligned) {
-    if ((Whole || aligned) && has(round, elements - 1)) return inputs_[round].load(source);
+  SKEL_DEVICE void load(unsigned round, const RowsParameter<Body>& p, std::uint64_t i) {
+    if ((Whole || p.aligned) && has(round, elements - 1)) return p.elements.load(inputs_[round], i);
     SKEL_UNROLL(elements)
     for (unsigned e = 0; e < elements; ++e) {
-      if (has(round, e)) copyValue(inputs_[round].values + e, source + e);
+      if (has(round, e)) inputs_[round].loadOne(p.elements.arrays(), 0, i + e, e);
     }
   }
 
@@ -102,10 +105,10 @@ template <class Body, bool Whole> class RowParts {
   }
 
   template <unsigned Size>
-  SKEL_DEVICE void reduceOwn(const Operator<Body>& op, unsigned round, unsigned first,
-                             Partial<Out>& total) const {
+  SKEL_DEVICE void reduceOwn(const Operator<Body>& op, unsigned round, unsigned first, Partial<Out>& total) {
     if constexpr (Size == 1) {
-      Body::element(op.context, inputs_[round].values + first, &total.value);
+      inputs_[round].run(Sources<Body>::at(op.context, cells_[round].row, cells_[round].col + first), first,
+                         &total.value);
     } else {
       reduceOwn<Size / 2>(op, round, first, total);
       if (!has(round, first + Size / 2)) return;
@@ -115,7 +118,8 @@ template <class Body, bool Whole> class RowParts {
     }
   }
 
-  typename Tuning::Inputs inputs_[rounds];
+  typename Elements<Body>::template Packets<typename Tuning::Shape> inputs_[rounds];
+  Cell cells_[rounds];
   /// How many of the subtree's elements lie in this lane or later ones.
   unsigned rest_[rounds];
   Partial<Out> totals_[rounds];
@@ -125,13 +129,13 @@ template <class Body>
 SKEL_KERNEL(RowsTuning<Body>::warps)
 void rowsKernel(SKEL_PARAMETER(RowsParameter<Body>) p) {
   using Tuning = RowsTuning<Body>;
-  const auto& axis = *reinterpret_cast<const Axis<typename Tuning::In>*>(p.elements.context().argBlock);
+  const auto& axis = Sources<Body>::axis(p.elements.context().argBlock);
   const unsigned perWarp = (warpLanes >> p.laneShift) * Tuning::rounds;
   const std::uint64_t begin = (std::uint64_t{blockIndex()} * Tuning::warps + warpIndex()) * perWarp;
   const std::uint64_t own = begin + (laneIndex() >> p.laneShift);
   const std::uint64_t row = axis.groups == 1 ? p.first + own : (p.first + own) / axis.groups;
   const std::uint64_t skipped = (p.first + own - row * axis.groups) * Tuning::subtree;
-  if constexpr (!Body::traits.heavyCombine) {
+  if constexpr (!Tuning::isHeavy) {
     const bool hasNoGap = (axis.length & ((Tuning::elements << p.laneShift) - 1)) == 0 ||
                           skipped + std::uint64_t{Tuning::rounds} * Tuning::subtree <= axis.length;
     if (p.aligned && hasNoGap && begin + perWarp <= p.count)
@@ -142,14 +146,19 @@ void rowsKernel(SKEL_PARAMETER(RowsParameter<Body>) p) {
 
 template <class Body> void launchRows(const Step& step, GpuQueue& queue) {
   using Tuning = RowsTuning<Body>;
-  const auto& axis = *static_cast<const Axis<typename Tuning::In>*>(step.uniform);
+  const auto& axis = Sources<Body>::axis(step.uniform);
+  Step whole = step;
+  whole.first = 0;
+  whole.operands = Sources<Body>::arrays(step.uniform);
+  const Elements<Body> elements(whole);
   RowsParameter<Body> p{
-      .elements = Elements<Body>(step),
-      .out = static_cast<typename Tuning::Out*>(step.operands[1]),
+      .elements = elements,
+      .out = static_cast<typename Tuning::Out*>(step.operands[Sources<Body>::count]),
       .first = step.first,
       .count = step.count,
       .laneShift = shiftFor(lesser<std::uint64_t>(divideUp(axis.length, Tuning::elements), warpLanes)),
-      .aligned = axis.length % Tuning::elements == 0 && isAligned(axis.elements, Tuning::Inputs::width)};
+      .aligned = axis.length % Tuning::elements == 0 &&
+                 (Tuning::elements == 1 || elements.template allow<typename Tuning::Shape>())};
   const unsigned perBlock = Tuning::warps * Tuning::rounds * (warpLanes >> p.laneShift);
   launch(queue, rowsKernel<Body>, p, {.blocks = divideUp(step.count, perBlock), .warps = Tuning::warps});
 }
@@ -160,6 +169,10 @@ namespace skel::detail::patterns {
 
 template <class Body> void gpuKernel(Rows /*pattern*/, const Step& step, GpuQueue& queue) {
   gpu::launchRows<Body>(step, queue);
+}
+
+template <class Body> void gpuKernel(Columns /*pattern*/, const Step& step, GpuQueue& queue) {
+  gpuKernel<AsColumnMap<Body>>(Map{}, asColumnMap<Body>(step), queue);
 }
 
 }  // namespace skel::detail::patterns

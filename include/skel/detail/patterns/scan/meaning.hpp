@@ -42,7 +42,7 @@ void scanInto(Where where, Op& op, const Init& init, const Out& out, const View&
 
   if constexpr (!std::is_same_v<A, typename Out::Value>) {
     const auto prefixes = detail::scanToNew<Site>(where, op, init, input);
-    detail::mapInto<Site>(where, identity, out, detail::readView(prefixes));
+    detail::mapInto<Auxiliary<Site>>(where, identity, out, detail::readView(prefixes));
   } else {
     detail::scanTerms<Site, Produce<const Identity, A, typename View::Parameter>>(where, identity, op, init,
                                                                                   out, input);

@@ -119,7 +119,7 @@ template <class Site, class View, class Out> auto sortColumnOf(Where where, cons
   if constexpr (isStored<View>) {
     return SortColumn<View, Out>{input, out};
   } else {
-    detail::mapInto<Site>(where, identity, out, input);
+    detail::mapInto<Auxiliary<Site>>(where, identity, out, input);
     return SortColumn<decltype(out.readOnly()), Out>{out.readOnly(), out};
   }
 }

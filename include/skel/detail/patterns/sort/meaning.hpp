@@ -18,13 +18,14 @@ void sortKeys(Where where, F& less, const View& input, const Out& out, const Val
   if constexpr (packs) {
     if (auto packed = detail::packKeys<Site, Key>(where, identity, input)) {
       static constexpr std::conditional_t<isLess<F, Key>, Less, std::greater<>> order;
-      detail::sortColumns<Site>(where, order, packed->bits, detail::inPlace(packed->keys), values...);
-      return detail::mapInto<Site>(where, packed->unpack, out, detail::readView(packed->keys));
+      detail::sortColumns<Auxiliary<Site>>(where, order, packed->bits, detail::inPlace(packed->keys),
+                                           values...);
+      return detail::mapInto<Auxiliary<Site>>(where, packed->unpack, out, detail::readView(packed->keys));
     }
   }
   if constexpr (!packs || KeyShape<Key>::bytes > sizeof(std::uint64_t))
-    detail::sortColumns<Site>(where, less, 8 * sizeof(Key), detail::sortColumnOf<Site>(where, input, out),
-                              values...);
+    detail::sortColumns<std::conditional_t<packs, Auxiliary<Site>, Site>>(
+        where, less, 8 * sizeof(Key), detail::sortColumnOf<Site>(where, input, out), values...);
 }
 
 /// The two ways of giving an order. Each sorts `input` into `out`, which has its length and element type.
@@ -35,7 +36,7 @@ struct ByComparison {
   }
 };
 
-/// The elements are sorted as the values of their keys.
+/// The elements are sorted as the values of their keys. The main job is the first that looks at those.
 struct ByKeyFunction {
   template <class Site, class F, class View, class Out> static void sort(Where where, F& key,
                                                                          const View& input, const Out& out) {
@@ -51,24 +52,46 @@ struct ByKeyFunction {
     } else {
       if constexpr (isPackable<Key>) {
         if (auto packed = detail::packKeys<Site, Key>(where, key, input))
-          return detail::sortColumns<Site>(where, ascending, packed->bits, detail::inPlace(packed->keys),
-                                           detail::sortColumnOf<Site>(where, input, out));
+          return detail::sortColumns<Auxiliary<Site>>(where, ascending, packed->bits,
+                                                      detail::inPlace(packed->keys),
+                                                      detail::sortColumnOf<Site>(where, input, out));
       }
       if constexpr (!isPackable<Key> || KeyShape<Key>::bytes > sizeof(std::uint64_t)) {
         Vector<Key> keys = uninitialized<Key>(input.shape.count);
-        detail::mapInto<Site>(where, key, detail::viewOf(keys), input);
-        detail::sortColumns<Site>(where, ascending, 0, detail::inPlace(keys),
-                                  detail::sortColumnOf<Site>(where, input, out));
+        detail::mapInto<std::conditional_t<isPackable<Key>, Auxiliary<Site>, Site>>(
+            where, key, detail::viewOf(keys), input);
+        detail::sortColumns<Auxiliary<Site>>(where, ascending, 0, detail::inPlace(keys),
+                                             detail::sortColumnOf<Site>(where, input, out));
       }
     }
   }
 };
 
-template <class Site, class Way, class F, class View> Vector<typename View::Value> sortToNew(
-    Where where, F& f, const View& input) {
-  auto sorted = uninitialized<typename View::Value>(input.shape.count);
-  Way::template sort<Site>(where, f, input, detail::viewOf(sorted));
-  return sorted;
+/// The result for an input. A Vector that is about to expire, such as a map's result, is sorted where it is.
+template <class Input> class Sorted {
+ public:
+  using Value = typename ReadView<Input>::Value;
+
+  explicit Sorted(Input& input, [[maybe_unused]] bool hasOneName = true)
+      : made_(uninitialized<Value>(detail::readView(input).shape.count)) {
+    if constexpr (std::is_same_v<Input, Vector<Value>>) result_ = hasOneName ? &input : &made_;
+  }
+  Sorted(const Sorted&) = delete;
+  Sorted& operator=(const Sorted&) = delete;
+  ~Sorted() = default;
+
+  [[nodiscard]] StorageView<Value> view() { return detail::viewOf(*result_); }
+  [[nodiscard]] Vector<Value> take() { return std::move(*result_); }
+
+ private:
+  Vector<Value> made_;
+  Vector<Value>* result_ = &made_;
+};
+
+template <class Site, class Way, class F, class Input> auto sortToNew(Where where, F& f, Input&& input) {
+  Sorted<Input> sorted(input);
+  Way::template sort<Site>(where, f, detail::readView(input), sorted.view());
+  return sorted.take();
 }
 
 template <class Site, class Way, class F, class Out, class View> void sortInto(Where where, F& f,
@@ -82,19 +105,20 @@ template <class Site, class Way, class F, class Out, class View> void sortInto(W
     Way::template sort<Site>(where, f, input, flat);
   } else {
     const auto sorted = detail::sortToNew<Site, Way>(where, f, input);
-    detail::mapInto<Site>(where, identity, flat, detail::readView(sorted));
+    detail::mapInto<Auxiliary<Site>>(where, identity, flat, detail::readView(sorted));
   }
 }
 
 template <class Site, class F, class Keys, class Values>
-std::pair<Vector<typename Keys::Value>, Vector<typename Values::Value>> sortPairs(Where where, F& less,
-                                                                                  const Keys& keys,
-                                                                                  const Values& values) {
-  const std::size_t count = detail::commonShape(where, keys, values).count;
-  std::pair sorted(uninitialized<typename Keys::Value>(count), uninitialized<typename Values::Value>(count));
-  detail::sortKeys<Site>(where, less, keys, detail::viewOf(sorted.first),
-                         detail::sortColumnOf<Site>(where, values, detail::viewOf(sorted.second)));
-  return sorted;
+auto sortPairs(Where where, F& less, Keys&& keys, Values&& values) {
+  detail::commonShape(where, detail::readView(keys), detail::readView(values));
+  const bool areApart =
+      detail::readView(keys).operand().storage != detail::readView(values).operand().storage;
+  Sorted<Keys> sortedKeys(keys, areApart);
+  Sorted<Values> sortedValues(values, areApart);
+  detail::sortKeys<Site>(where, less, detail::readView(keys), sortedKeys.view(),
+                         detail::sortColumnOf<Site>(where, detail::readView(values), sortedValues.view()));
+  return std::pair(sortedKeys.take(), sortedValues.take());
 }
 
 }  // namespace skel::detail

@@ -168,7 +168,7 @@ template <class Site, class Key, class F, class View> std::optional<PackedKeys<K
     if (packed.bits > std::numeric_limits<Packed>::digits) return std::nullopt;
   }
   packed.bits = std::max(packed.bits, 1U);
-  detail::produceInto<Site, patterns::Map, PackedKey<F, Fields, Packed, Parameter>>(
+  detail::produceInto<Auxiliary<Site>, patterns::Map, PackedKey<F, Fields, Packed, Parameter>>(
       where, key, packing, {}, [](auto& /*packing*/) {}, detail::viewOf(packed.keys), input);
   return packed;
 }

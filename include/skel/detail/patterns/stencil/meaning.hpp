@@ -12,8 +12,10 @@ template <class F, class Result, class T, unsigned Rank, Edge Rule> struct Overl
   static constexpr EntryTraits traits{.windowRank = Rank, .edge = Rule};
   static void call(F& f, const Uniform<Stencil<T>>* uniform, const Position<1>* position,
                    Fresh<Result>* result) {
-    const Stencil<T>& stencil = uniform->value;
-    const std::size_t index = position->index;
+    apply(f, uniform->value, position->index, result);
+  }
+
+  static void apply(F& f, const Stencil<T>& stencil, std::size_t index, Fresh<Result>* result) {
     const Surroundings<T> around{&stencil, Rule,
                                  Rank == 1 ? Cell{0, index} : cellOf<Rank>(index, stencil.grid())};
     const typename OfRank<T, Rank>::Neighbours window(around);
@@ -47,46 +49,61 @@ struct Radius {
         cols(static_cast<std::int64_t>(col)) {}
 };
 
-template <class Site, class F, class Rule, class Out, class View>
-void overlapInto(Where where, F& f, Radius radius, const Rule& rule, const Out& out, const View& input) {
+/// Checks a call's function and radius. The result does not point to any elements yet.
+template <class F, class Rule, class View>
+Stencil<typename View::Value> stencilOver(Where where, Radius radius, const Rule& rule, const View& input) {
   using T = typename View::Value;
   static_assert(
       std::is_invocable_v<F&, const WindowOf<View>&>,
       "the function must take a skel::Window<T> of a vector, or a skel::Window2<T> of a matrix, or a "
       "skel::Window3<T> or Window4<T> of a tensor");
-  static_assert(checkOutput<Overlapped<F, View>, Out>());
   if ((radius.rows | radius.cols | radius.planes | radius.volumes) < 0) fail(where, "the radius is negative");
   if (radius.rank != 0 && radius.rank != std::max(View::rank, 2U))
     fail(where, "the radius has " + std::to_string(radius.rank) + " dimensions, but the input has " +
                     std::to_string(View::rank));
+
+  const auto extent = [&](unsigned axis) { return static_cast<std::int64_t>(input.shape.along(axis)); };
+  Stencil<T> stencil{.elements = nullptr,
+                     .farSide = nullptr,
+                     .rows = extent(1),
+                     .cols = extent(0),
+                     .rowRadius = View::rank > 1 ? radius.rows : 0,
+                     .colRadius = radius.cols,
+                     .planes = extent(2),
+                     .volumes = extent(3),
+                     .planeRadius = View::rank > 2 ? radius.planes : 0,
+                     .volumeRadius = View::rank > 3 ? radius.volumes : 0,
+                     .padding = {}};
+  if constexpr (Rule::edge == Edge::pad) ::new (static_cast<void*>(stencil.padding)) T(rule.value);
+  return stencil;
+}
+
+/// Devices part along the outermost axis. This many elements lie at each place on it.
+inline std::size_t unitOf(const Shape& shape) {
+  return shape.count / std::max<std::size_t>(shape.extents[0], 1);
+}
+
+/// The input with the halo for `steps` steps, and then the far side, which only `wrap` needs.
+template <class T, class View>
+std::array<Binding, 2> haloBindings(const Stencil<T>& stencil, const View& input, std::size_t steps) {
+  const std::int64_t radii[] = {stencil.colRadius, stencil.rowRadius, stencil.planeRadius,
+                                stencil.volumeRadius};
+  const std::size_t unit = unitOf(input.shape);
+  const std::size_t halo =
+      unit * std::min(steps * static_cast<std::size_t>(radii[View::rank - 1]), input.shape.extents[0]);
+  return {detail::bindingOf(input, offsetof(Stencil<T>, elements), {Extent::Kind::scaled, unit, unit, halo}),
+          detail::bindingOf(input, offsetof(Stencil<T>, farSide), {Extent::Kind::wrapped, unit, unit, halo})};
+}
+
+template <class Site, class F, class Rule, class Out, class View>
+void overlapInto(Where where, F& f, Radius radius, const Rule& rule, const Out& out, const View& input) {
+  using T = typename View::Value;
+  const Uniform<Stencil<T>> uniform{detail::stencilOver<F>(where, radius, rule, input)};
+  static_assert(checkOutput<Overlapped<F, View>, Out>());
   requireOutputShape(where, out.shape, input.shape);
-
-  const Shape& shape = input.shape;
-  const auto extent = [&](unsigned axis) { return static_cast<std::int64_t>(shape.along(axis)); };
-  const std::int64_t radii[] = {radius.cols, View::rank > 1 ? radius.rows : 0,
-                                View::rank > 2 ? radius.planes : 0, View::rank > 3 ? radius.volumes : 0};
-  Uniform<Stencil<T>> uniform{{.elements = nullptr,
-                               .farSide = nullptr,
-                               .rows = extent(1),
-                               .cols = extent(0),
-                               .rowRadius = radii[1],
-                               .colRadius = radii[0],
-                               .planes = extent(2),
-                               .volumes = extent(3),
-                               .planeRadius = radii[2],
-                               .volumeRadius = radii[3],
-                               .padding = {}}};
-  if constexpr (Rule::edge == Edge::pad) ::new (static_cast<void*>(uniform.value.padding)) T(rule.value);
-
-  // Devices part along the outermost axis.
-  const std::size_t unit = shape.count / std::max<std::size_t>(shape.extents[0], 1);
-  const std::size_t reach = std::min(static_cast<std::size_t>(radii[View::rank - 1]), shape.extents[0]);
-  const Binding bindings[] = {detail::bindingOf(input, offsetof(Stencil<T>, elements),
-                                                {Extent::Kind::scaled, unit, unit, reach * unit}),
-                              detail::bindingOf(input, offsetof(Stencil<T>, farSide),
-                                                {Extent::Kind::wrapped, unit, unit, reach * unit})};
+  const auto bindings = detail::haloBindings(uniform.value, input, 1);
   detail::produceInto<Site, patterns::Stencil, Overlap<F, typename Out::Value, T, View::rank, Rule::edge>>(
-      where, f, uniform, std::span(bindings, Rule::edge == Edge::wrap ? 2 : 1),
+      where, f, uniform, std::span(bindings.data(), Rule::edge == Edge::wrap ? 2 : 1),
       [&](Stencil<T>& onHost) { onHost.elements = onHost.farSide = input.onHost(); }, out, IndexView<1>{});
 }
 
