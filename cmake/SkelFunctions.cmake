@@ -194,10 +194,6 @@ function(_skel_command_options name result)
     list(JOIN architectures "," architectures)
     list(APPEND options --arch=${architectures})
   endif()
-  # Ninja then recompiles only the files that an edit changed. Make would translate again at every build.
-  if(CMAKE_GENERATOR MATCHES "Ninja")
-    list(APPEND options --keep-unchanged)
-  endif()
   set(${result} "${options}" PARENT_SCOPE)
 endfunction()
 
@@ -249,6 +245,9 @@ function(_skel_translate_target name)
   endforeach()
 
   set(manifest "${folder}/skel.manifest")
+  # Only the translations that an edit changes are written, so this file stands for the step.
+  set(stamp "${folder}/skel.stamp")
+  target_sources(${name} PRIVATE "${stamp}")
   _skel_write_manifest(${name} "${manifest}" "${sources}" "${translations}")
   _skel_library_manifests(${name} libraries)
   _skel_command_options(${name} options)
@@ -256,7 +255,13 @@ function(_skel_translate_target name)
   if(CMAKE_GENERATOR MATCHES "Ninja")
     set(listing_comment "Reading the flags of ${name}")
     set(forget_headers "")
+    set(byproducts BYPRODUCTS ${outputs})
   else()
+    # Make has no byproducts. After a recipe that does nothing, it looks again whether the file has changed.
+    set(byproducts "")
+    foreach(output IN LISTS outputs)
+      add_custom_command(OUTPUT "${output}" COMMAND : DEPENDS "${stamp}" COMMENT "")
+    endforeach()
     # Make may run the listing at every build.
     set(listing_comment "")
     # CMake 3.25 only adds to its record of a DEPFILE, so a header that is gone would keep the rule out of date.
@@ -268,8 +273,8 @@ function(_skel_translate_target name)
     DEPENDS Skel::skelc "${manifest}" "${libraries}" "${CMAKE_BINARY_DIR}/compile_commands.json"
     COMMENT "${listing_comment}"
     COMMAND_EXPAND_LISTS VERBATIM)
-  add_custom_command(OUTPUT ${outputs}
-    COMMAND ${skelc} "--depfile=${manifest}.d" ${options}
+  add_custom_command(OUTPUT "${stamp}" ${byproducts}
+    COMMAND ${skelc} "--stamp=${stamp}" "--depfile=${manifest}.d" ${options}
     ${forget_headers}
     DEPENDS Skel::skelc "${manifest}.commands" ${sources} ${generated}
     DEPFILE "${manifest}.d"

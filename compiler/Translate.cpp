@@ -2,6 +2,7 @@
 #include "Translate.h"
 
 #include "calls/CallSites.h"
+#include "chains/Interface.h"
 #include "emit/Assemble.h"
 #include "emit/FusedPrograms.h"
 #include "lowering/Passes.h"
@@ -27,6 +28,8 @@ constexpr std::array entryPasses = {
     Pass{"flatten", passes::flatten, Pass::Shows::ir},
     Pass{"unroll-loops", passes::unrollLoops, Pass::Shows::pointsTo},
     Pass{"inline-container-users", passes::inlineContainerUsers, Pass::Shows::pointsTo},
+    Pass{"follow-pointers", passes::followPointers, Pass::Shows::pointsTo},
+    Pass{"lower-atomics", passes::lowerAtomics, Pass::Shows::pointsTo},
     Pass{"bind-arrays", passes::bindArrays, Pass::Shows::pointsTo},
     Pass{"store-choices", passes::storeChoices, Pass::Shows::pointsTo},
     Pass{"split-updates", passes::splitUpdates, Pass::Shows::pointsTo},
@@ -43,6 +46,7 @@ constexpr std::array entryPasses = {
     Pass{"lay-out-arguments", passes::layOutArguments, Pass::Shows::argBlock},
     Pass{"compare-objects", passes::compareObjects, Pass::Shows::argBlock},
     Pass{"contract", passes::contract, Pass::Shows::argBlock},
+    Pass{"plan-inspection", passes::planInspection, Pass::Shows::argBlock},
 };
 
 std::optional<File> readFile(const Source& source, const std::optional<std::string>& text, bool isLibrary,
@@ -76,20 +80,24 @@ void fuse(const Request& request, llvm::ArrayRef<File> files, std::deque<Program
   });
 }
 
-struct Outcome {
+struct Round {
   std::vector<Translation> translations;
   /// Files that must be read again, as this text, because pinning their captures changed a layout.
   std::map<std::size_t, std::string> rereads;
 };
 
-std::optional<Outcome> translateFiles(const Request& request, const std::vector<File>& files,
-                                      Diagnostics& diagnostics) {
+std::optional<Round> translateFiles(const Request& request, const std::vector<File>& files,
+                                    Diagnostics& diagnostics, Outcome& outcome) {
   llvm::LLVMContext context;
   GeneratedCode code{std::make_unique<llvm::Module>("", context), {}, {}};
   if (llvm::any_of(files, [](const File& file) { return !file.sites.empty(); })) {
     std::optional<GeneratedCode> generated = generateCode(files, context);
     if (!generated) return std::nullopt;
     code = std::move(*generated);
+  }
+  for (const llvm::Function& function : *code.module) {
+    if (function.isDeclaration() && !function.isIntrinsic())
+      outcome.missingFunctions.insert(function.getName().str());
   }
 
   Tracer tracer;
@@ -122,11 +130,14 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
     llvm::append_range(remarks, compiled.remarks());
   }
 
-  Outcome outcome;
+  outcome.calledTypes = lowering.calledTypes();
+  for (const std::size_t unit : addresses.closedFiles()) outcome.closedLibraries.insert(unit - count);
+
+  Round round;
   for (std::size_t unit = 0; unit < count; ++unit) {
     const File& file = files[unit];
     const PinnedCaptures pinned = pinCaptures(*file.unit, file.survey, closures, diagnostics);
-    if (pinned.changesLayout) outcome.rereads[unit] = splice(*file.unit, pinned.edits);
+    if (pinned.changesLayout) round.rereads[unit] = splice(*file.unit, pinned.edits);
 
     FileParts& own = parts[unit];
     own.edits = addresses.naming(unit).edits();
@@ -136,15 +147,14 @@ std::optional<Outcome> translateFiles(const Request& request, const std::vector<
     own.imports = addresses.imports(unit);
     own.declarations = addresses.naming(unit).declarations();
     own.exports = addresses.exports(unit);
-    outcome.translations.push_back({assemble(*file.unit, own, request.target),
-                                    {},
-                                    request.target == Target::cuda && !own.generated.bodies.empty()});
+    round.translations.push_back({assemble(*file.unit, own, request.target),
+                                  request.target == Target::cuda && !own.generated.bodies.empty()});
   }
   if (diagnostics.failed()) return std::nullopt;
-  if (request.report && outcome.rereads.empty()) {
+  if (request.report && round.rereads.empty()) {
     for (const auto& [remark, notes] : remarks) diagnostics.remark(remark, notes);
   }
-  return outcome;
+  return round;
 }
 
 }  // namespace
@@ -156,7 +166,7 @@ std::vector<llvm::StringRef> printableSteps() {
   return steps;
 }
 
-std::optional<std::vector<Translation>> translate(const Request& request) {
+Outcome translate(const Request& request) {
   std::vector<Source> sources = request.sources;
   llvm::append_range(sources, request.libraries);
   for (Source& source : sources) {
@@ -167,29 +177,28 @@ std::optional<std::vector<Translation>> translate(const Request& request) {
   Diagnostics diagnostics(std::move(directories));
 
   std::vector<File> files;
-  std::set<std::string> dependencies;
+  Outcome outcome;
   for (const auto [unit, source] : llvm::enumerate(sources)) {
     std::optional<File> file =
-        readFile(source, std::nullopt, unit >= request.sources.size(), dependencies, diagnostics);
+        readFile(source, std::nullopt, unit >= request.sources.size(), outcome.dependencies, diagnostics);
     if (file) files.push_back(std::move(*file));
   }
-  if (files.size() != sources.size()) return std::nullopt;
+  if (files.size() != sources.size()) return outcome;
+  if (request.wantsInterface) outcome.interface = interfaceOf(files.front());
 
   // Each round leaves fewer lambdas that capture implicitly, and one round is nearly always enough.
-  for (;;) {
-    std::optional<Outcome> outcome = translateFiles(request, files, diagnostics);
-    if (!outcome) return std::nullopt;
-    if (outcome->rereads.empty()) {
-      for (Translation& translation : outcome->translations)
-        translation.dependencies.assign(dependencies.begin(), dependencies.end());
-      return std::move(outcome->translations);
+  while (std::optional<Round> round = translateFiles(request, files, diagnostics, outcome)) {
+    if (round->rereads.empty()) {
+      outcome.translations = std::move(round->translations);
+      break;
     }
-    for (const auto& [unit, text] : outcome->rereads) {
-      std::optional<File> file = readFile(sources[unit], text, false, dependencies, diagnostics);
-      if (!file) return std::nullopt;
+    for (const auto& [unit, text] : round->rereads) {
+      std::optional<File> file = readFile(sources[unit], text, false, outcome.dependencies, diagnostics);
+      if (!file) return outcome;
       files[unit] = std::move(*file);
     }
   }
+  return outcome;
 }
 
 }  // namespace skelc

@@ -8,7 +8,6 @@ namespace skelc {
 /// Returns the names that --print-after accepts, in the order in which the steps run.
 std::vector<llvm::StringRef> printableSteps();
 
-/// Returns one translation for each source, or nothing after printing diagnostics.
-std::optional<std::vector<Translation>> translate(const Request& request);
+Outcome translate(const Request& request);
 
 }  // namespace skelc

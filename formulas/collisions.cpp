@@ -72,9 +72,11 @@ bool mayMeet(const Reach& first, const Affine& a, const Reach& second, const Aff
   return equation.mayHold();
 }
 
-bool mayCollide(const Reach& first, const Affine& a, const Reach& second, const Affine& b) {
+bool mayCollide(const Reach& first, const Affine& a, const Reach& second, Affine b, Aliasing aliasing) {
+  b = Arithmetic::sum(b, Affine::of({aliasing.distance, aliasing.distance}));
   if (a.limits.high + first.length <= b.limits.low || b.limits.high + second.length <= a.limits.low)
     return false;
+  if (aliasing.countsOneCall) return mayMeet(first, a, second, b);
   for (unsigned axis = 0; axis < highestRank; ++axis) {
     const Interval any{first.box[axis].low - second.box[axis].high,
                        first.box[axis].high - second.box[axis].low};
@@ -89,10 +91,10 @@ bool mayCollide(const Reach& first, const Affine& a, const Reach& second, const 
 
 }  // namespace
 
-bool mayCollide(const Reach& a, const Reach& b) {
+bool mayCollide(const Reach& a, const Reach& b, Aliasing aliasing) {
   return std::ranges::any_of(a.addresses, [&](const Affine& one) {
     return std::ranges::any_of(b.addresses,
-                               [&](const Affine& other) { return mayCollide(a, one, b, other); });
+                               [&](const Affine& other) { return mayCollide(a, one, b, other, aliasing); });
   });
 }
 
@@ -115,11 +117,11 @@ std::vector<Box> CollisionTest::pieces() {
   return pieces;
 }
 
-bool CollisionTest::mayCollide(Formula::Id first, Formula::Id second) {
+bool CollisionTest::mayCollide(Formula::Id first, Formula::Id second, Aliasing aliasing) {
   const Formula::Touch& a = formula_.touches[first];
   const Formula::Touch& b = formula_.touches[second];
   Evaluation& whole = evaluationOf(box_);
-  if (!formulas::mayCollide(whole.reachOf(a), whole.reachOf(b))) return false;
+  if (!formulas::mayCollide(whole.reachOf(a), whole.reachOf(b), aliasing)) return false;
   std::vector<std::pair<Reach, Reach>> reaches;
   for (const Box& piece : pieces()) {
     Evaluation& evaluation = evaluationOf(piece);
@@ -127,7 +129,7 @@ bool CollisionTest::mayCollide(Formula::Id first, Formula::Id second) {
   }
   return std::ranges::any_of(reaches, [&](const auto& one) {
     return std::ranges::any_of(
-        reaches, [&](const auto& other) { return formulas::mayCollide(one.first, other.second); });
+        reaches, [&](const auto& other) { return formulas::mayCollide(one.first, other.second, aliasing); });
   });
 }
 

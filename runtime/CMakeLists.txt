@@ -55,9 +55,9 @@ endfunction()
 skel_runtime_objects(skel_core_objects
   ../formulas/collisions.cpp ../formulas/evaluation.cpp ../formulas/values.cpp
   api/batch.cpp api/chains.cpp api/effects.cpp api/entry_points.cpp api/farm.cpp api/fusion_match.cpp
-  api/idle_timer.cpp api/recorded_call.cpp api/runtime.cpp api/waiting_calls.cpp
+  api/idle_timer.cpp api/loans.cpp api/recorded_call.cpp api/runtime.cpp api/waiting_calls.cpp
   execution/call_data.cpp execution/call_locks.cpp execution/chunk_footprints.cpp execution/execute.cpp
-  execution/inspector.cpp execution/lane.cpp
+  execution/inspector.cpp execution/lane.cpp execution/pointer_inspector.cpp
   execution/resident_call.cpp execution/resident_sort.cpp execution/streamed_call.cpp execution/streamed_sort.cpp
   execution/tuner.cpp
   memory/allocations.cpp memory/bound_container.cpp memory/eviction.cpp memory/extremes.cpp
@@ -68,9 +68,9 @@ skel_runtime_objects(skel_core_objects
   profiling/bounces.cpp profiling/profile.cpp profiling/profiler.cpp profiling/trace_file.cpp
   device/backend.cpp device/copy_fence.cpp device/memory_pool.cpp device/settings.cpp device/stopwatch.cpp
   plan/call_formula.cpp plan/coherence.cpp plan/footprint.cpp plan/gather_plan.cpp plan/layout.cpp plan/learner.cpp
-  plan/merge_plan.cpp plan/operands.cpp plan/partition.cpp plan/patience.cpp plan/plan.cpp plan/rivals.cpp plan/schedule.cpp
+  plan/merge_plan.cpp plan/operands.cpp plan/partition.cpp plan/patience.cpp plan/plan.cpp plan/rivals.cpp plan/schedule.cpp plan/sharing.cpp
   plan/cuts.cpp plan/sort_layout.cpp
-  support/control_groups.cpp support/host_limits.cpp support/interval_set.cpp support/thread_pool.cpp
+  support/changes.cpp support/readable.cpp support/control_groups.cpp support/host_limits.cpp support/interval_set.cpp support/thread_pool.cpp
   support/uncached_stores.cpp)
 
 skel_runtime_objects(skel_no_gpu_objects backends/no_gpu.cpp)

@@ -14,6 +14,8 @@ using Operation = Accumulation::Kind;
 
 constexpr llvm::StringLiteral accumulatePrefix = "skel.accumulate.";
 
+}  // namespace
+
 std::optional<Operation> operationOf(const llvm::AtomicRMWInst& atomic) {
   using llvm::AtomicRMWInst;
   switch (atomic.getOperation()) {
@@ -32,13 +34,12 @@ std::optional<Operation> operationOf(const llvm::AtomicRMWInst& atomic) {
   }
 }
 
-}  // namespace
-
 llvm::StringRef nameOf(Accumulation::Kind kind) { return spellEnumerator(kind).split("::").second; }
 
 std::optional<Accumulation> accumulationOf(const llvm::Instruction& instruction) {
   if (const auto* const atomic = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
-    const std::optional<Operation> kind = atomic->use_empty() ? operationOf(*atomic) : std::nullopt;
+    const std::optional<Operation> kind =
+        atomic->use_empty() && !atomic->isVolatile() ? operationOf(*atomic) : std::nullopt;
     if (!kind) return std::nullopt;
     return Accumulation{*kind, atomic->getPointerOperand(), atomic->getValOperand(), atomic->getType()};
   }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <llvm/ADT/StringRef.h>
-#include <llvm/IR/Instruction.h>
+#include <llvm/IR/Instructions.h>
 
 #include <skel/detail/contract/uses.hpp>
 
@@ -24,10 +24,13 @@ struct Accumulation {
 
 llvm::StringRef nameOf(Accumulation::Kind kind);
 
+std::optional<Accumulation::Kind> operationOf(const llvm::AtomicRMWInst& atomic);
+
 /// Names the function whose calls stand for this kind of accumulation, with an operand of this type.
 std::string accumulatorName(Accumulation::Kind kind, const llvm::Type& operand);
 
-/// Recognises a call of such a function, and the user's own atomic update if its result is not used.
+/// Recognises a call of such a function, and the user's own atomic update if its result is not used. The pass
+/// lower-atomics makes an update volatile if other atomic operations could notice its order.
 std::optional<Accumulation> accumulationOf(const llvm::Instruction& instruction);
 
 /// A call of a function whose name starts with this takes the number of one of the entry's sums, and a term.

@@ -49,7 +49,8 @@ class Comparer {
   /// Only addresses in one object have a distance.
   bool maySubtract(const Value& left, const Value& right) {
     const auto sharesObject = [&](unsigned a) {
-      return llvm::any_of(objectsOf(right), [&](unsigned b) { return a == b || !isMoved(a) || !isMoved(b); });
+      return llvm::any_of(objectsOf(right),
+                          [&](unsigned b) { return movesWith(a, b) || !isMoved(a) || !isMoved(b); });
     };
     return llvm::any_of(objectsOf(left), sharesObject) && mayCompare(left, right);
   }
@@ -72,6 +73,12 @@ class Comparer {
  private:
   [[nodiscard]] Kind kindOf(unsigned object) const { return pointsTo_.objects()[object].kind; }
 
+  /// A call puts pointers that are compared into one copy of their array.
+  [[nodiscard]] bool movesWith(unsigned a, unsigned b) const {
+    const unsigned set = pointsTo_.objects()[a].comparedSet;
+    return a == b || (set != 0 && set == pointsTo_.objects()[b].comparedSet);
+  }
+
   /// Returns whether no capture can lead to the object.
   [[nodiscard]] bool isUnrelated(unsigned object) const {
     const Kind kind = kindOf(object);
@@ -84,7 +91,10 @@ class Comparer {
   /// object.
   [[nodiscard]] bool isTestedApart(unsigned written, unsigned other) const {
     const Kind kind = kindOf(other);
-    return pointsTo_.isWritten(written) &&
+    // Of a pointer, only the elements that it touches are tested.
+    const Objects& objects = pointsTo_.objects();
+    return pointsTo_.isWritten(written) && !objects[written].isPointersArray() &&
+           !objects[other].isPointersArray() &&
            (kind == Kind::operand || kind == Kind::host || kind == Kind::table ||
             (kind == Kind::elements && pointsTo_.isAccessed(other)));
   }
@@ -97,7 +107,7 @@ class Comparer {
     const auto isClosure = [&](unsigned object) {
       return kindOf(object) == Kind::host && pointsTo_.objects()[object].type->isClosure();
     };
-    return a == b || isUnrelated(a) || isUnrelated(b) || isClosure(a) != isClosure(b) ||
+    return movesWith(a, b) || isUnrelated(a) || isUnrelated(b) || isClosure(a) != isClosure(b) ||
            bothAre({Kind::unusable}) || bothAre({Kind::table}) ||
            bothAre({Kind::function, Kind::hostFunction}) || isTestedApart(a, b) || isTestedApart(b, a);
   }

@@ -5,6 +5,7 @@
 #include <skel/detail/contract/uniforms.hpp>
 
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -70,8 +71,7 @@ bool DraftFormula::dependsOn(Formula::Id node, llvm::ArrayRef<Formula::Op> kinds
 }
 
 FormulaBuilder::FormulaBuilder(const Entry& entry, const PointsTo& pointsTo, FunctionAnalyses& analyses)
-    : hasOperands_(entry.isFirst && !entry.parameters.empty() &&
-                   entry.parameters.front().role == Parameter::Role::uniform),
+    : hasOperands_(entry.takesOperands()),
       pointsTo_(pointsTo),
       objects_(pointsTo.objects()),
       analyses_(analyses) {
@@ -91,8 +91,12 @@ llvm::SmallVector<Formula::Id, 1> FormulaBuilder::add(const MemoryAccess& access
   const bool isInEntry = block.getParent() == &pointsTo_.root();
   llvm::SmallVector<Id, 1> added;
   const auto addTouch = [&](Id address, Id length) {
-    const Formula::Touch touch{numberOf(container), address, length, isInEntry ? guardOf(block) : noNode,
-                               access.writes};
+    const Formula::Touch touch{numberOf(container),
+                               address,
+                               length,
+                               isInEntry ? guardOf(block) : noNode,
+                               access.writes,
+                               isInEntry && access.writes && fills(access, container, ownership)};
     const auto [known, isNew] = touches_.try_emplace(touch, formula.touches.size());
     if (isNew) formula.touches.push_back(touch);
     added.push_back(known->second);
@@ -112,6 +116,14 @@ llvm::SmallVector<Formula::Id, 1> FormulaBuilder::add(const MemoryAccess& access
     addTouch(addressIn(container, *access.pointer, block),
              length != nullptr ? converted(of(*length, block), 64, true) : unknown(64));
   return added;
+}
+
+bool FormulaBuilder::fills(const MemoryAccess& write, unsigned container, const Ownership& ownership) {
+  const llvm::Function& root = pointsTo_.root();
+  return objects_[container].isPointersArray() &&
+         write.size == objects_[container].field->container->element.size && ownership.owners.size() <= 1 &&
+         llvm::hasSingleElement(pointsTo_.pointeesOf(*write.pointer)) &&
+         analyses_.postDominatorsOf(root).dominates(write.instruction->getParent(), &root.front());
 }
 
 Formula::Id FormulaBuilder::addressIn(unsigned container, const llvm::Value& pointer, const Block& user) {
@@ -247,7 +259,9 @@ Formula::Id FormulaBuilder::ofInstruction(const llvm::Instruction& instruction, 
   const auto operand = [&](unsigned k) { return of(*instruction.getOperand(k), user); };
   const Pointees& places = pointsTo_.pointeesOf(instruction);
   const auto isElsewhere = [&](const Pointee& place) {
-    return objects_[place.object].kind != Object::Kind::elements && place.object != Objects::null;
+    // Pointers that are compared would each count from its own start.
+    return (objects_[place.object].kind != Object::Kind::elements && place.object != Objects::null) ||
+           objects_[place.object].comparedSet != 0;
   };
   if (llvm::any_of(places, isElsewhere) || (places.empty() && instruction.getType()->isPointerTy()))
     return unknown(bits);

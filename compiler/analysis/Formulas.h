@@ -82,6 +82,8 @@ class FormulaBuilder {
   /// A select, or a phi that heads no loop. It leaves out the options for which `counts` does not hold.
   Id ofChoice(const llvm::Instruction& choice, const Block& user,
               llvm::function_ref<bool(const llvm::Value&)> counts);
+  /// As Formula::Touch::fills, which only matters behind a pointer.
+  bool fills(const MemoryAccess& write, unsigned container, const Ownership& ownership);
   /// An access may choose between a container and something else, as in `isThere ? c[k] : otherwise`.
   Id addressIn(unsigned container, const llvm::Value& pointer, const Block& user);
   Id ofCounter(const llvm::PHINode& phi, const Counter& counter, const Block& user);

@@ -41,6 +41,10 @@ const llvm::DominatorTree& FunctionAnalyses::dominatorsOf(const llvm::Function& 
   return functions_.getResult<llvm::DominatorTreeAnalysis>(const_cast<llvm::Function&>(function));
 }
 
+const llvm::PostDominatorTree& FunctionAnalyses::postDominatorsOf(const llvm::Function& function) {
+  return functions_.getResult<llvm::PostDominatorTreeAnalysis>(const_cast<llvm::Function&>(function));
+}
+
 const llvm::LoopInfo& FunctionAnalyses::loopsOf(const llvm::Function& function) {
   return functions_.getResult<llvm::LoopAnalysis>(const_cast<llvm::Function&>(function));
 }

@@ -4,6 +4,7 @@
 
 #include <llvm/Analysis/CGSCCPassManager.h>
 #include <llvm/Analysis/LoopAnalysisManager.h>
+#include <llvm/Analysis/PostDominators.h>
 
 namespace skelc {
 
@@ -14,6 +15,7 @@ class FunctionAnalyses {
   FunctionAnalyses& operator=(const FunctionAnalyses&) = delete;
 
   const llvm::DominatorTree& dominatorsOf(const llvm::Function& function);
+  const llvm::PostDominatorTree& postDominatorsOf(const llvm::Function& function);
   const llvm::LoopInfo& loopsOf(const llvm::Function& function);
   llvm::ScalarEvolution& evolutionOf(const llvm::Function& function);
   /// Returns whether an edge leads back to the block. Unlike LoopInfo, this sees loops with several

@@ -119,6 +119,13 @@ void markElement(llvm::CallBase& call, bool isInSpan) {
   for (llvm::Use* use : uses) use->set(address);
 }
 
+void markElement(llvm::Instruction& address, llvm::Value& index) {
+  llvm::IRBuilder<> builder(address.getNextNode());
+  builder.SetCurrentDebugLocation(address.getDebugLoc());
+  llvm::CallInst* const mark = createMark(Mark::element, {&address, &index}, builder);
+  address.replaceUsesWithIf(mark, [&](const llvm::Use& use) { return use.getUser() != mark; });
+}
+
 bool removeMarks(llvm::Function& function, llvm::function_ref<bool(const llvm::CallBase&)> isUnwanted) {
   bool found = false;
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {

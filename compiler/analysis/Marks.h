@@ -48,6 +48,9 @@ void markArrays(llvm::Function& function);
 /// the call is a subscript, or the like, of the span that it is a member of.
 void markElement(llvm::CallBase& call, bool isInSpan);
 
+/// Marks a step from a raw pointer by `index` elements.
+void markElement(llvm::Instruction& address, llvm::Value& index);
+
 /// Removes the marks that `isUnwanted` picks. Returns whether there were any.
 bool removeMarks(llvm::Function& function, llvm::function_ref<bool(const llvm::CallBase&)> isUnwanted);
 

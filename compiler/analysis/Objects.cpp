@@ -17,8 +17,11 @@ std::uint64_t offsetOfPart(llvm::Type& whole, unsigned part, const llvm::DataLay
 
 bool isRuntimeTypeData(const llvm::GlobalVariable& global) { return global.getName().starts_with("_ZT"); }
 
-Objects::Objects(const llvm::DataLayout& layout, const Symbols& symbols)
-    : layout_(layout), symbols_(symbols), objects_{{Kind::null}, {Kind::ignored}, {Kind::unusable}} {}
+Objects::Objects(const llvm::DataLayout& layout, const Symbols& symbols, PointerTargets targets)
+    : layout_(layout),
+      symbols_(symbols),
+      targets_(std::move(targets)),
+      objects_{{Kind::null}, {Kind::ignored}, {Kind::unusable}} {}
 
 unsigned Objects::add(Object object) {
   const auto [entry, isNew] = byValue_.try_emplace(object.value, objects_.size());
@@ -48,10 +51,19 @@ std::string Objects::pathOf(unsigned object) const {
   return reached.global != nullptr ? reached.value->getName().str() : "";
 }
 
+bool Objects::mayBeAbsent(unsigned object) const {
+  const Object& reached = objects_[object];
+  if (reached.field == nullptr) return false;
+  const Symbol* const above = objects_[reached.parent].global;
+  return reached.isBehindPointer() || (above != nullptr && above->pick) || mayBeAbsent(reached.parent);
+}
+
 HostPath Objects::wayTo(unsigned object, std::uint64_t offset) const {
   const Object& reached = objects_[object];
   HostPath path = reached.field != nullptr ? wayTo(reached.parent, 0) : HostPath{};
-  if (reached.field != nullptr) path.references.push_back(reached.field->offset);
+  if (reached.field != nullptr)
+    path.links.push_back(
+        {reached.field->offset, mayBeAbsent(object) ? std::optional(reached.type->size()) : std::nullopt});
   if (reached.global != nullptr) path.global = reached.value->getName();
   path.offset = offset;
   llvm::append_range(path.closures, reached.type->closures());
@@ -76,8 +88,15 @@ unsigned Objects::behind(unsigned parent, const PointerField& field) {
   constexpr std::size_t mostObjects = 256;
   int depth = 0;
   for (unsigned object = parent; objects_[object].field != nullptr; object = objects_[object].parent) ++depth;
+  const bool isRaw = field.kind == PointerField::Kind::raw;
+  const std::string path = isRaw ? pathOf(parent) + '+' + std::to_string(field.start()) : "";
+  if (const auto array = targets_.arrays.find(path); array != targets_.arrays.end()) {
+    objects_.push_back({Kind::elements, nullptr, field.target, nullptr, parent, &field, array->second});
+    return entry->second;
+  }
   const bool travels =
-      (field.kind == PointerField::Kind::reference || field.kind == PointerField::Kind::self) &&
+      (field.kind == PointerField::Kind::reference || field.kind == PointerField::Kind::self ||
+       (isRaw && (targets_.isGuess || targets_.objects.contains(path)))) &&
       depth < deepest && (depth < 2 || byField_.size() < mostObjects);
   const Kind kind = travels                                      ? Kind::host
                     : field.kind == PointerField::Kind::elements ? Kind::elements

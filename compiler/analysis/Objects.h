@@ -8,6 +8,7 @@
 #include <llvm/IR/GlobalVariable.h>
 
 #include <deque>
+#include <set>
 
 namespace skelc {
 
@@ -32,6 +33,22 @@ struct Object {
   /// If a pointer in a host object leads here, these are that object and that pointer.
   unsigned parent = 0;
   const PointerField* field = nullptr;
+  /// Raw pointers that are compared with each other have the same number here. It is zero for all else.
+  unsigned comparedSet = 0;
+
+  [[nodiscard]] bool isBehindPointer() const {
+    return field != nullptr && field->kind == PointerField::Kind::raw;
+  }
+  [[nodiscard]] bool isPointersArray() const { return kind == Kind::elements && isBehindPointer(); }
+};
+
+/// What an entry's raw pointers lead to. They go by Objects::pathOf. Any other is never followed.
+struct PointerTargets {
+  /// Each has its Object::comparedSet.
+  std::map<std::string, unsigned> arrays;
+  std::set<std::string> objects;
+  /// While the uses are not yet known, every pointer but the `arrays` is taken to lead to one object.
+  bool isGuess = false;
 };
 
 /// A pointer in memory, and where it may point.
@@ -44,7 +61,7 @@ struct Cell {
 
 class Objects {
  public:
-  Objects(const llvm::DataLayout& layout, const Symbols& symbols);
+  Objects(const llvm::DataLayout& layout, const Symbols& symbols, PointerTargets targets);
 
   static constexpr unsigned null = 0;
   static constexpr unsigned ignored = 1;
@@ -66,6 +83,10 @@ class Objects {
   /// analysis.
   [[nodiscard]] std::string pathOf(unsigned object) const;
 
+  /// Returns whether a host object lies behind a pointer that may be null, or a subscript that may be too
+  /// large.
+  [[nodiscard]] bool mayBeAbsent(unsigned object) const;
+
   /// Returns the way to a place in a host object, without a description.
   [[nodiscard]] HostPath wayTo(unsigned object, std::uint64_t offset) const;
 
@@ -83,6 +104,7 @@ class Objects {
 
   const llvm::DataLayout& layout_;
   const Symbols& symbols_;
+  PointerTargets targets_;
   std::deque<Object> objects_;
   llvm::DenseMap<const llvm::Value*, unsigned> byValue_;
   std::map<std::pair<unsigned, std::uint64_t>, unsigned> byField_;

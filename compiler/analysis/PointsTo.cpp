@@ -114,8 +114,9 @@ std::vector<MemoryAccess> accessesOf(const Instruction& instruction) {
   return accesses;
 }
 
-PointsTo::PointsTo(llvm::Function& root, const Entry* entry, const Symbols& symbols, Hooks hooks)
-    : hooks_(std::move(hooks)), objects_(root.getDataLayout(), symbols) {
+PointsTo::PointsTo(llvm::Function& root, const Entry* entry, const Symbols& symbols, Hooks hooks,
+                   PointerTargets targets)
+    : hooks_(std::move(hooks)), objects_(root.getDataLayout(), symbols, std::move(targets)) {
   if (entry != nullptr) parameters_ = entry->parameters;
   callers_[&root] = nullptr;
   for (const llvm::Argument& argument : root.args()) {
@@ -238,7 +239,7 @@ void PointsTo::step(const Instruction& instruction) {
   } else if (const auto* const result = llvm::dyn_cast<llvm::ReturnInst>(&instruction)) {
     if (result->getReturnValue() != nullptr)
       changed_ |= results_[instruction.getFunction()].add(evaluate(*result->getReturnValue()));
-  } else {
+  } else if (!instruction.isAtomic()) {
     stepArithmetic(instruction);
   }
 }

@@ -42,7 +42,8 @@ class PointsTo {
   };
 
   /// Without an `entry`, `root` is any function and nothing is known of its arguments.
-  PointsTo(llvm::Function& root, const Entry* entry, const Symbols& symbols, Hooks hooks);
+  PointsTo(llvm::Function& root, const Entry* entry, const Symbols& symbols, Hooks hooks,
+           PointerTargets targets);
 
   /// Returns the root's parameters after the first, which is the callable.
   [[nodiscard]] llvm::ArrayRef<Parameter> parameters() const { return parameters_; }
@@ -109,12 +110,13 @@ struct PointsToAnalysis : llvm::AnalysisInfoMixin<PointsToAnalysis> {
   static inline llvm::AnalysisKey Key;  // NOLINT(readability-identifier-naming)
 
   Result run(llvm::Function& root, llvm::FunctionAnalysisManager& /*manager*/) const {
-    return std::make_unique<PointsTo>(root, &entry, symbols, hooks);
+    return std::make_unique<PointsTo>(root, &entry, symbols, hooks, targets);
   }
 
   const Entry& entry;
   const Symbols& symbols;
   PointsTo::Hooks hooks;
+  const PointerTargets& targets;
 };
 
 }  // namespace skelc

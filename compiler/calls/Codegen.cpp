@@ -97,10 +97,11 @@ Symbol::Role roleOf(const FunctionDecl& function) {
   if (function.isWeak() && function.hasBody()) return Role::weak;
   if (isNamed(&function, "skel::detail", "failOutOfRange")) return Role::failedCheck;
   if (isNamed(owner, "std", "function")) return Role::typeErased;
-  const llvm::StringRef file =
-      function.getASTContext().getSourceManager().getFilename(function.getLocation());
-  return file.starts_with(SKELC_CLANG_RESOURCE_DIR) && file.ends_with("intrin.h") ? Role::cpuIntrinsic
-                                                                                  : Role::ordinary;
+  const auto isAtomicSum = [&](const char* name) { return isNamed(&function, "std::__atomic_impl", name); };
+  return llvm::any_of(std::array{"__fetch_add_flt", "__fetch_sub_flt", "__add_fetch_flt", "__sub_fetch_flt"},
+                      isAtomicSum)
+             ? Role::atomicSum
+             : Role::ordinary;
 }
 
 /// The code of one file. Clang emits a module once, so asking for more starts it again.
@@ -256,6 +257,9 @@ class Generator {
   Generator(const std::vector<File>& files, llvm::LLVMContext& context) : files_(files) {
     for (const File& file : files) {
       FileCode& code = codes_.emplace_back(file, context);
+      for (const FunctionDecl* copier : file.survey.elementCopiers) {
+        if (!file.sites.empty()) code.want(*copier);
+      }
       for (const CallSite& site : file.sites) {
         for (const Job& job : site.jobs) {
           for (const Entry& entry : job.entries) wantEntry(code, entry);

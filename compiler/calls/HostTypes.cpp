@@ -118,6 +118,17 @@ std::optional<Container> containerOf(clang::ASTContext& ast, const CXXRecordDecl
   return span;
 }
 
+/// What a pointer to an incomplete type leads to is known only as bytes.
+Container arrayBehindPointer(clang::ASTContext& ast, QualType element) {
+  if (element->isIncompleteType() || element->isVariablyModifiedType() || ast.getTypeSize(element) == 0)
+    element = ast.UnsignedCharTy;
+  return {.kind = Container::Kind::pointer,
+          .element = valueTypeOf(ast, element),
+          .length = std::nullopt,
+          .holdsPointers = holdsPointers(ast, element),
+          .elementType = hostTypeOf(ast, element)};
+}
+
 bool startsWith(const clang::ASTContext& ast, const CXXRecordDecl& derived, const CXXRecordDecl& base) {
   return llvm::any_of(partsOf(ast, derived), [&](const Part& part) {
     const CXXRecordDecl* const first =
@@ -254,8 +265,9 @@ class ClangType : public HostType {
                         : part.isCapturedThis          ? Kind::self
                                                        : Kind::raw;
       fields.push_back({kind, part.offset, part.name, hostTypeOf(ast_, mostDerived(ast_, target))});
+      if (kind == Kind::raw) fields.back().container = arrayBehindPointer(ast_, target);
     } else if (part.type->isMemberFunctionPointerType()) {
-      fields.push_back({Kind::raw, part.offset, part.name, nullptr});
+      fields.push_back({Kind::opaque, part.offset, part.name, nullptr});
     } else if (const clang::ConstantArrayType* const array = ast_.getAsConstantArrayType(part.type)) {
       addFieldsOfArray(part, *array, fields);
     } else if (const CXXRecordDecl* const record = definedRecord(part.type)) {
@@ -296,7 +308,7 @@ class ClangType : public HostType {
     for (PointerField& field : llvm::drop_begin(fields, first)) {
       if (record.isUnion()) {
         field.offsetInContainer = 0;
-        field.kind = Kind::raw;  // It may not be the active member.
+        field.kind = Kind::opaque;
       } else if (isNamed(&record, "std", "reference_wrapper") && field.kind == Kind::raw) {
         field.kind = Kind::reference;
       } else if (container && (field.offset == whole.offset + container->beginOffset ||
@@ -305,6 +317,8 @@ class ClangType : public HostType {
         field.name = whole.name;
         field.container = container;
         field.offsetInContainer = field.offset - whole.offset - container->beginOffset;
+      } else if (container) {
+        field.kind = Kind::opaque;
       }
     }
   }

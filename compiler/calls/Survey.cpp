@@ -3,6 +3,7 @@
 #include "calls/HostTypes.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -100,11 +101,23 @@ class Surveyor : public clang::ConstDynamicRecursiveASTVisitor {
   bool inTemplate_ = false;
 };
 
+std::vector<const clang::FunctionDecl*> findElementCopiers(clang::ASTContext& ast) {
+  const clang::Decl* found = ast.getTranslationUnitDecl();
+  for (const char* name : {"skel", "detail", "copyElement"}) {
+    const auto* const scope = llvm::dyn_cast<clang::DeclContext>(found);
+    if (scope == nullptr || scope->lookup(&ast.Idents.get(name)).empty()) return {};
+    found = scope->lookup(&ast.Idents.get(name)).front();
+  }
+  const auto instances = llvm::cast<clang::FunctionTemplateDecl>(found)->specializations();
+  return {instances.begin(), instances.end()};
+}
+
 }  // namespace
 
 Survey survey(const Unit& unit) {
   Survey found;
   Surveyor(unit.sources(), found).TraverseAST(unit.ast());
+  found.elementCopiers = findElementCopiers(unit.ast());
   return found;
 }
 

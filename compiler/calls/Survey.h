@@ -40,6 +40,8 @@ struct Survey {
   std::vector<const clang::DeclRefExpr*> constantReferences;
   /// Text that stands for any number of expressions.
   std::vector<clang::SourceRange> packExpansions;
+  /// An instance of skel::detail::copyElement for each element type with a copy constructor of its own.
+  std::vector<const clang::FunctionDecl*> elementCopiers;
   bool definesMain = false;
 };
 

@@ -8,6 +8,7 @@
 #include "driver/Failure.h"
 #include "driver/HostCompiler.h"
 #include "driver/Outputs.h"
+#include "driver/Parts.h"
 #include "driver/Paths.h"
 #include "driver/Units.h"
 
@@ -102,16 +103,25 @@ class Run {
       if (llvm::Error error = addSources(request.libraries, *library)) return error;
     }
 
-    std::optional<std::vector<Translation>> translations;
-    runOnLargeStack([&] { translations = translate(request); });
-    if (!translations) return reportedFailure();
-    for (const Translation& translation : *translations) append(inputs_, translation.dependencies);
-    if (llvm::Error error = outputs_.checkApartFrom(inputs_)) return error;
-    return std::move(*translations);
+    Outcome outcome;
+    if (request.sources.size() + request.libraries.size() <= mostFilesTogether) {
+      runOnLargeStack([&] { outcome = translate(request); });
+    } else if (llvm::Error error = translateLarge(request).moveInto(outcome)) {
+      return error;
+    }
+    llvm::append_range(inputs_, outcome.dependencies);
+    if (llvm::Error error = outputs_.checkApartFrom(inputs_)) {
+      if (outcome.translations) return error;
+      llvm::consumeError(std::move(error));
+    }
+    if (!outcome.translations) return reportedFailure();
+    return std::move(*outcome.translations);
   }
 
   [[nodiscard]] llvm::Error write(const std::string& path, llvm::StringRef text) const {
-    return writeFile(path, text, options_.keepUnchanged ? WriteMode::textIfChanged : WriteMode::text);
+    return writeFile(
+        path, text,
+        options_.keepUnchanged || !options_.stamp.empty() ? WriteMode::textIfChanged : WriteMode::text);
   }
 
   llvm::Error finish() {
@@ -121,11 +131,28 @@ class Run {
       const std::string rule = dependencyRule(products_, Words(read.begin(), read.end()));
       if (llvm::Error error = writeFile(options_.depfile, rule)) return error;
     }
+    if (!options_.stamp.empty()) {
+      if (llvm::Error error = writeFile(options_.stamp, "")) return error;
+    }
     outputs_.keep();
     return llvm::Error::success();
   }
 
  private:
+  llvm::Expected<Outcome> translateLarge(const Request& request) {
+    const bool isKept = !options_.stamp.empty();
+    llvm::SmallString<256> folder(isKept ? options_.stamp + ".parts" : "");
+    if (const std::error_code error =
+            isKept ? fs::create_directories(folder) : fs::createUniqueDirectory("skelc", folder))
+      return failure("cannot create the folder '" + folder + "': " + error.message());
+    Workers workers(folder.str().str());
+    llvm::Expected<Outcome> outcome = translateInParts(request, workers);
+    if (workers.hasCrashed()) outputs_.keep();
+    if (!isKept) std::ignore = fs::remove_directories(folder);
+    if (isKept && outcome && outcome->translations) workers.forgetUnused();
+    return outcome;
+  }
+
   [[nodiscard]] Words withDepfile(Words paths) const {
     if (!options_.depfile.empty()) paths.push_back(options_.depfile);
     return paths;
@@ -217,7 +244,8 @@ llvm::Error translateManifest(const Options& options, const Installation& instal
     outputs.push_back(unit.output);
     if (usesNvcc) outputs.push_back(unit.output + ".nvcc");
   }
-  Run run(options, installation, inputs, outputs);
+  // An error in one file must not make the build system compile all the others again.
+  Run run(options, installation, inputs, options.stamp.empty() ? outputs : Words{options.stamp});
   if (llvm::Error error = run.checkFiles()) return error;
 
   auto translations = run.translateAll(*units);

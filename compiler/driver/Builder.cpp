@@ -4,6 +4,7 @@
 #include "driver/HostCompiler.h"
 #include "driver/Outputs.h"
 #include "driver/Paths.h"
+#include "model/Text.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
@@ -135,10 +136,19 @@ Command Builder::linkCommand(const Plan& plan, llvm::ArrayRef<Compilation> units
           currentFolder()};
 }
 
+/// ccache only finds an object again if its source has the same path, so the name is random only if it must
+/// be.
+static std::error_code makeTemporaryFolder(const std::string& output, llvm::SmallString<256>& folder) {
+  llvm::sys::path::system_temp_directory(true, folder);
+  llvm::sys::path::append(folder, "skelc-" + digest(inFolder(currentFolder(), output)));
+  if (!llvm::sys::fs::create_directory(folder, false, llvm::sys::fs::owner_all)) return {};
+  return llvm::sys::fs::createUniqueDirectory("skelc", folder);
+}
+
 llvm::Error Builder::build(llvm::ArrayRef<Compilation> units, llvm::ArrayRef<Translation> translations,
                            const std::string& output) const {
   llvm::SmallString<256> folder;
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("skelc", folder)) {
+  if (const std::error_code error = makeTemporaryFolder(output, folder)) {
     return failure("cannot create the temporary folder '" + folder + "': " + error.message());
   }
   const llvm::scope_exit cleanUp([&] { std::ignore = llvm::sys::fs::remove_directories(folder); });

@@ -72,6 +72,9 @@ struct CommandLine {
       cl::desc("For build systems: only write the manifests' commands, if changed")};
   cl::opt<bool> keepUnchanged{"keep-unchanged", ours,
                               cl::desc("For build systems: do not touch an output that is up to date")};
+  cl::opt<std::string> stamp{
+      "stamp", cl::value_desc("file"), ours,
+      cl::desc("For build systems: the one output of a manifest, beside which unchanged parts are kept")};
 };
 
 /// LLVM's library registers thousands of options of its own, which must be neither listed nor accepted.
@@ -136,6 +139,7 @@ llvm::Expected<Options> parseOptions(int argc, const char* const* argv) {
   options.libraryManifests.assign(line.libraries.begin(), line.libraries.end());
   options.commandList = line.commandList;
   options.keepUnchanged = line.keepUnchanged;
+  options.stamp = line.stamp;
   options.printCflags = line.cflags;
   options.printLibs = line.libs;
   options.target = line.target;

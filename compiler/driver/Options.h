@@ -31,6 +31,8 @@ struct Options {
   /// Where to list the manifests' compile commands, in place of translating.
   std::string commandList;
   bool keepUnchanged = false;
+  /// If it is not empty, it stands for a manifest's outputs, which are then only written when they change.
+  std::string stamp;
 
   bool printCflags = false;
   bool printLibs = false;

@@ -63,7 +63,10 @@ std::optional<std::string> Addresses::of(llvm::StringRef name, std::size_t unit)
   const auto* const variable = llvm::dyn_cast<clang::VarDecl>(symbol.declaration);
   const bool isPlain = variable == nullptr || (variable->getTLSKind() == clang::VarDecl::TLS_None &&
                                                !variable->getType()->isReferenceType());
-  if (!symbol.isVisibleToLinker || !isPlain) return std::nullopt;
+  if (!symbol.isVisibleToLinker || !isPlain) {
+    closedFiles_.insert(symbol.unit);
+    return std::nullopt;
+  }
   // An inline function that nothing points to after optimisation has no symbol, and needs no match either.
   const std::string alias = "symbol_" + digest(symbol.mangled);
   units_[unit].imports.insert(format(

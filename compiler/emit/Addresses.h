@@ -22,6 +22,8 @@ class Addresses {
   [[nodiscard]] std::string imports(std::size_t unit) const;
   /// Definitions for the other files.
   [[nodiscard]] std::string exports(std::size_t unit) const;
+  /// The libraries that could not give an address that was asked for.
+  [[nodiscard]] const std::set<std::size_t>& closedFiles() const { return closedFiles_; }
 
  private:
   struct Linkage {
@@ -38,6 +40,7 @@ class Addresses {
   const std::vector<File>& files_;
   std::size_t translated_;
   const Symbols& symbols_;
+  std::set<std::size_t> closedFiles_;
   std::deque<Linkage> units_;
 };
 

@@ -39,6 +39,7 @@ std::string writeTraits(const skel::detail::Traits& traits) {
   SKELC_WRITE(leavesRow);
   SKELC_WRITE(mayFail);
   SKELC_WRITE(prints);
+  SKELC_WRITE(followsPointers);
   SKELC_WRITE(recursive);
 #undef SKELC_WRITE
   return commaList(members);

@@ -1,6 +1,7 @@
 #include "emit/Entries.h"
 
 #include "emit/FormulaTables.h"
+#include "emit/Precomputed.h"
 #include "lowering/Rules.h"
 #include "model/Text.h"
 
@@ -11,11 +12,9 @@ namespace {
 
 using skel::detail::Access;
 
-/// Reads the container that `field` of `object` is in.
-std::string readerOf(unsigned object, const PointerField& field) {
-  const Container& container = *field.container;
-  const std::string address = offsetBy(identifier("object", object),
-                                       static_cast<std::int64_t>(field.start() - container.beginOffset));
+/// Reads a container whose pointer to its first element lies at `begin`.
+std::string readerOf(const Container& container, const std::string& begin) {
+  const std::string address = offsetBy(begin, -static_cast<std::int64_t>(container.beginOffset));
   switch (container.kind) {
     case Container::Kind::vector: return format("vectorAt({0})", address);
     case Container::Kind::matrix: return format("matrixAt({0})", address);
@@ -23,10 +22,59 @@ std::string readerOf(unsigned object, const PointerField& field) {
     case Container::Kind::stdVector: return format("stdVectorAt({0}, {1})", address, container.element.size);
     case Container::Kind::string: return format("stringAt({0})", address);
     case Container::Kind::stringView: return format("stringViewAt({0})", address);
+    case Container::Kind::pointer: return format("spanAt({0}, 0)", address);
     default:
       return container.length ? format("spanAt({0}, {1})", address, *container.length)
                               : format("spanAt({0})", address);
   }
+}
+
+/// Reads the container that `field` of `object` is in.
+std::string readerOf(unsigned object, const PointerField& field) {
+  return readerOf(*field.container,
+                  offsetBy(identifier("object", object), static_cast<std::int64_t>(field.start())));
+}
+
+std::string spellLink(const std::string& place, std::optional<std::uint64_t> sizeIfPresent) {
+  return sizeIfPresent ? format("followIfPresent<{0}>({1})", *sizeIfPresent, place)
+                       : format("follow({0})", place);
+}
+
+std::string hostReasonOf(const Inspection& inspection) {
+  return format(
+      "how far the function reaches behind a raw pointer cannot be found ahead, as {0} (a std::span would "
+      "say)",
+      inspection.obstacle);
+}
+
+std::string describeInspection(const Inspection& inspection) {
+  return inspection.obstacle.empty() ? "each call first finds on the host how far it reaches behind its "
+                                       "pointers, and then moves that data"
+                                     : hostReasonOf(inspection) + ", so the call runs on the host";
+}
+
+/// Defines `name_pointers`.
+std::string writePointerUse(const Entry& entry, const LoweredEntry& lowered, const std::string& name) {
+  if (!lowered.inspection) return "";
+  const Inspection& inspection = *lowered.inspection;
+  const PointsTo& pointsTo = *lowered.pointsTo;
+  std::uint64_t operands = 0;
+  bool varies = false;
+  for (const unsigned source : inspection.sources) {
+    const Object& object = pointsTo.objects()[source];
+    if (object.kind != Object::Kind::operand || pointsTo.parameterOf(object).role == Parameter::Role::uniform)
+      continue;
+    varies = true;
+    // The callable and the Uniform come before the operands.
+    operands |= std::uint64_t{1} << (llvm::cast<llvm::Argument>(object.value)->getArgNo() - 2) % 64;
+  }
+  return format(
+      "constexpr PointerUse {0}_pointers{{{1}, .bindingCount = {2}, .operands = {3}ul, .varies = {4}, "
+      ".hasAtomics = {5}, .isIndependent = {6}};\n",
+      name,
+      inspection.obstacle.empty() ? format(".inspect = {0}_inspect", name)
+                                  : ".obstacle = " + literal(hostReasonOf(inspection)),
+      lowered.argBlock.containers.size(), operands, varies, lowered.uses.hasAtomics, entry.isIndependent);
 }
 
 Cause unreachable(const std::string& use) {
@@ -73,7 +121,7 @@ CompiledEntry Entries::compileAnew(const Entry& entry, const std::string& pointe
         writeFunctions(entry, lowered, compiled,
                        function != nullptr ? llvm::StringRef(function->name) : unqualified, lowering_, file_);
     writeCapture(lowered, compiled);
-    writeBind(lowered, compiled);
+    writeBind(entry, lowered, compiled);
     const std::string overlaps = writeOverlaps(lowered, compiled);
     const std::string variables = writeVariables(lowered, compiled);
     if (!overlaps.empty() || !variables.empty())
@@ -91,11 +139,14 @@ CompiledEntry Entries::compileAnew(const Entry& entry, const std::string& pointe
 
 std::string Entries::hostAddress(const PointsTo& pointsTo, unsigned object) {
   const Object& host = pointsTo.objects()[object];
-  if (host.field != nullptr)
-    return format("follow({0})",
-                  offsetBy(identifier("object", host.parent), static_cast<std::int64_t>(host.field->offset)));
+  if (host.field != nullptr) {
+    return spellLink(
+        offsetBy(identifier("object", host.parent), static_cast<std::int64_t>(host.field->offset)),
+        pointsTo.objects().mayBeAbsent(object) ? std::optional(host.type->size()) : std::nullopt);
+  }
   if (host.global == nullptr) return "callable";
   if (host.global->array) return format("Reference{{{0}}", addressAt(*host.global->array));
+  if (host.global->pick) return referenceTo(*host.global->pick);
   const std::optional<std::string> address = addresses_.of(host.value->getName(), unit_);
   if (!address) throw unreachableGlobal(pointsTo, object, lowering_.tracer());
   // C++ gives the address of what a reference refers to, where the code expects the reference's own.
@@ -104,14 +155,25 @@ std::string Entries::hostAddress(const PointsTo& pointsTo, unsigned object) {
 
 std::string Entries::addressAt(const HostPath& path) {
   std::string address = "callable";
-  if (!path.global.empty()) {
+  if (const Symbol* const symbol = code_.symbols.find(path.global); symbol != nullptr && symbol->pick) {
+    address = referenceTo(*symbol->pick);
+  } else if (symbol != nullptr) {
     const std::optional<std::string> global = addresses_.of(path.global, unit_);
-    if (!global) throw Refusal{unreachable("writing to " + path.description), {}};
-    address = code_.symbols.find(path.global)->isReference ? format("Reference{{{0}}", *global) : *global;
+    if (!global) throw Refusal{unreachable(format("using the global '{0}'", symbol->name)), {}};
+    address = symbol->isReference ? format("Reference{{{0}}", *global) : *global;
   }
-  for (const std::uint64_t offset : path.references)
-    address = format("follow(HostObject({0}) + {1})", address, offset);
+  for (const auto& [offset, sizeIfPresent] : path.links)
+    address = spellLink(format("HostObject({0}) + {1}", address, offset), sizeIfPresent);
   return format("HostObject({0}) + {1}", address, path.offset);
+}
+
+std::string Entries::referenceTo(const Pick& pick) {
+  std::vector<std::string> places;
+  for (const HostPath& input : pick.inputs) places.push_back(addressAt(input));
+  const std::string element = spellPick(*pick.address, places, file_);
+  if (pick.container.isPointer()) return format("Reference{{{0}}", element);
+  return format("Reference{{ifWithin({0}, {1}, {2})}", element,
+                readerOf(pick.container, addressAt(pick.owner)), pick.container.element.size);
 }
 
 std::string Entries::numbering(const HostType& type) {
@@ -200,7 +262,7 @@ std::string Entries::writeVariables(const LoweredEntry& lowered, CompiledEntry& 
   return format(", {0}, {1}", name, lowered.sums.size());
 }
 
-void Entries::writeBind(const LoweredEntry& lowered, CompiledEntry& compiled) {
+void Entries::writeBind(const Entry& entry, const LoweredEntry& lowered, CompiledEntry& compiled) {
   const ArgumentBlock& argBlock = lowered.argBlock;
   if (argBlock.containers.empty()) return;
   const Objects& objects = lowered.pointsTo->objects();
@@ -219,10 +281,12 @@ void Entries::writeBind(const LoweredEntry& lowered, CompiledEntry& compiled) {
     const PointerField& field = *objects[object].field;
     const ValueType& element = field.container->element;
     const ContainerUse& use = lowered.uses.captured.at(objects.pathOf(object));
+    const bool isPointer = objects[object].isPointersArray();
     std::string members = format(
         ".elements = {{{0}, {1}, {2}}, .beginAt = {3}, .endsAt = {{{4}, {5}}, .capacityAt = {6}, .name = "
         "{7}, .shadowAt = {8}",
-        spellEnumerator(use.isWritten ? Access::update : Access::read), element.size, element.align,
+        spellEnumerator(use.isWritten ? Access::update : Access::read), element.size,
+        isPointer ? std::max(element.align, std::min<std::uint64_t>(use.align, 16)) : element.align,
         placeOf(pointers, 0), placeOf(pointers, sizeof(void*)), placeOf(argBlock.caches, object),
         placeOf(pointers, 2 * sizeof(void*)), literal(describe(objects, object)),
         placeOf(argBlock.shadows, object));
@@ -231,23 +295,35 @@ void Entries::writeBind(const LoweredEntry& lowered, CompiledEntry& compiled) {
           format(", .merge = {0}, .onlyAccumulates = {1}",
                  programOf(format("Merge<{0}{1}>", spell(element), fieldsOf(use))), use.onlyAccumulates);
     }
-    if (plan.covers(number))
-      members += format(", .subscripts = {{&{0}, {1}, offset, {2}}", formula, number,
-                        plan.loads() ? programOf("FindExtremes") : "nullptr");
-    body += format("  bindings[{0}] = bound({{{1}}, {2}, {3}, uniform);\n", number, members,
-                   readerOf(objects[object].parent, field),
-                   spellEnumerator(ownsByRange(*lowered.pointsTo) ? Subscript::any : use.subscript));
+    if (plan.covers(number) || lowered.inspection) {
+      members +=
+          format(", .subscripts = {{{0}, {1}, offset, {2}}", plan.covers(number) ? '&' + formula : "nullptr",
+                 number, plan.covers(number) && plan.loads() ? programOf("FindExtremes") : "nullptr");
+    }
+    if (use.needsOneDevice) members += ", .needsOneDevice = true";
+    if (lowered.inspection && lowered.inspection->sources.contains(object))
+      members += ", .isInspected = true";
+    if (isPointer) {
+      members += format(", .pointer = {{&{0}_pointers, {1}, {2}, {3}}", compiled.functions.name,
+                        placeOf(argBlock.pointers, object), objects[object].comparedSet, use.wordSize);
+    }
+    body +=
+        format("  bindings[{0}] = bound({{{1}}, {2}, {3}, uniform);\n", number, members,
+               readerOf(objects[object].parent, field),
+               spellEnumerator(isPointer || ownsByRange(*lowered.pointsTo) ? Subscript::any : use.subscript));
     compiled.carried.push_back(describeFootprint(lowered, plan, object));
   }
   if (plan.mustBeApart())
     compiled.carried.emplace_back(
         "each call first tests that no element's function touches what another's writes");
+  if (lowered.inspection) compiled.carried.push_back(describeInspection(*lowered.inspection));
   compiled.bind = compiled.functions.name + "_bind";
-  compiled.bindText =
-      writeFormula(plan.formula, formula) + format(
-                                                "void {0}(const void* callable, const void* uniform, "
-                                                "Binding* bindings, std::size_t offset) {{\n{1}}\n",
-                                                compiled.bind, body);
+  compiled.bindText = writeFormula(plan.formula, formula) +
+                      writePointerUse(entry, lowered, compiled.functions.name) +
+                      format(
+                          "void {0}(const void* callable, const void* uniform, "
+                          "Binding* bindings, std::size_t offset) {{\n{1}}\n",
+                          compiled.bind, body);
 }
 
 }  // namespace skelc

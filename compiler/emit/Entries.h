@@ -51,10 +51,11 @@ class Entries {
  private:
   CompiledEntry compileAnew(const Entry& entry, const std::string& pointee);
   void writeCapture(const LoweredEntry& lowered, CompiledEntry& compiled);
-  void writeBind(const LoweredEntry& lowered, CompiledEntry& compiled);
+  void writeBind(const Entry& entry, const LoweredEntry& lowered, CompiledEntry& compiled);
   std::string writeOverlaps(const LoweredEntry& lowered, CompiledEntry& compiled);
   std::string writeVariables(const LoweredEntry& lowered, CompiledEntry& compiled);
   std::string addressAt(const HostPath& path);
+  std::string referenceTo(const Pick& pick);
   std::string declareHostObjects(const LoweredEntry& lowered);
   std::string hostAddress(const PointsTo& pointsTo, unsigned object);
   std::string numbering(const HostType& type);

@@ -28,8 +28,8 @@ std::string spellRow(const Formula::Guard& guard) {
 }
 
 std::string spellRow(const Formula::Touch& touch) {
-  return format("{{{0}, {1}, {2}, {3}, {4}}", touch.container, touch.address, touch.length,
-                spellId(touch.guard), touch.writes);
+  return format("{{{0}, {1}, {2}, {3}, {4}{5}}", touch.container, touch.address, touch.length,
+                spellId(touch.guard), touch.writes, touch.fills ? ", true" : "");
 }
 
 std::string spellRow(const Formula::Rivals& rivals) {

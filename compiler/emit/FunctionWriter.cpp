@@ -4,6 +4,7 @@
 #include "emit/Expressions.h"
 #include "lowering/Batching.h"
 #include "lowering/Precomputed.h"
+#include "lowering/Touches.h"
 #include "model/Text.h"
 #include "plan/BodyPlan.h"
 
@@ -150,6 +151,7 @@ std::string FunctionWriter::writeBody() {
     for (const BasicBlock* block : blocks) {
       labels_[block] = nameOf(*block);
       for (const llvm::PHINode& phi : block->phis()) {
+        if (!isWritten(phi)) continue;
         current_ = &phi;
         const std::string name = nameOf(phi);
         const bool isDirect = takesValueDirectly(phi);
@@ -237,6 +239,9 @@ void FunctionWriter::writeInstruction(const Instruction& instruction) {
     locals_ += format("  alignas({0}) u8 {1}[{2}];\n", local->getAlign().value(), name, size);
     localBytes_ += size;
     values_.define(instruction, format("Ptr({0})", name));
+  } else if (isOrderedAtomic(instruction)) {
+    const std::string operation = spellAtomic(instruction, values_);
+    instruction.use_empty() ? add(operation + ';') : assign(instruction, operation);
   } else if (const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
     assign(instruction, loaded(*load->getType(), addressOf(*load), load->getAlign(), layout));
   } else if (const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
@@ -304,7 +309,9 @@ std::string FunctionWriter::addressOf(const llvm::LoadInst& load) {
 void FunctionWriter::checkCollision(const Instruction& instruction) {
   const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
   const auto* const block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction);
-  if (store == nullptr && block == nullptr && !llvm::isa<llvm::LoadInst>(instruction)) return;
+  if (instruction.isAtomic() ||
+      (store == nullptr && block == nullptr && !llvm::isa<llvm::LoadInst>(instruction)))
+    return;
   for (const MemoryAccess& access : accessesOf(instruction)) {
     const std::optional<unsigned> container = onlyObject(*access.pointer);
     if (!container || !scope_.argBlock.shadows.contains(*container)) continue;
@@ -383,8 +390,10 @@ void FunctionWriter::writeDispatch(const llvm::CallInst& call) {
 
 std::string FunctionWriter::passValues(const BasicBlock& from, const BasicBlock& to) {
   std::string text;
-  for (const llvm::PHINode& phi : to.phis())
-    text += format("{0} = {1}; ", incoming_[&phi], values_.of(*phi.getIncomingValueForBlock(&from)));
+  for (const llvm::PHINode& phi : to.phis()) {
+    if (isWritten(phi))
+      text += format("{0} = {1}; ", incoming_[&phi], values_.of(*phi.getIncomingValueForBlock(&from)));
+  }
   return text;
 }
 

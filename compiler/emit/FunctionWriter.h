@@ -41,6 +41,8 @@ class FunctionWriter {
  protected:
   virtual std::string headFor(const std::string& parameters);
   virtual void defineArgument(const llvm::Argument& argument, const std::string& name);
+  /// Returns false for an instruction that this form of the function leaves out.
+  [[nodiscard]] virtual bool isWritten(const llvm::Instruction& /*instruction*/) const { return true; }
   virtual void writeBlock(const llvm::BasicBlock& block);
   /// Returns what stands for a variable that lasts as long as the function.
   virtual std::string declare(const llvm::Instruction& instruction, const std::string& name);

@@ -1,6 +1,7 @@
 #include "emit/Functions.h"
 
 #include "emit/FunctionWriter.h"
+#include "emit/InspectionWriter.h"
 #include "emit/LockstepWriter.h"
 #include "emit/Precomputed.h"
 #include "emit/SliceWriter.h"
@@ -52,6 +53,7 @@ WrittenFunctions writeFunctions(const Entry& entry, const LoweredEntry& lowered,
   if (plan.lockstep) define(LockstepWriter(scope, *plan.lockstep), false);
   written.text = declarations + definitions + writePrepare(scope) + writeIsInterior(scope) +
                  writeProbe(scope, plan.probe) + writeSlices(scope, plan.separation);
+  if (lowered.inspection) written.text += writeInspection(scope, *lowered.inspection);
   return written;
 }
 

@@ -8,7 +8,7 @@ namespace skelc {
 
 struct WrittenFunctions {
   /// `void name(Frame&, Ptr...)`, with a pointer for each parameter after the callable. As the entry needs,
-  /// there are also `name_lockstep<Lanes>`, `name_prepare` and `name_probe` (Precomputed.h).
+  /// there are also `name_lockstep<Lanes>`, `name_prepare`, `name_probe` (Precomputed.h) and `name_inspect`.
   std::string name;
   std::string text;
   /// The types of the containers' caches.

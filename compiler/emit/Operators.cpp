@@ -240,8 +240,6 @@ std::string spellOperator(const Operator& operation, Values& values) {
   if (const auto* const test = llvm::dyn_cast<CmpInst>(&operation)) return compare(*test, values);
   if (const auto* const address = llvm::dyn_cast<llvm::GEPOperator>(&operation))
     return addressArithmetic(*address, values);
-  if (opcode == Instruction::AtomicRMW || opcode == Instruction::AtomicCmpXchg)
-    refuseSpelling("an atomic operation");
   refuseSpelling(format("the operation '{0}'", Instruction::getOpcodeName(opcode)));
 }
 

@@ -8,10 +8,7 @@ namespace {
 
 /// The entry may never get to an instruction of the recipe, so none may trap. `prepared` is null until the
 /// argument block has its reciprocals.
-std::string spellAhead(const llvm::Instruction& instruction, const Entry& entry, const EntryScope* prepared,
-                       Values& values) {
-  if (const std::optional<Coordinate> coordinate = coordinateOf(instruction))
-    return spellCoordinate(*coordinate, entry, values);
+std::string spellAhead(const llvm::Instruction& instruction, const EntryScope* prepared, Values& values) {
   if (const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction))
     return loaded(*load->getType(), values.of(*load->getPointerOperand()), load->getAlign(),
                   load->getDataLayout());
@@ -40,14 +37,34 @@ std::string writeRecipe(const Recipe& recipe, const EntryScope& scope, Values& v
                                                                                            : "frame.uniform",
                              offset.getSExtValue()));
     }
+    const std::optional<Coordinate> coordinate = coordinateOf(*instruction);
     text += format("  const {0} {1} = {2};\n", typeName(*instruction->getType()), identifier(hint, k),
-                   spellAhead(*instruction, scope.entry, prepared, values));
+                   coordinate ? spellCoordinate(*coordinate, scope.entry, values)
+                              : spellAhead(*instruction, prepared, values));
     values.define(*instruction, identifier(hint, k));
   }
   return text;
 }
 
 }  // namespace
+
+std::string spellPick(const llvm::Function& address, llvm::ArrayRef<std::string> places, FileScope& file) {
+  const ArgumentBlock none;
+  Values values(file, none);
+  std::string text;
+  std::size_t count = 0;
+  const auto define = [&](const llvm::Value& value, const std::string& expression) {
+    values.define(value, identifier("step", count++));
+    text += format("const {0} {1} = {2}; ", typeName(*value.getType()), values.of(value), expression);
+  };
+  for (const auto& [input, place] : llvm::zip(address.args(), places))
+    define(input,
+           loaded(*input.getType(), format("Ptr({0})", place), llvm::Align(), address.getDataLayout()));
+  for (const llvm::Instruction& step : llvm::drop_end(address.front()))
+    define(step, spellAhead(step, nullptr, values));
+  return format("[&] {{ {0}return {1}; }()", text,
+                values.of(*address.front().getTerminator()->getOperand(0)));
+}
 
 std::string writePrepare(EntryScope& scope) {
   if (scope.argBlock.reciprocals.empty()) return "";

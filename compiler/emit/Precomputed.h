@@ -6,6 +6,9 @@
 
 namespace skelc {
 
+/// Spells the host's call of Pick::address, whose inputs lie at these places.
+std::string spellPick(const llvm::Function& address, llvm::ArrayRef<std::string> places, FileScope& file);
+
 /// `void name_prepare(const Frame&)` puts the reciprocals of the call's fixed divisors in the argument block.
 std::string writePrepare(EntryScope& scope);
 

@@ -1,8 +1,10 @@
 #include "emit/Programs.h"
 
+#include "calls/HostTypes.h"
 #include "model/Text.h"
 #include "plan/Kernels.h"
 
+#include <clang/AST/Decl.h>
 #include <llvm/IR/Function.h>
 
 namespace skelc {
@@ -28,6 +30,15 @@ template <class T> std::vector<std::vector<const T*>> combinations(const std::ve
 }  // namespace
 
 void Programs::compileCalls() {
+  for (const clang::FunctionDecl* copier : file_.survey.elementCopiers) {
+    if (file_.sites.empty()) break;
+    const HostTypeRef type = hostTypeOf(
+        file_.unit->ast(), copier->getParamDecl(1)->getType().getNonReferenceType().getCanonicalType());
+    std::optional<Refusal> refusal =
+        lowering_.checkElementCopy(code_.names.at(copier->getCanonicalDecl()), type->name());
+    if (refusal && refusal->place.line == 0) refusal->place = file_.sites.front().place;
+    if (refusal) diagnostics_.refuse(*refusal);
+  }
   for (const auto [number, site] : llvm::enumerate(file_.sites)) choices_.push_back(writeSite(site, number));
   for (const int tag : matcher_.usedTags()) addresses_.naming(unit_).useTag(tag);
 }
@@ -50,7 +61,9 @@ GeneratedText Programs::finish() {
             ? format("static constexpr Member own{0};\n  static constexpr const Member* member = &own;",
                      members_[number])
             : "static constexpr const Member* member = nullptr;";
-    choiceText += format("template <> struct Choice<{0}> {{\n  {1}\n{2}};\n", number, member, choice);
+    choiceText += format(
+        "template <> struct Choice<{0}> {{\n  {1}\n  static constexpr bool followsPointers = {2};\n{3}};\n",
+        number, member, followPointers_.contains(number), choice);
   }
 
   std::string failures = "constexpr const char* failures[] = {";
@@ -169,6 +182,7 @@ std::string Programs::writeJob(std::size_t number, const Job& job) {
       if (!option->test.empty()) tests.push_back(option->test);
     }
     const Body& body = *bodiesOfJob_[&job].emplace_back(&bodyFor(job, entries));
+    if (body.traits.followsPointers) followPointers_.insert(number);
     for (const std::string& sentence : describeKernel(body)) {
       if (carried.insert(sentence)) remarks_.back().second.push_back({site.place, sentence});
     }

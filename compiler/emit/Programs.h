@@ -96,6 +96,8 @@ class Programs {
   std::map<std::size_t, std::string> members_;
   std::map<std::size_t, std::vector<Note>> fusionNotes_;
   std::map<std::size_t, std::size_t> lastRemark_;
+  /// The sites whose functions reach arrays through raw pointers.
+  std::set<std::size_t> followPointers_;
   /// By site, how it picks its Program.
   std::vector<std::string> choices_;
   GeneratedText generated_;

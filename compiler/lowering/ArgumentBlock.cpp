@@ -9,6 +9,7 @@
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
 namespace skelc {
@@ -43,6 +44,10 @@ class Layout {
         }
       }
     });
+    // A pointer that is only compared must move with the one that is followed.
+    for (unsigned object = 0; object < objects_.size(); ++object) {
+      if (objects_[object].comparedSet != 0) argBlock_.containers.try_emplace(object);
+    }
     for (auto& [object, region] : argBlock_.regions) place(object, region);
     for (auto& [object, region] : argBlock_.regions) addPointers(object, region);
     return std::move(argBlock_);
@@ -74,7 +79,16 @@ class Layout {
     const Pointees& loaded = pointsTo_.pointeesOf(value);
     if (!llvm::hasSingleElement(loaded) || objects_[loaded.begin()->object].kind != Kind::host)
       return std::nullopt;
+    if (objects_[loaded.begin()->object].isBehindPointer() && !isOnlyFollowed(value)) return std::nullopt;
     return *loaded.begin();
+  }
+
+  /// Otherwise it matters whether the pointer is null.
+  static bool isOnlyFollowed(const llvm::Value& pointer) {
+    return llvm::all_of(pointer.users(), [&](const llvm::User* user) {
+      return llvm::isa<llvm::LoadInst, llvm::MemTransferInst>(user) ||
+             ((llvm::isa<llvm::GEPOperator>(user) || markOf(*user)) && isOnlyFollowed(*user));
+    });
   }
 
   void touch(const Pointee& pointee, std::optional<std::uint64_t> size) {
@@ -185,11 +199,13 @@ void addReciprocals(const PointsTo& pointsTo, ArgumentBlock& argBlock) {
 
 llvm::PreservedAnalyses passes::layOutArguments(PassContext& context) {
   const PointsTo& pointsTo = context.pointsTo();
-  const ContainerUses& uses = context.result.uses;
+  ContainerUses& uses = context.result.uses;
   ArgumentBlock& argBlock = context.result.argBlock = Layout(pointsTo, uses).run();
   const auto addPointer = [&] { return append(argBlock, sizeof(void*)); };
-  for (const auto& [object, pointers] : argBlock.containers) {
-    const ContainerUse& use = uses.captured.at(pointsTo.objects().pathOf(object));
+  for (auto& [object, pointers] : argBlock.containers) {
+    const ContainerUse& use = uses.captured[pointsTo.objects().pathOf(object)];
+    if (pointsTo.objects()[object].isPointersArray() && pointers.contains(0))
+      argBlock.pointers[object] = std::exchange(pointers[0], addPointer());
     if (use.subscript != Subscript::any || !pointers.contains(0)) continue;
     if (!use.fields.empty()) argBlock.caches[object] = addPointer();
     if ((use.isScattered || use.worksInPlace) && context.options.checks)

@@ -1,42 +1,15 @@
 // Lets a forEach write to an array in a host object as it does to a captured container. The array is reached
 // through a made-up global that is a span of it, which all later passes know how to treat.
 #include "analysis/Marks.h"
-#include "lowering/Passes.h"
+#include "lowering/MadeUp.h"
 #include "lowering/Rules.h"
 #include "lowering/Touches.h"
+#include "model/Text.h"
 
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Module.h>
 
 namespace skelc {
 namespace {
-
-class SpanOfArray : public HostType {
- public:
-  SpanOfArray(const Container& elements, std::vector<const clang::CXXRecordDecl*> closures)
-      : fields_{{PointerField::Kind::elements, 0, "", nullptr, elements}}, closures_(std::move(closures)) {}
-
-  [[nodiscard]] std::string name() const override { return "array"; }
-  [[nodiscard]] std::uint64_t size() const override { return sizeof(void*); }
-  [[nodiscard]] std::uint64_t align() const override { return alignof(void*); }
-  [[nodiscard]] bool isClosure() const override { return false; }
-  [[nodiscard]] bool isComplex() const override { return false; }
-  [[nodiscard]] std::string signature() const override { return ""; }
-  [[nodiscard]] const std::vector<PointerField>& pointerFields() const override { return fields_; }
-  [[nodiscard]] std::string memberAt(std::uint64_t /*offset*/) const override { return ""; }
-  [[nodiscard]] bool hasNumberAt(std::uint64_t /*offset*/, std::uint64_t /*size*/) const override {
-    return false;
-  }
-  [[nodiscard]] std::optional<MemberArray> arrayAt(std::uint64_t /*offset*/) const override {
-    return std::nullopt;
-  }
-  [[nodiscard]] std::vector<const clang::CXXRecordDecl*> closures() const override { return closures_; }
-
- private:
-  std::vector<PointerField> fields_;
-  std::vector<const clang::CXXRecordDecl*> closures_;
-};
 
 struct WrittenArray {
   Container elements;
@@ -44,19 +17,33 @@ struct WrittenArray {
   bool isSubscripted = false;
   bool isRead = false;
   bool isWritten = false;
+  bool hasOrderedAtomics = false;
   llvm::GlobalVariable* span = nullptr;
 };
 
 /// The keys are host objects and offsets in them.
 using WrittenArrays = std::map<std::pair<unsigned, std::uint64_t>, WrittenArray>;
 
+/// A number that atomic operations work on must be in a device's memory, as an array of one.
+std::optional<MemberArray> arrayFor(const MemoryAccess& access, const Pointee& place,
+                                    const PointsTo& pointsTo) {
+  const ByteRange touched = bytesAt(access, place, pointsTo);
+  std::optional<MemberArray> array = pointsTo.objects()[place.object].type->arrayAt(touched.begin);
+  if ((array && !array->elements.holdsPointers) || !isOrderedAtomic(*access.instruction) ||
+      !place.position.isExact())
+    return array;
+  const auto size = static_cast<std::uint64_t>(touched.end - touched.begin);
+  return MemberArray{
+      static_cast<std::uint64_t>(touched.begin),
+      {.kind = Container::Kind::span, .element = {size, size, format("u{0}", 8 * size)}, .length = 1}};
+}
+
 WrittenArrays findWrittenArrays(const PointsTo& pointsTo) {
   WrittenArrays arrays;
   pointsTo.forEachAccess([&](const MemoryAccess& access, const Pointee& place) {
     const Object& object = pointsTo.objects()[place.object];
     if (object.kind != Object::Kind::host || object.type->isClosure()) return;
-    const ByteRange touched = bytesAt(access, place, pointsTo);
-    const std::optional<MemberArray> array = object.type->arrayAt(touched.begin);
+    const std::optional<MemberArray> array = arrayFor(access, place, pointsTo);
     if (!array || array->elements.holdsPointers) return;
     const auto begin = static_cast<std::int64_t>(array->offset);
     const auto bytes =
@@ -65,27 +52,25 @@ WrittenArrays findWrittenArrays(const PointsTo& pointsTo) {
         arrays.try_emplace({place.object, array->offset}, array->elements, ByteRange{begin, begin + bytes})
             .first->second;
     found.isSubscripted |= !place.position.isExact();
+    found.hasOrderedAtomics |= isOrderedAtomic(*access.instruction);
     (access.writes ? found.isWritten : found.isRead) = true;
   });
   // Updates of a few known items are better made as sums.
   std::erase_if(arrays, [](const auto& each) {
-    return !each.second.isWritten || (each.second.isRead && !each.second.isSubscripted);
+    const WrittenArray& array = each.second;
+    return !array.isWritten || (array.isRead && !array.isSubscripted && !array.hasOrderedAtomics);
   });
   return arrays;
 }
 
 llvm::GlobalVariable* spanOf(PassContext& context, unsigned object, const WrittenArray& array) {
   const Objects& objects = context.pointsTo().objects();
-  llvm::Module& module = *context.root.getParent();
-  auto* const span =
-      new llvm::GlobalVariable(module, llvm::PointerType::get(module.getContext(), 0), true,
-                               llvm::GlobalValue::ExternalLinkage, nullptr, "skel.span.of.array");
-  span->setAlignment(llvm::Align(alignof(void*)));
   HostPath path = objects.wayTo(object, array.bytes.begin);
   path.description = describe(objects, object, {array.bytes.begin});
-  Symbol& symbol = context.symbols.byName[span->getName()].emplace_back();
-  symbol.type = std::make_shared<SpanOfArray>(array.elements, path.closures);
-  symbol.array = std::move(path);
+  const auto [span, symbol] =
+      makeUpPointer(context, "skel.span.of.array",
+                    {PointerField::Kind::elements, 0, "", nullptr, array.elements}, path.closures);
+  symbol->array = std::move(path);
   return span;
 }
 
@@ -99,7 +84,7 @@ llvm::PreservedAnalyses passes::bindArrays(PassContext& context) {
 
   // A way into the array that is missed here is refused if it writes, and makes the call run on the host if
   // it reads.
-  const auto redirect = [&](llvm::Use& pointer, std::int64_t size) {
+  const auto bind = [&](llvm::Use& pointer, std::int64_t size) {
     const Pointees& places = pointsTo.pointeesOf(*pointer);
     if (!llvm::hasSingleElement(places) || !places.begin()->position.isExact() || places.begin()->array)
       return;
@@ -107,19 +92,16 @@ llvm::PreservedAnalyses passes::bindArrays(PassContext& context) {
     for (auto& [key, array] : arrays) {
       if (key.first != places.begin()->object || !array.bytes.contains({offset, offset + size})) continue;
       if (array.span == nullptr) array.span = spanOf(context, key.first, array);
-      llvm::IRBuilder<> builder(llvm::cast<llvm::Instruction>(pointer.getUser()));
-      pointer.set(builder.CreateInBoundsPtrAdd(builder.CreateLoad(builder.getPtrTy(), array.span),
-                                               builder.getInt64(offset - array.bytes.begin)));
+      redirect(pointer, *array.span, offset - array.bytes.begin);
     }
   };
   for (llvm::Instruction& instruction : llvm::instructions(context.root)) {
     if (markOf(instruction) == Mark::array)
-      redirect(instruction.getOperandUse(0),
-               llvm::cast<llvm::ConstantInt>(instruction.getOperand(1))->getSExtValue());
+      bind(instruction.getOperandUse(0),
+           llvm::cast<llvm::ConstantInt>(instruction.getOperand(1))->getSExtValue());
     for (const MemoryAccess& access : accessesOf(instruction)) {
       if (access.size)
-        redirect(*llvm::find(instruction.operands(), access.pointer),
-                 static_cast<std::int64_t>(*access.size));
+        bind(*llvm::find(instruction.operands(), access.pointer), static_cast<std::int64_t>(*access.size));
     }
   }
   return context.simplifyIf(true);

@@ -24,6 +24,11 @@ class Comparisons {
       return llvm::any_of(all,
                           [&](unsigned k) { return llvm::is_contained(kinds, pointsTo_.objects()[k].kind); });
     };
+    const auto isOfOneArray = [&](unsigned k) {
+      const unsigned set = pointsTo_.objects()[k].comparedSet;
+      return set != 0 && set == pointsTo_.objects()[*all.begin()].comparedSet;
+    };
+    if (llvm::all_of(all, isOfOneArray)) return false;
     // check-rules has shown that different objects are apart, but for these, which may have two names.
     return all.size() > 1 && anyIs({Kind::host, Kind::elements, Kind::supplied}) &&
            !anyIs({Kind::function, Kind::hostFunction, Kind::unusable, Kind::ignored});

@@ -3,6 +3,7 @@
 #include "analysis/Marks.h"
 #include "lowering/LongDoubles.h"
 #include "lowering/Passes.h"
+#include "lowering/Vectors.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/InstIterator.h>
@@ -89,7 +90,7 @@ void Flattener::simplify(llvm::Function& function, void (Simplifier::*pipeline)(
   removeIdleMarks(function);
   do {
     (simplifier_.*pipeline)(function);
-  } while (removeIdleMarks(function) || foldLongDoubles(function));
+  } while (removeIdleMarks(function) || foldLongDoubles(function) || splitLaneJoins(function));
 }
 
 void Flattener::flatten(llvm::Function& function) {
@@ -151,7 +152,8 @@ llvm::PreservedAnalyses passes::inlineContainerUsers(PassContext& context) {
     pointsTo.forEachAccess([&](const MemoryAccess& access, const Pointee& place) {
       const Object::Kind kind = pointsTo.objects()[place.object].kind;
       if (kind != Object::Kind::elements && !(kind == Object::Kind::host && access.writes)) return;
-      writes = writes || access.writes;
+      // What a function touches behind a pointer can only be inspected in the entry itself.
+      writes = writes || access.writes || pointsTo.objects()[place.object].isPointersArray();
       for (const llvm::Instruction* step : pointsTo.pathTo(*access.instruction))
         users.insert(step->getFunction());
     });

@@ -1,5 +1,8 @@
 #include "lowering/Lowering.h"
 
+#include "analysis/Marks.h"
+#include "analysis/PointerTargets.h"
+#include "lowering/ElementCopies.h"
 #include "lowering/Print.h"
 #include "lowering/Rules.h"
 #include "model/Library.h"
@@ -42,9 +45,10 @@ LoweredEntry Lowering::lower(const Entry& entry, llvm::StringRef name, llvm::Str
       copyOfEntry(*module_.getFunction(name), pointee.empty() ? nullptr : module_.getFunction(pointee));
   llvm::FunctionAnalysisManager entryAnalyses;
   entryAnalyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
-  entryAnalyses.registerPass([&] { return PointsToAnalysis{{}, entry, symbols_, hooks()}; });
-  PassContext context{entry,    root,      options_,    symbols_,   tracer_,
-                      checker_, analyses_, simplifier_, flattener_, entryAnalyses};
+  PassContext context{entry,     root,        options_,   symbols_,      tracer_, checker_,
+                      analyses_, simplifier_, flattener_, entryAnalyses, hooks()};
+  entryAnalyses.registerPass(
+      [&] { return PointsToAnalysis{{}, entry, symbols_, hooks(), context.pointerTargets}; });
   const std::string subject = subjectOf(pointee.empty() ? name : pointee);
 
   llvm::DenseSet<const llvm::Function*> verified;
@@ -67,7 +71,24 @@ LoweredEntry Lowering::lower(const Entry& entry, llvm::StringRef name, llvm::Str
   return std::move(context.result);
 }
 
-std::vector<llvm::Function*> Lowering::addressTaken(const HostType& type) const {
+std::optional<Refusal> Lowering::checkElementCopy(llvm::StringRef copier, const std::string& type) {
+  llvm::Function& copy = copyOfEntry(*module_.getFunction(copier), nullptr);
+  flattener_.finish(copy);
+  removeMarks(copy, [](const llvm::CallBase& /*mark*/) { return true; });
+  flattener_.refinish(copy);
+  simplifier_.forwardCopies(copy);
+  const llvm::Instruction* const more = findMoreThanCopying(copy);
+  if (more == nullptr) return std::nullopt;
+  return tracer_.explain(
+      {Fault::user,
+       format("elements move as bytes, but the copy constructor of '{0}' does more than copy its members",
+              type),
+       "default it, and give the other work to a function of its own"},
+      {more});
+}
+
+std::vector<llvm::Function*> Lowering::addressTaken(const HostType& type) {
+  calledTypes_.insert(type.signature());
   std::vector<llvm::Function*> functions;
   const auto found = symbols_.addressTaken.find(type.signature());
   if (found == symbols_.addressTaken.end()) return functions;
@@ -92,9 +113,11 @@ bool Lowering::canRun(llvm::Function& function) {
   const auto [known, isNew] = canRun_.try_emplace(&function, true);
   if (!isNew) return known->second;
   flattener_.finish(function);
+  const auto analyse = [&](const PointerTargets& targets) {
+    return PointsTo(function, nullptr, symbols_, hooks(), targets);
+  };
   return known->second =
-             findRefusals(PointsTo(function, nullptr, symbols_, hooks()), analyses_, checker_, tracer_)
-                 .empty();
+             findRefusals(analyse(findPointerTargets(analyse)), analyses_, checker_, tracer_).empty();
 }
 
 }  // namespace skelc

@@ -21,8 +21,13 @@ class Lowering {
   /// target.
   LoweredEntry lower(const Entry& entry, llvm::StringRef name, llvm::StringRef pointee);
 
+  /// `copier` names an instance of skel::detail::copyElement in the module.
+  std::optional<Refusal> checkElementCopy(llvm::StringRef copier, const std::string& type);
+
   /// The functions of this type whose addresses the sources take.
-  [[nodiscard]] std::vector<llvm::Function*> addressTaken(const HostType& type) const;
+  [[nodiscard]] std::vector<llvm::Function*> addressTaken(const HostType& type);
+  /// The signatures that `addressTaken` has been asked about.
+  [[nodiscard]] const std::set<std::string>& calledTypes() const { return calledTypes_; }
 
   [[nodiscard]] const SourceChecker& checker() const { return checker_; }
   [[nodiscard]] const Tracer& tracer() const { return tracer_; }
@@ -43,6 +48,7 @@ class Lowering {
   Simplifier simplifier_{analyses_};
   Flattener flattener_{checker_, symbols_, simplifier_};
   std::map<const llvm::Function*, bool> canRun_;
+  std::set<std::string> calledTypes_;
 };
 
 }  // namespace skelc

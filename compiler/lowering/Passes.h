@@ -1,6 +1,7 @@
 // The passes over an entry's IR, and what they are given. Translate.cpp has their names and their order.
 #pragma once
 
+#include "analysis/Inspection.h"
 #include "lowering/ArgumentBlock.h"
 #include "lowering/Flatten.h"
 #include "lowering/Sums.h"
@@ -14,6 +15,8 @@ struct LoweredEntry {
   ArgumentBlock argBlock;
   ContainerUses uses;
   std::vector<Sum> sums;
+  /// It is there if the entry reaches arrays through raw pointers.
+  std::optional<Inspection> inspection;
   /// A refusal has no place if none of the code is the user's own.
   std::vector<Refusal> refusals;
   std::vector<Refusal> warnings;
@@ -43,6 +46,8 @@ struct PassContext {
   Simplifier& simplifier;
   Flattener& flattener;
   llvm::FunctionAnalysisManager& entryAnalyses;
+  PointsTo::Hooks hooks;
+  PointerTargets pointerTargets = {};
   LoweredEntry result = LoweredEntry();
   /// A pass sets this to skip all later ones.
   bool isFinished = false;
@@ -81,6 +86,11 @@ llvm::PreservedAnalyses unrollLoops(PassContext& context);
 /// Inlines the long callees that use a captured container, since own elements and accumulations are only
 /// recognised in the entry itself.
 llvm::PreservedAnalyses inlineContainerUsers(PassContext& context);
+/// Finds which raw pointers lead to one object and which into an array, and picks out the elements that hold
+/// pointers where their subscripts are fixed for the call.
+llvm::PreservedAnalyses followPointers(PassContext& context);
+/// Sorts the user's atomic operations into plain accesses, accumulations, and those that must stay in order.
+llvm::PreservedAnalyses lowerAtomics(PassContext& context);
 /// Makes each array in a host object that a forEach writes to a captured container.
 llvm::PreservedAnalyses bindArrays(PassContext& context);
 /// Turns `if (x < least) least = x` into the store of a minimum.
@@ -115,6 +125,8 @@ llvm::PreservedAnalyses layOutArguments(PassContext& context);
 llvm::PreservedAnalyses compareObjects(PassContext& context);
 /// Decides which products are rounded together with their sums.
 llvm::PreservedAnalyses contract(PassContext& context);
+/// Finds the part of the entry that decides what it touches behind raw pointers.
+llvm::PreservedAnalyses planInspection(PassContext& context);
 
 }  // namespace passes
 }  // namespace skelc

@@ -16,9 +16,10 @@ using llvm::Instruction;
 using Kind = Object::Kind;
 
 Cause unknownPointer() {
-  return {Fault::user, "this follows a pointer that may lead to host memory",
-          "capture an object by reference and an array as a std::span; a container's elements cannot hold "
-          "pointers or containers"};
+  return {Fault::user, "this follows a pointer that an element holds, as in a list, a tree or a ragged array",
+          "keep the data in one array and store indices into it; an element's pointer can only be followed "
+          "if the "
+          "element is the same in all calls"};
 }
 
 Cause whyUnusable(const Objects& objects, unsigned unusable) {
@@ -29,24 +30,17 @@ Cause whyUnusable(const Objects& objects, unsigned unusable) {
     case PointerField::Kind::vtable:
       return {Fault::user, "a user function cannot use a virtual base class or run-time type information",
               "copy the values that it needs on the host, and capture those"};
+    case PointerField::Kind::opaque:
+      return {Fault::limit,
+              format("following a pointer in {0}, where it may not be a union's active member", name),
+              "capture the pointer itself"};
     case PointerField::Kind::raw:
-      return {Fault::user, format("{0} holds a raw pointer to host memory, which a device cannot read", name),
-              "use a std::span, which knows how much to copy, or a reference to one object"};
+      return {Fault::user, "this follows pointers from one object to the next, as in a list or a tree",
+              "keep the objects in one array, and link them by their indices"};
     default:
       return {Fault::limit, format("a chain of references through {0} that has no known end", name),
               "store the data in an array"};
   }
-}
-
-/// The names that lead to an object from a capture or a global, as in "state.u.data".
-std::string pathInSource(const Objects& objects, unsigned object) {
-  const Object& reached = objects[object];
-  if (reached.global != nullptr) return reached.global->name;
-  if (reached.field == nullptr || reached.field->kind == PointerField::Kind::self) return "";
-  const std::string above =
-      objects[reached.parent].type->isClosure() ? "" : pathInSource(objects, reached.parent);
-  const std::string& name = reached.field->name;
-  return above.empty() || name.empty() ? above + name : above + '.' + name;
 }
 
 class Judge {
@@ -81,10 +75,13 @@ class Judge {
   void judgeAccess(const MemoryAccess& access, const Pointee& pointee) {
     const Object& object = objects_[pointee.object];
     const Instruction& instruction = *access.instruction;
-    if (llvm::isa<llvm::AtomicRMWInst>(instruction) && object.kind == Kind::local) {
-      return refuse(instruction,
-                    {Fault::limit, "an atomic operation on a local variable", "use an ordinary one"});
+    if (instruction.isAtomic() && (object.kind == Kind::local || object.kind == Kind::operand)) {
+      return refuse(instruction, {Fault::limit,
+                                  "an atomic operation whose target may be a local variable or may be shared",
+                                  "give each its own statement"});
     }
+    if (instruction.isAtomic() && instruction.getAccessType()->isPointerTy())
+      return refuse(instruction, {Fault::limit, "an atomic pointer", "keep an index in the atomic"});
     if (object.kind == Kind::unusable) return refuse(instruction, whyUnusable(objects_, pointee.object));
     if (object.kind == Kind::host)
       return access.writes ? refuseWrite(instruction, pointee) : judgeHostRead(access, pointee);
@@ -171,10 +168,21 @@ class Judge {
 
 }  // namespace
 
+std::string pathInSource(const Objects& objects, unsigned object) {
+  const Object& reached = objects[object];
+  if (reached.global != nullptr) return reached.global->name;
+  if (reached.field == nullptr || reached.field->kind == PointerField::Kind::self) return "";
+  const std::string above =
+      objects[reached.parent].type->isClosure() ? "" : pathInSource(objects, reached.parent);
+  const std::string& name = reached.field->name;
+  return above.empty() || name.empty() ? above + name : above + '.' + name;
+}
+
 std::string describe(const Objects& objects, unsigned object, Position position) {
   const Object& described = objects[object];
   if (described.global != nullptr) {
     if (described.global->array) return described.global->array->description;
+    if (described.global->pick) return described.global->pick->owner.description;
     return described.global->name.empty() ? "a static structured binding or anonymous union"
                                           : format("the global '{0}'", described.global->name);
   }

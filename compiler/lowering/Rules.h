@@ -8,6 +8,9 @@
 
 namespace skelc {
 
+/// The names that lead to an object from a capture or a global, as in "state.u.data".
+std::string pathInSource(const Objects& objects, unsigned object);
+
 /// Returns every reason why the entry may not run there, but at most one for each line of the source.
 std::vector<Refusal> findRefusals(const PointsTo& pointsTo, FunctionAnalyses& analyses,
                                   const SourceChecker& checker, const Tracer& tracer);

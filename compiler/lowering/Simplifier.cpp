@@ -10,7 +10,8 @@ Simplifier::Simplifier(FunctionAnalyses& analyses) : analyses_(analyses) {
   llvm::cantFail(builder.parsePassPipeline(tidy_, "lower-expect,sroa,early-cse,simplifycfg"));
   llvm::cantFail(builder.parsePassPipeline(
       polish_,
-      "lower-constant-intrinsics,instcombine<no-verify-fixpoint>,simplifycfg,tailcallelim,"
+      "lower-constant-intrinsics,scalarizer<load-store>,instcombine<no-verify-fixpoint>,simplifycfg,"
+      "tailcallelim,"
       "loop-unroll<O2;no-partial;no-runtime;no-peeling;no-upperbound>,sroa,early-cse<memssa>,"
       "instcombine<no-verify-fixpoint>,simplifycfg,scalarizer,adce"));
   llvm::cantFail(builder.parsePassPipeline(forward_, "memcpyopt,dse,instcombine<no-verify-fixpoint>"));

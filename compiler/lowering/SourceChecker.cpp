@@ -4,6 +4,7 @@
 #include "analysis/Marks.h"
 #include "analysis/PointsTo.h"
 #include "lowering/LongDoubles.h"
+#include "lowering/Vectors.h"
 #include "model/Library.h"
 #include "model/Text.h"
 
@@ -23,9 +24,22 @@ namespace {
 using llvm::CallBase;
 using llvm::Instruction;
 
-Cause intrinsicCause() {
-  return {Fault::user, "a user function cannot use CPU intrinsics or vector types",
+Cause intrinsicCause(const llvm::Function& intrinsic) {
+  return {Fault::user,
+          format("a user function cannot use the CPU intrinsic '{0}', which has no plain meaning on a device",
+                 llvm::StringRef(intrinsic.getName()).split('.').second),
           "write it with scalars; the compilers vectorise it"};
+}
+
+/// The library swaps in a loop, which would hide that the update is a sum.
+void makeAtomicSum(CallBase& call, llvm::StringRef name) {
+  llvm::IRBuilder<> builder(&call);
+  llvm::Value* const term =
+      name.contains("sub") ? builder.CreateFNeg(call.getArgOperand(1)) : call.getArgOperand(1);
+  llvm::Value* const before = builder.CreateAtomicRMW(llvm::AtomicRMWInst::FAdd, call.getArgOperand(0), term,
+                                                      {}, llvm::AtomicOrdering::SequentiallyConsistent);
+  call.replaceAllUsesWith(name.starts_with("__fetch") ? before : builder.CreateFAdd(before, term));
+  call.eraseFromParent();
 }
 
 std::vector<CallBase*> callsIn(llvm::Function& function) {
@@ -172,6 +186,7 @@ void SourceChecker::checkBody(llvm::Function& function) {
       call->replaceAllUsesWith(variable);
       call->eraseFromParent();
     } else if (call->isInlineAsm()) {
+      if (expandAssembly(*call)) continue;
       const Stop stop{Stop::Kind::refusal,
                       {Fault::user, "a user function cannot use inline assembly", "write it in C++"}};
       llvm::isa<llvm::CallInst>(call) ? refuseCall(*call, stop) : addStop(*call, stop);
@@ -189,10 +204,8 @@ void SourceChecker::checkBody(llvm::Function& function) {
     if (llvm::findOptionMDForLoopID(instruction.getMetadata(llvm::LLVMContext::MD_loop),
                                     "llvm.loop.unroll.count") != nullptr)
       instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
-    if (llvm::isa<llvm::BinaryOperator, llvm::ShuffleVectorInst>(instruction) &&
-        instruction.getType()->isVectorTy()) {
-      addStop(instruction, {Stop::Kind::refusal, intrinsicCause()});
-    }
+    // The pass lower-atomics gives this flag a meaning of its own.
+    if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) update->setVolatile(false);
   }
   for (const auto attribute : {llvm::Attribute::OptimizeNone, llvm::Attribute::NoInline})
     function.removeFnAttr(attribute);
@@ -241,8 +254,11 @@ void SourceChecker::checkCall(CallBase& call) {
     refuse({Fault::limit, "a class that g++ and Clang may lay out differently",
             "keep [[no_unique_address]] out of packed classes and away from bit-fields, and give a packed "
             "class's empty base no second use in it"});
-  } else if (role == Symbol::Role::cpuIntrinsic || callee.isTargetIntrinsic()) {
-    refuse(intrinsicCause());
+  } else if (role == Symbol::Role::atomicSum &&
+             (call.getType()->isFloatTy() || call.getType()->isDoubleTy())) {
+    makeAtomicSum(call, symbol->name);
+  } else if (callee.isTargetIntrinsic()) {
+    if (!expandIntrinsic(call)) refuse(intrinsicCause(callee));
   } else if (callee.getIntrinsicID() == llvm::Intrinsic::vastart) {
     refuse({Fault::limit, "a function with a C-style variable argument list", "make it a variadic template"});
   } else if (callee.isDeclaration() && !callee.isIntrinsic() && !isMathFunction(name) && name != "printf" &&

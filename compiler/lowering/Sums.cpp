@@ -46,9 +46,7 @@ class VariableUses {
           return std::nullopt;
         continue;
       }
-      // The host adds the total with no atomic operation.
-      const std::optional<Accumulation> own =
-          llvm::isa<llvm::CallInst>(instruction) ? accumulationOf(instruction) : std::nullopt;
+      const std::optional<Accumulation> own = accumulationOf(instruction);
       if (!first || !own || familyOf(own->kind) != familyOf(first->kind) || own->type != sum.type)
         return std::nullopt;
       if (sum.kind != Accumulation::Kind::addDouble) sum.kind = own->kind;

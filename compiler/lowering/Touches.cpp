@@ -54,7 +54,7 @@ void addStoresToContainers(const PointsTo& pointsTo, FunctionAnalyses& analyses,
     for (const Touch& touch : touches) {
       const auto* const store = llvm::dyn_cast<llvm::StoreInst>(touch.access.instruction);
       // Another entry may call a helper with a local, on which a GPU has no atomic operations.
-      if (store == nullptr || store->getFunction() != &pointsTo.root() ||
+      if (store == nullptr || store->isAtomic() || store->getFunction() != &pointsTo.root() ||
           !llvm::all_of(pointsTo.pointeesOf(*touch.access.pointer), isInContainer))
         continue;
       auto& [writes, reads] = others[const_cast<llvm::StoreInst*>(store)];
@@ -110,6 +110,10 @@ std::map<unsigned, std::vector<Touch>> touchesOf(const PointsTo& pointsTo, Funct
   return touches;
 }
 
+bool isOrderedAtomic(const llvm::Instruction& instruction) {
+  return instruction.isAtomic() && !llvm::isa<llvm::FenceInst>(instruction) && !accumulationOf(instruction);
+}
+
 bool areBothOwn(const Touch& a, const Touch& b) {
   return a.ownership.subscript != Subscript::any && a.ownership.subscript == b.ownership.subscript;
 }
@@ -121,6 +125,9 @@ Accumulation::Kind familyOf(Accumulation::Kind kind) {
 
 bool conflict(const Touch& write, const Touch& other) {
   if (!write.access.writes || areBothOwn(write, other) || !write.bytes.anyCommon(other.bytes)) return false;
+  const bool isOrdered = isOrderedAtomic(*write.access.instruction);
+  if (isOrdered || isOrderedAtomic(*other.access.instruction))
+    return isOrdered != isOrderedAtomic(*other.access.instruction);
   if (!other.access.writes) return true;
   if (!write.accumulation || !other.accumulation) return write.accumulation || other.accumulation;
   return familyOf(write.accumulation->kind) != familyOf(other.accumulation->kind) ||

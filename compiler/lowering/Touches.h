@@ -23,6 +23,9 @@ struct Touch {
 /// By the containers' objects.
 std::map<unsigned, std::vector<Touch>> touchesOf(const PointsTo& pointsTo, FunctionAnalyses& analyses);
 
+/// Returns whether this is an atomic operation of the user's whose order the result may depend on.
+bool isOrderedAtomic(const llvm::Instruction& instruction);
+
 bool areBothOwn(const Touch& a, const Touch& b);
 
 /// Returns the kind that stands for all those that commute with this one.

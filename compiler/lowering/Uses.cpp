@@ -10,6 +10,7 @@
 #include "model/Text.h"
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace skelc {
 namespace {
@@ -54,6 +55,10 @@ Cause causeOfConflict(const Touch& write, const Touch& other, const std::string&
             "reading and writing {0} in a function that is recursive, or very long and called in many places",
             name),
         "pass it the values, and store what it returns"};
+  }
+  if (write.access.instruction->isAtomic() != other.access.instruction->isAtomic()) {
+    return {Fault::user, format("{0} is used both by atomic operations and by plain ones", name),
+            "use std::atomic_ref for every access to it"};
   }
   if (other.access.writes) {
     return {Fault::user, format("{0} is written in two ways that do not commute", name),
@@ -104,6 +109,15 @@ void addFields(const Touch& touch, llvm::BitVector& covered, std::vector<Contain
   }
 }
 
+std::uint64_t alignmentOf(const MemoryAccess& access) {
+  const llvm::Instruction* const instruction = access.instruction;
+  if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction))
+    return llvm::getLoadStoreAlignment(instruction).value();
+  const auto* const block = llvm::dyn_cast<llvm::MemIntrinsic>(instruction);
+  return block != nullptr ? block->getParamAlign(access.writes ? 0 : 1).valueOrOne().value()
+                          : access.size.value_or(1);
+}
+
 ContainerUse summaryOf(const std::vector<Touch>& touches) {
   ContainerUse use;
   use.subscript = touches.front().ownership.subscript;
@@ -111,10 +125,22 @@ ContainerUse summaryOf(const std::vector<Touch>& touches) {
   for (const Touch& touch : touches) {
     if (touch.ownership.subscript != use.subscript) use.subscript = Subscript::any;
     use.isWritten = use.isWritten || touch.access.writes;
-    use.isScattered = use.isScattered || (touch.access.writes && !touch.accumulation);
+    const bool isOrdered = isOrderedAtomic(*touch.access.instruction);
+    use.isScattered = use.isScattered || (touch.access.writes && !touch.accumulation && !isOrdered);
+    use.needsOneDevice =
+        use.needsOneDevice || isOrdered || (touch.accumulation && touch.access.size > touch.bytes.size());
+    use.align = std::max(use.align, alignmentOf(touch.access));
+    if (touch.access.writes) {
+      use.wordSize = std::gcd(std::gcd(use.wordSize, touch.access.size.value_or(1)),
+                              std::gcd(touch.position.offset, touch.position.stride));
+    }
     use.onlyAccumulates = use.onlyAccumulates && touch.accumulation &&
                           touch.accumulation->kind != Accumulation::Kind::addDouble;
     if (touch.accumulation) accumulations.push_back(&touch);
+  }
+  if (use.needsOneDevice) {
+    use.onlyAccumulates = false;
+    return use;
   }
   // A sum that is ever made in double is merged as one. Otherwise the widest come first, for the fewest
   // fields.
@@ -243,6 +269,7 @@ llvm::PreservedAnalyses passes::classifyUses(PassContext& context) {
     Rivalry rivalry(context.entry, object, touches, builder);
     ContainerUse& use = uses.captured[pointsTo.objects().pathOf(object)] = summaryOf(touches);
     use.worksInPlace = judgeWrites(context, object, touches, rivalry);
+    uses.hasAtomics = uses.hasAtomics || use.needsOneDevice || !use.fields.empty();
     mayBeAlone = mayBeAlone && rivalry.addAccumulations();
   }
   uses.formula = std::move(builder.formula);

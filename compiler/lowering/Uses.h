@@ -27,6 +27,12 @@ struct ContainerUse {
   bool onlyAccumulates = true;
   /// It is read where it is written, which is safe by the call's test or the user's promise.
   bool worksInPlace = false;
+  /// Copies on several devices could not be merged, as under atomic operations whose order shows.
+  bool needsOneDevice = false;
+  /// The largest alignment that an access counts on.
+  std::uint64_t align = 1;
+  /// Every write replaces whole words of this many bytes.
+  std::uint64_t wordSize = sizeof(std::uint64_t);
   /// No two of these fields overlap.
   std::vector<Field> fields;
 };
@@ -37,6 +43,8 @@ struct ContainerUses {
   DraftFormula formula;
   /// The function may read beyond the row that the library has given it.
   bool leavesRow = false;
+  /// Some container is accumulated into, or changed by atomic operations.
+  bool hasAtomics = false;
 };
 
 /// Returns whether the call's values or the user's promise may keep apart all accesses to a container that

@@ -18,6 +18,8 @@ class DebugPrinter {
   DebugPrinter() = default;
   explicit DebugPrinter(std::vector<std::string> steps) : steps_(std::move(steps)) {}
 
+  [[nodiscard]] const std::vector<std::string>& steps() const { return steps_; }
+
   /// If the user asked for `step`, writes a heading to stderr and lets `print` write the rest. `subject`
   /// names what the step worked on, such as a file. The driver only accepts the steps in `printableSteps()`.
   void after(llvm::StringRef step, const llvm::Twine& subject,

@@ -28,7 +28,8 @@ struct ValueType {
 
 /// A container whose elements can travel with a launch.
 struct Container {
-  enum class Kind : std::uint8_t { vector, matrix, tensor, stdVector, string, span, stringView };
+  /// How many elements lie behind a `pointer` is only found at the call.
+  enum class Kind : std::uint8_t { vector, matrix, tensor, stdVector, string, span, stringView, pointer };
   Kind kind = Kind::vector;
   ValueType element;
   /// For a span whose type says how long it is.
@@ -43,7 +44,8 @@ struct Container {
   [[nodiscard]] bool isSkels() const {
     return kind == Kind::vector || kind == Kind::matrix || kind == Kind::tensor;
   }
-  [[nodiscard]] bool isView() const { return kind == Kind::span || kind == Kind::stringView; }
+  [[nodiscard]] bool isView() const { return kind == Kind::span || kind == Kind::stringView || isPointer(); }
+  [[nodiscard]] bool isPointer() const { return kind == Kind::pointer; }
 };
 
 /// An array inside an object, seen as a span of its innermost elements.
@@ -59,16 +61,17 @@ struct PointerField {
     self,       ///< A captured `this`, likewise.
     function,
     elements,  ///< Into the elements of a container.
-    raw,       ///< To an unknown amount of host memory.
+    raw,       ///< To one object or into an array, as its uses show. It may be null.
+    opaque,    ///< It cannot be followed, as one in a union, which may not be the active member.
     vtable,
   };
   Kind kind = Kind::raw;
   std::uint64_t offset = 0;
   /// The capture or member that the user knows it by, after the members that hold it, as in "grid.cells".
   std::string name;
-  /// For `reference`, `self` and `function`.
+  /// For `reference`, `self`, `function` and `raw`.
   HostTypeRef target;
-  /// For `elements`: the container, and how far this pointer is from the one to its first element.
+  /// For `elements` and `raw`: the container, and how far this pointer is from the one to its first element.
   std::optional<Container> container = std::nullopt;
   std::uint64_t offsetInContainer = 0;
 

@@ -73,6 +73,11 @@ struct Entry {
   /// The function that it points to, if the call says.
   const clang::FunctionDecl* constant = nullptr;
 
+  /// Whether its parameters are the Uniform and then the call's operands.
+  [[nodiscard]] bool takesOperands() const {
+    return isFirst && !parameters.empty() && parameters.front().role == Parameter::Role::uniform;
+  }
+
   /// Of the call's shape, as far as the function can tell.
   [[nodiscard]] unsigned rank() const {
     unsigned highest = window ? window->rank : 1;

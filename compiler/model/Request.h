@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -52,14 +53,46 @@ struct Request {
   bool report = false;
   bool check = false;
   bool fuse = true;
+  bool wantsInterface = false;
   DebugPrinter printer;
+
+  [[nodiscard]] const Source& firstFile() const {
+    return sources.empty() ? libraries.front() : sources.front();
+  }
 };
 
 struct Translation {
   std::string text;
-  /// Absolute paths of all files read.
-  std::vector<std::string> dependencies;
   bool hasKernels = false;
+};
+
+/// What one file offers to the others, and asks of them. Functions go by their mangled names, and the types
+/// of functions by HostType::signature.
+struct Interface {
+  std::set<std::string> definitions;
+  std::set<std::string> addressTakenTypes;
+  /// The definitions that lead to skeleton calls.
+  std::set<std::string> skeletonCallers;
+  /// The functions that its host code calls, and that it does not define.
+  std::set<std::string> callees;
+};
+
+struct Outcome {
+  /// One for each source, or nothing after diagnostics have been printed.
+  std::optional<std::vector<Translation>> translations;
+  /// Absolute paths of all files read.
+  std::set<std::string> dependencies;
+
+  // The rest tells which other files the sources must be translated with.
+
+  /// That of the first file, if it was asked for and all files could be parsed.
+  std::optional<Interface> interface;
+  /// The functions that user functions lack a body for, and the types of those that they call through
+  /// pointers.
+  std::set<std::string> missingFunctions;
+  std::set<std::string> calledTypes;
+  /// The libraries that would have to be translated too, to give out an address. They count from zero.
+  std::set<std::size_t> closedLibraries;
 };
 
 }  // namespace skelc

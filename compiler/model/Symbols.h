@@ -11,14 +11,24 @@ namespace clang {
 class ValueDecl;
 }
 
+namespace llvm {
+class Function;
+}
+
 namespace skelc {
 
 /// The way to a place in host memory, from the callable or a global.
 struct HostPath {
   /// The global's name in the module. It is empty for the callable.
   std::string global;
-  /// The offset of each reference that is followed, in the object that the one before leads to.
-  std::vector<std::uint64_t> references;
+  struct Link {
+    /// In the object that the link before leads to.
+    std::uint64_t offset = 0;
+    /// The size of its target, if that may not be there.
+    std::optional<std::uint64_t> sizeIfPresent;
+  };
+  /// The references and pointers that are followed.
+  std::vector<Link> links;
   std::uint64_t offset = 0;
   /// Those whose layouts the offsets depend on.
   std::vector<const clang::CXXRecordDecl*> closures;
@@ -26,12 +36,22 @@ struct HostPath {
   std::string description;
 };
 
+/// An element of an array in host memory, whose subscript is fixed for the call.
+struct Pick {
+  /// Computes its address from the values at `inputs`, with no branch.
+  const llvm::Function* address = nullptr;
+  std::vector<HostPath> inputs;
+  Container container;
+  /// Where the container is, whose `description` names the element.
+  HostPath owner;
+};
+
 /// A function or variable, as one source file declares it.
 struct Symbol {
   enum class Role : std::uint8_t {
     ordinary,
     skeleton,
-    cpuIntrinsic,
+    atomicSum,  ///< It adds to a floating-point number by swapping in a loop.
     typeErased,
     allocating,
     weak,
@@ -56,6 +76,8 @@ struct Symbol {
   bool isConfined = false;
   /// For a variable that skelc has made up: the array that it refers to.
   std::optional<HostPath> array = std::nullopt;
+  /// Or the element that it refers to.
+  std::optional<Pick> pick = std::nullopt;
 };
 
 struct Symbols {

@@ -20,9 +20,7 @@ class ErrorWatch : public clang::ForwardingDiagnosticConsumer {
         toolchain_(toolchain),
         exempt_(exempt) {}
 
-  void BeginSourceFile(const clang::LangOptions& language, const clang::Preprocessor* preprocessor) override {
-    printer_->BeginSourceFile(language, preprocessor);
-  }
+  void finish() override { printer_->finish(); }
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
     const bool isFirstError = level >= clang::DiagnosticsEngine::Error && !std::exchange(hasSeenError_, true);
@@ -71,9 +69,9 @@ bool isIn(const Exemptions& exemptions, llvm::StringRef path) {
                       [&](const Exemption& exemption) { return isAtOrUnder(path, exemption.path); });
 }
 
-void exemptOnError(clang::CompilerInstance& compiler, const Toolchain& toolchain, Exemptions& exempt) {
-  clang::DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
-  diagnostics.setClient(new ErrorWatch(compiler, diagnostics.takeClient(), toolchain, exempt));
+void exemptOnError(clang::CompilerInstance& compiler, const Toolchain& toolchain, Exemptions& exempt,
+                   std::unique_ptr<clang::DiagnosticConsumer> printer) {
+  compiler.getDiagnostics().setClient(new ErrorWatch(compiler, std::move(printer), toolchain, exempt));
 }
 
 }  // namespace skelc

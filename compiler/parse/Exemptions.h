@@ -8,6 +8,7 @@
 
 namespace clang {
 class CompilerInstance;
+class DiagnosticConsumer;
 }  // namespace clang
 
 namespace skelc {
@@ -27,7 +28,8 @@ using Exemptions = std::vector<Exemption>;
 bool isIn(const Exemptions& exemptions, llvm::StringRef path);
 
 /// If the parse's first error is in a header that saw the host compiler's macros, adds its library to
-/// `exempt` and ends the parse in silence.
-void exemptOnError(clang::CompilerInstance& compiler, const Toolchain& toolchain, Exemptions& exempt);
+/// `exempt` and ends the parse in silence. Other diagnostics go to `printer`.
+void exemptOnError(clang::CompilerInstance& compiler, const Toolchain& toolchain, Exemptions& exempt,
+                   std::unique_ptr<clang::DiagnosticConsumer> printer);
 
 }  // namespace skelc

@@ -2,6 +2,7 @@
 
 #include "parse/HostLayout.h"
 #include "parse/Imitation.h"
+#include "parse/Mistakes.h"
 #include "parse/PreprocessorLog.h"
 
 #include <clang/Driver/CreateInvocationFromArgs.h>
@@ -141,10 +142,14 @@ bool Unit::read(const std::optional<std::string>& text) {
   // Clang reports a main file that it cannot load, such as one in UTF-16, and then crashes on it.
   if (!sources().getBufferOrNone(sources().getMainFileID())) return false;
   imitateMacros(compiler.getPreprocessor(), source_.toolchain, exempt_);
-  exemptOnError(compiler, source_.toolchain, exempt_);
+  std::unique_ptr<clang::DiagnosticConsumer> usual = compiler.getDiagnostics().takeClient();
+  exemptOnError(compiler, source_.toolchain, exempt_, makeMistakePrinter(compiler));
   recordPreprocessing(compiler.getPreprocessor(), preprocessing_);
   compiler.getPreprocessor().addPPCallbacks(std::make_unique<IncludeReporter>(source_, sources()));
   llvm::consumeError(action_->Execute());
+  compiler.getDiagnosticClient().finish();
+  // The code generator may have errors of its own.
+  compiler.getDiagnostics().setClient(usual.release());
   return !compiler.getDiagnostics().hasErrorOccurred();
 }
 

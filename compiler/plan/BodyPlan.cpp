@@ -36,6 +36,7 @@ skel::detail::Traits BodyTraits::forKernels() const {
           .leavesRow = leavesRow,
           .mayFail = mayFail,
           .prints = prints,
+          .followsPointers = followsPointers,
           .recursive = recursive};
 }
 
@@ -96,6 +97,7 @@ BodyPlan planBody(const Job& job, const std::vector<const EntryPlan*>& entries) 
     traits.isIndexed |= entry->argBlock.isIndexed;
     traits.mayFail |= entry->mayFail;
     traits.prints |= entry->prints;
+    traits.followsPointers |= entry->followsPointers;
     traits.recursive |= entry->recursive;
     Effort& effort = k == 0 ? traits.element : traits.combine;
     effort = {effort.cost + entry->effort.cost, effort.loops || entry->effort.loops,

@@ -48,6 +48,7 @@ struct BodyTraits {
   bool leavesRow = false;
   bool mayFail = false;
   bool prints = false;
+  bool followsPointers = false;
   bool recursive = false;
 
   /// Takes in the pointers of a part that starts at `offset` of the argument block.

@@ -111,8 +111,9 @@ EntryPlan planEntry(const Entry& entry, const LoweredEntry& lowered) {
   plan.argBlock = lowered.argBlock;
   plan.usesContainers = !lowered.argBlock.containers.empty();
   plan.sums = lowered.sums;
+  plan.followsPointers = lowered.inspection.has_value();
   plan.formula = planFormula(lowered);
-  plan.usesUniform = entry.window.has_value() || plan.formula.readsUniform();
+  plan.usesUniform = entry.window.has_value() || plan.formula.readsUniform() || plan.followsPointers;
   plan.leavesRow = lowered.uses.leavesRow;
   Effort& effort = plan.effort;
   effort.loops = loops(pointsTo);

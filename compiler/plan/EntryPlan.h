@@ -48,6 +48,8 @@ struct EntryPlan {
   /// It scatters to, accumulates into or otherwise changes a captured container.
   bool writesContainer = false;
   bool usesUniform = false;
+  /// It reaches arrays through raw pointers.
+  bool followsPointers = false;
   /// As ContainerUses::leavesRow.
   bool leavesRow = false;
   /// It ends and cannot fault, whatever values it is given.

@@ -25,7 +25,7 @@ class FormulaFitter {
 
   Formula::Id add(Formula::Touch touch) {
     fitted.touches.push_back({containerOf(touch.container), nodeOf(touch.address), nodeOf(touch.length),
-                              guardOf(touch.guard), touch.writes});
+                              guardOf(touch.guard), touch.writes, touch.fills});
     return fitted.touches.size() - 1;
   }
 
@@ -97,6 +97,7 @@ bool isAnywhere(const DraftFormula& formula, const Formula::Touch& touch) {
 
 std::string verbFor(const ContainerUse& use) {
   if (!use.isWritten) return "read";
+  if (use.needsOneDevice) return "changed by atomic operations";
   if (use.worksInPlace) return "updated in place";
   if (use.subscript != Subscript::any) return "read and written";
   return use.isScattered ? "scattered to" : "accumulated into";
@@ -109,10 +110,12 @@ FormulaPlan planFormula(const LoweredEntry& lowered) {
   FormulaFitter fitter(lowered);
   FormulaPlan plan;
   std::vector<bool> isCovered;
-  for (const std::string& path : fitter.fitted.containers) {
+  for (const auto& [object, path] :
+       llvm::zip(llvm::make_first_range(lowered.argBlock.containers), fitter.fitted.containers)) {
     const Subscript subscript = lowered.uses.captured.at(path).subscript;
     plan.isSplitByBlock.push_back((subscript == Subscript::ownIndex || subscript == Subscript::ownRow) &&
-                                  !ownsByRange(*lowered.pointsTo));
+                                  !ownsByRange(*lowered.pointsTo) &&
+                                  !lowered.pointsTo->objects()[object].isPointersArray());
     isCovered.push_back(!plan.isSplitByBlock.back() &&
                         llvm::none_of(draft.touches, [&](const Formula::Touch& touch) {
                           return draft.containers[touch.container] == path && isAnywhere(draft, touch);
@@ -142,6 +145,7 @@ std::string describeFootprint(const LoweredEntry& lowered, const FormulaPlan& pl
   const std::size_t number =
       llvm::find(formula.containers, objects.pathOf(object)) - formula.containers.begin();
   const std::string start = format("{0} is {1} at ", describe(objects, object), verbFor(use));
+  if (use.needsOneDevice) return start + "any index, so the call runs on one device";
   if (plan.isSplitByBlock[number])
     return start + "the function's own index, so it is split between the devices";
 

@@ -157,6 +157,8 @@ class Attempt {
     FusedKernel::Stage& stage = kernel.stages.emplace_back(FusedKernel::Stage{&body, {}});
     if (!body.entries.front()->sums.empty())
       flaw_ = "the code after a forEach may read the variables that it sums into";
+    if (llvm::any_of(body.entries, std::mem_fn(&EntryPlan::followsPointers)))
+      flaw_ = "what lies behind a raw pointer is found and moved at each call";
     if (body.entries.front()->formula.mustBeApart())
       flaw_ = "an update in place is tested by itself, before it changes anything";
     if (hasBindings(body)) captured_.insert(call.captures.begin(), call.captures.end());

@@ -18,7 +18,7 @@ using llvm::Instruction;
 /// Each lane would need its own array, or has an effect whose order or count a user may notice.
 bool mustRunAlone(const Instruction& instruction) {
   const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  return llvm::isa<llvm::AllocaInst>(instruction) || accumulationOf(instruction) ||
+  return llvm::isa<llvm::AllocaInst>(instruction) || accumulationOf(instruction) || instruction.isAtomic() ||
          (call != nullptr && (call->isIndirectCall() || call->getCalledOperand()->getName() == "printf"));
 }
 

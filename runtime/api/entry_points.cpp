@@ -1,5 +1,6 @@
-// Everything that a translated program calls. One file, so that linking any of it also installs the
-// containers' hook.
+// What every translated program calls, in one file, so that linking any of it also installs the containers'
+// hook.
+#include "api/located.hpp"
 #include "api/runtime.hpp"
 #include "api/waiting_calls.hpp"
 #include "execution/execute.hpp"
@@ -9,7 +10,6 @@
 
 #include <skel/detail/contract/fusion.hpp>
 #include <skel/detail/contract/workers.hpp>
-#include <skel/on_device.hpp>
 
 namespace skel {
 namespace detail {
@@ -20,17 +20,6 @@ namespace {
   attachResidence = [](Storage& storage) { Runtime::current().registry.placementOf(storage); };
   return true;
 }();
-
-/// Names the place of the user's call in whatever `work` throws.
-template <class Work> auto at(Where where, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    fail(where, error.what());
-  } catch (const std::bad_alloc&) {
-    fail(where, "out of memory on the host");
-  }
-}
 
 /// Keeps the HostWatch of each of a call's containers up to date. The call holds their locks.
 class WatchedCall : NonCopyable {
@@ -106,28 +95,6 @@ Workers workersFor(Where where) {
       workers.threads = std::max(workers.threads, properties.threads);
     }
     return workers;
-  });
-}
-
-std::byte* lend(Storage& storage, std::size_t device, bool writes, Where where) {
-  runRecorded();
-  storage.settle(true);
-  return at(where, [&]() -> std::byte* {
-    const std::lock_guard container(storage);
-    Machine& machine = Runtime::current().machine;
-    const std::lock_guard guard(machine);
-    machine.open();
-    checkDeviceNumber(device, machine.listedCount(), where);
-    device = machine.listed(device);
-    if (const Backend::Properties& properties = machine.device(device).properties(); properties.isRemote)
-      throw Error("onDevice was given " + properties.name + ", whose memory is another MPI rank's");
-    std::byte* first = nullptr;
-    if (storage.size() != 0) {
-      const Profiler::HostWork work(machine.profiler(), storage.profileMark().line, "skel::onDevice");
-      first = Runtime::current().registry.placementOf(storage).lend(storage, device, writes);
-    }
-    machine.wait();
-    return first;
   });
 }
 

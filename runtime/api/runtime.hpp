@@ -2,6 +2,7 @@
 #pragma once
 
 #include "execution/inspector.hpp"
+#include "execution/pointer_inspector.hpp"
 #include "execution/tuner.hpp"
 #include "plan/rivals.hpp"
 
@@ -28,6 +29,7 @@ struct Runtime {
   Registry registry{machine, mover};
   RivalTests rivalTests;
   Inspector inspector{registry};
+  PointerInspector pointerInspector;
   Tuner tuner{registry};
 };
 

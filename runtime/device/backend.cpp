@@ -7,6 +7,19 @@
 
 namespace skel::detail {
 
+void Backend::downloadChanges(std::byte* target, const std::byte* source, Original original,
+                              std::size_t bytes) {
+  constexpr std::size_t mostAtOnce = std::size_t{4} << 20;
+  std::vector<std::byte> now(std::min(bytes, mostAtOnce));
+  std::vector<std::byte> before(now.size());
+  for (std::size_t done = 0; done < bytes; done += now.size()) {
+    const std::size_t length = std::min(now.size(), bytes - done);
+    download(now.data(), source + done, length);
+    download(before.data(), original.bytes + done, length);
+    storeChanges(target + done, now.data(), {before.data(), original.wordSize}, length);
+  }
+}
+
 void copyBetween(Backend& to, std::byte* target, Backend& from, const std::byte* source, std::size_t bytes) {
   CopyFence fence;
   fence.add(to, from);

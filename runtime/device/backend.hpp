@@ -5,12 +5,14 @@
 
 #include "device/settings.hpp"
 #include "device/stopwatch.hpp"
+#include "support/changes.hpp"
 #include "support/non_copyable.hpp"
 
 #include <skel/detail/contract/call.hpp>
 #include <skel/error.hpp>
 
 #include <string>
+#include <vector>
 
 namespace skel::detail {
 
@@ -90,6 +92,9 @@ class Backend : NonCopyable {
   virtual void upload(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
   /// Returns once the host's `target` has been written.
   virtual void download(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
+  /// As `download`, but writes only the words that differ from the device's `original`.
+  virtual void downloadChanges(std::byte* target, const std::byte* source, Original original,
+                               std::size_t bytes);
   /// Copies from this device or another of its kind. Unless it `usesMarks`, that is in order with the work of
   /// both.
   virtual void copyFrom(Backend& owner, std::byte* target, const std::byte* source, std::size_t bytes) = 0;
@@ -133,6 +138,8 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(Backend& backend, std::size_t bytes, std::size_t align = 1);
+  /// Stands for memory that something else owns.
+  explicit Buffer(Block borrowed) : block_(borrowed) {}
   Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer other) noexcept {
     swap(other);

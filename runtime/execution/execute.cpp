@@ -11,6 +11,7 @@ std::optional<Share> onlyDeviceFor(const Call& call, const Machine& machine) {
   const auto hasShadow = [](const Binding& binding) { return binding.shadowAt != Binding::none; };
   if (std::ranges::any_of(call.bindings, hasShadow)) return Share{machine.listed(0)};
   std::optional<Share> only;
+  if (std::ranges::any_of(call.bindings, &Binding::needsOneDevice)) only = Share{machine.listed(0)};
   const auto consider = [&](const Operand& operand) {
     if (operand.storage != nullptr && operand.storage->distribution().kind == Distribution::Kind::single)
       only = Share{machine.listed(operand.storage->distribution().device % machine.listedCount())};

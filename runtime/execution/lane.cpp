@@ -30,6 +30,8 @@ Lane::Lane(const Call& call, Schedule schedule, const HostSide& host, const Chun
         first != nullptr && footprints.isWhole(k)
             ? first->bindings_[k]
             : allocate(footprints.mostNeeded(k) * elements.elementSize, elements.elementAlign));
+    originals_.push_back(
+        allocate(binding.pointer.hasGaps ? footprints.mostNeeded(k) * elements.elementSize : 0, 1));
     guards_.push_back(footprints.narrows(k) ? GuardedCopy::ifSimulated(queue_, binding) : nullptr);
     shadows_.push_back(allocate(shadowBytes(binding), alignof(std::uint32_t)));
   }
@@ -69,8 +71,7 @@ void Lane::start() {
   if (!isFirst_) return;
   for (std::size_t k = 0; k < bindings_.size(); ++k) {
     const Binding& binding = call_.bindings[k];
-    if (footprints_.isWhole(k))
-      upload(bindings_[k], host_.bindings[k], binding.count * binding.elements.elementSize);
+    if (footprints_.isWhole(k)) uploadBinding(k, bindings_[k], {0, binding.count});
     if (shadows_[k] != nullptr) queue_.fill(shadows_[k], shadowBytes(binding), &zero, 1);
   }
   // The second queue must not overtake these, nor earlier work on the buffers.
@@ -114,11 +115,10 @@ Step Lane::load(StepKind kind, Range chunk) {
 void Lane::loadBindings(Range chunk) {
   for (std::size_t k = 0; k < bindings_.size(); ++k) {
     const Binding& binding = call_.bindings[k];
-    const std::size_t size = binding.elements.elementSize;
     const Footprint footprint = footprints_.of(k, chunk);
     std::byte* const base = baseOf(k, footprint);
     for (const Range range : footprints_.isWhole(k) ? std::span<const Range>() : footprint.touched.ranges())
-      upload(base + range.begin * size, host_.bindings[k] + range.begin * size, range.size() * size);
+      uploadBinding(k, base, range);
     if (guards_[k]) guards_[k]->open(base, footprint);
     pointAt(binding, argBlock_.get(), guards_[k] ? guards_[k]->base() : base, shadows_[k]);
   }
@@ -144,12 +144,10 @@ void Lane::unload(Range chunk) {
   }
   for (std::size_t k = 0; k < bindings_.size(); ++k) {
     if (footprints_.isWhole(k)) continue;
-    const std::size_t size = call_.bindings[k].elements.elementSize;
     const Footprint footprint = footprints_.of(k, chunk);
     std::byte* const base = baseOf(k, footprint);
     if (guards_[k]) guards_[k]->close(base, footprint);
-    for (const Range range : footprint.written.ranges())
-      downloadOutput(host_.bindings[k] + range.begin * size, base + range.begin * size, range.size() * size);
+    for (const Range range : footprint.written.ranges()) downloadBinding(k, base, range);
   }
 }
 
@@ -207,7 +205,7 @@ std::string Lane::finish() {
   for (std::size_t k = 0; k < bindings_.size(); ++k) {
     const Binding& binding = call_.bindings[k];
     if (footprints_.isWhole(k) && writes(binding.elements.access))
-      downloadOutput(host_.bindings[k], bindings_[k], binding.count * binding.elements.elementSize);
+      downloadBinding(k, bindings_[k], {0, binding.count});
   }
   std::uint32_t code = 0;
   if (failure_ != nullptr) queue_.download(reinterpret_cast<std::byte*>(&code), failure_, sizeof code);
@@ -217,6 +215,27 @@ std::string Lane::finish() {
   for (std::size_t k = 0; k < shadows_.size(); ++k)
     text += collisionIn(call_.bindings[k], queue_, shadows_[k]);
   return text;
+}
+
+void Lane::uploadBinding(std::size_t binding, std::byte* base, Range range) {
+  const std::size_t size = call_.bindings[binding].elements.elementSize;
+  std::byte* const target = base + range.begin * size;
+  upload(target, host_.bindings[binding] + range.begin * size, range.size() * size);
+  if (originals_[binding] != nullptr)
+    queue_.copyFrom(queue_, originals_[binding] + (target - bindings_[binding]), target, range.size() * size);
+}
+
+void Lane::downloadBinding(std::size_t binding, const std::byte* base, Range range) {
+  const std::size_t size = call_.bindings[binding].elements.elementSize;
+  std::byte* const target = host_.bindings[binding] + range.begin * size;
+  const std::byte* const source = base + range.begin * size;
+  if (originals_[binding] == nullptr) return downloadOutput(target, source, range.size() * size);
+  hasWritten_ = true;
+  queue_.downloadChanges(
+      target, source,
+      {originals_[binding] + (source - bindings_[binding]), call_.bindings[binding].pointer.wordSize},
+      range.size() * size);
+  mover_.countCopies(0, range.size() * size);
 }
 
 void Lane::upload(std::byte* target, const std::byte* source, std::size_t bytes) {

@@ -52,6 +52,9 @@ class Lane : NonCopyable {
   /// Where a binding's first element would be, while its memory has this footprint.
   [[nodiscard]] std::byte* baseOf(std::size_t binding, const Footprint& footprint) const;
   void placeArgBlock();
+  /// `base` is where the binding's first element is, or would be.
+  void uploadBinding(std::size_t binding, std::byte* base, Range range);
+  void downloadBinding(std::size_t binding, const std::byte* base, Range range);
   void upload(std::byte* target, const std::byte* source, std::size_t bytes);
   void download(std::byte* target, const std::byte* source, std::size_t bytes);
   void downloadOutput(std::byte* target, const std::byte* source, std::size_t bytes);
@@ -73,6 +76,8 @@ class Lane : NonCopyable {
   std::vector<Buffer> buffers_;
   std::vector<void*> operands_;
   std::vector<std::byte*> bindings_;
+  /// What each of `bindings_` held before the step, if only its changes may go back.
+  std::vector<std::byte*> originals_;
   std::vector<std::byte*> shadows_;
   std::vector<std::unique_ptr<GuardedCopy>> guards_;
   HostBytes argBlock_;

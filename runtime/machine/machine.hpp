@@ -83,6 +83,8 @@ class Machine {
   [[nodiscard]] bool hasProxies() const { return hasProxies_; }
   /// Whether SKEL_DEVICES is `auto`.
   [[nodiscard]] bool isTuned() const { return isTuned_; }
+  /// SKEL_THREADS, or the cores that the process may use.
+  [[nodiscard]] std::size_t hostThreads() const { return cpuThreads_; }
   /// SKEL_MEMORY_LIMIT, or the largest size_t if it is not set.
   [[nodiscard]] std::size_t memoryLimit() const { return memoryLimit_; }
   /// This is null unless calls are being profiled or traced.

@@ -144,8 +144,12 @@ void Mover::carryOut(const Move& move) {
 
   if (isDevice(move.from)) {
     const Profiler::DeviceWork work(machine_.profiler(), carrier, Activity::toHost, bytes);
-    device(carrier).download(move.target, move.source, bytes);
+    move.original.bytes != nullptr
+        ? device(carrier).downloadChanges(move.target, move.source, move.original, bytes)
+        : device(carrier).download(move.target, move.source, bytes);
     bytesToHost_ += bytes;
+  } else if (move.original.bytes != nullptr) {
+    storeChanges(move.target, move.source, move.original, bytes);
   } else if (carrier == noCarrier) {
     if (move.from == Holder::fill) return fillBytes(move.target, move.count, move.source, move.elementSize);
     std::memcpy(move.target, move.source, bytes);

@@ -125,6 +125,18 @@ void BoundContainer::placeCopies() {
   if (!moves.empty()) mover_.execute(moves);
 }
 
+void BoundContainer::keepOriginals() {
+  const std::size_t size = elements_.elementSize;
+  for (std::size_t k = 0; k < parts_.size(); ++k) {
+    Part& part = parts_[k];
+    const Range span = part.owned().span();
+    if (span.empty() || worksInPlace(part)) continue;
+    part.original = Buffer(machine_.device(partition_.device(k)), span.size() * size);
+    mover_.execute(
+        {part.holder, part.holder, part.original.data(), part.base + span.begin * size, span.size(), size});
+  }
+}
+
 bool BoundContainer::hasInteriors() const {
   for (std::size_t k = 0; k < parts_.size(); ++k) {
     if (!isDevice(parts_[k].holder) || !worksInPlace(parts_[k])) return false;
@@ -164,6 +176,7 @@ void BoundContainer::place(bool mayLeaveHalos) {
     device.fill(shadow_.data(), bytes, &zero, 1);
   }
   placeCopies();
+  if (binding_.pointer.hasGaps) keepOriginals();
   if (elements_.storage != nullptr && reads(elements_.access) && binding_.count != 0) {
     lacksHalos_ = mayLeaveHalos && !writes(elements_.access) && hasInteriors();
     if (!lacksHalos_) fetchInPlace();
@@ -244,7 +257,11 @@ void BoundContainer::writeBack(const Part& part) {
                                   ? placement().address(*storage, Holder::host, elements_.first + range.begin)
                                   : static_cast<std::byte*>(elements_.host) + range.begin * size;
     if (storage != nullptr) placement().noteWritten(*storage, Holder::host, range.shifted(elements_.first));
-    mover_.execute({part.holder, Holder::host, target, part.base + range.begin * size, range.size(), size});
+    Move move{part.holder, Holder::host, target, part.base + range.begin * size, range.size(), size};
+    if (binding_.pointer.hasGaps)
+      move.original = {part.original.data() + (range.begin - owned.span().begin) * size,
+                       binding_.pointer.wordSize};
+    mover_.execute(move);
   }
 }
 

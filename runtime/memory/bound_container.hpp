@@ -48,6 +48,8 @@ class BoundContainer {
     /// Where the binding's first element is, or would be.
     std::byte* base = nullptr;
     Buffer copy;
+    /// The span of what it may write, as it was before, if only changes may go back.
+    Buffer original;
     std::unique_ptr<GuardedCopy> guard;
 
     [[nodiscard]] IntervalSet owned() const;
@@ -65,6 +67,7 @@ class BoundContainer {
   [[nodiscard]] bool copiesFromParent(std::size_t part) const;
   /// Gives a private copy to each part that does not work in place.
   void placeCopies();
+  void keepOriginals();
   [[nodiscard]] bool hasInteriors() const;
   /// Makes the container's own memory current for the parts that work in place.
   void fetchInPlace();

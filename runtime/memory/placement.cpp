@@ -182,6 +182,21 @@ void Placement::take(Storage& storage, Holder holder, Range range, Buffer& sourc
   noteWritten(storage, target, range);
 }
 
+void Placement::borrow(Storage& storage, std::size_t device, std::byte* address) {
+  constexpr std::size_t alignment = 16;
+  const Range all{0, storage.size()};
+  const Holder holder = deviceHolder(device);
+  if (reinterpret_cast<std::uintptr_t>(address) % alignment == 0) {
+    Buffer memory(Block{address, all.size() * elementSize_});
+    take(storage, holder, all, memory);
+  } else {
+    makeRoom(storage, holder, all);
+    mover_.execute({holder, holder, this->address(storage, holder, 0), address, all.size(), elementSize_});
+    noteWritten(storage, holder, all);
+  }
+  isLent_ = true;
+}
+
 void Placement::noteWrittenOnHost(Range range) {
   watch_.pause();
   ++version_.writes;

@@ -46,6 +46,10 @@ class Placement : public Residence, NonCopyable {
   /// not evicted until the container is next used.
   std::byte* lend(Storage& storage, std::size_t device, bool writes);
 
+  /// Makes the user's memory on a device hold all the elements. Kernels count on an aligned start, so other
+  /// memory is copied.
+  void borrow(Storage& storage, std::size_t device, std::byte* address);
+
   /// Copies `range` to memory of `holder` that is not the container's.
   void copyOut(const Storage& storage, Range range, Holder holder, std::byte* target);
   /// Adds the moves that bring `range` to `target`, less those whose elements are already there.

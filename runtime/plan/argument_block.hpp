@@ -23,6 +23,18 @@ inline void writeArgBlock(const Call& call, std::byte* argBlock) {
   if (traits.hasInit) std::memcpy(argBlock + traits.initOffset, call.init, program.accumulatorSize);
 }
 
+/// The binding that has the elements, if pointers into one array share them.
+inline const Binding& ownerOf(const Binding& binding) { return (&binding)[binding.pointer.toOwner]; }
+
+/// Calls `visit` for the binding and for those that share its elements.
+template <class Visit> void forEachSharer(const Binding& owner, const Visit& visit) {
+  if (!owner.pointer.isShared) return visit(owner);
+  for (const Binding& binding :
+       std::span(&owner - owner.subscripts.container, owner.pointer.use->bindingCount)) {
+    if (&ownerOf(binding) == &owner) visit(binding);
+  }
+}
+
 /// Points an argument block at a bound container, whose first element is or would be at `base`.
 inline void pointAt(const Binding& binding, std::byte* argBlock, const std::byte* base,
                     const std::byte* shadow) {
@@ -31,6 +43,15 @@ inline void pointAt(const Binding& binding, std::byte* argBlock, const std::byte
       std::memcpy(argBlock + offset, static_cast<const void*>(&target), sizeof target);
   };
   point(binding.shadowAt, shadow);
+  if (binding.pointer.use != nullptr) {
+    // A pointer through which a device touches nothing stays as it is.
+    if (base == nullptr || binding.count == 0) return;
+    return forEachSharer(binding, [&](const Binding& sharer) {
+      point(sharer.pointer.at, base + sharer.pointer.origin);
+      point(sharer.beginAt, base);
+      point(sharer.endsAt[1], base + binding.count * binding.elements.elementSize);
+    });
+  }
   // A device may need none of the elements and still ask how many there are, or whether the pointer is null.
   if (base == nullptr && binding.beginAt != Binding::none)
     std::memcpy(static_cast<void*>(&base), argBlock + binding.beginAt, sizeof base);
@@ -43,10 +64,12 @@ inline void pointAt(const Binding& binding, std::byte* argBlock, const std::byte
   point(binding.capacityAt, after(binding.capacity));
 }
 
-/// Sets the pointers from an argument block to itself, for a copy at `address`.
+/// Sets the pointers from an argument block to itself, for a copy at `address`. Null ones stay null.
 inline void relocate(const Program& program, std::byte* argBlock, const std::byte* address) {
   for (const Relocation relocation : program.relocations) {
-    const std::byte* const pointer = address + relocation.target;
+    const std::byte* pointer = nullptr;
+    std::memcpy(static_cast<void*>(&pointer), argBlock + relocation.pointer, sizeof pointer);
+    if (pointer != nullptr) pointer = address + relocation.target;
     std::memcpy(argBlock + relocation.pointer, static_cast<const void*>(&pointer), sizeof pointer);
   }
 }

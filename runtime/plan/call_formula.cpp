@@ -1,6 +1,7 @@
 #include "plan/call_formula.hpp"
 
 #include "formulas/collisions.hpp"
+#include "plan/argument_block.hpp"
 #include "plan/operands.hpp"
 
 #include <bit>
@@ -22,6 +23,21 @@ Range elementsAt(Interval bytes, std::size_t elementSize, std::size_t count) {
   if (inside.empty()) return {};
   return {static_cast<std::size_t>(inside.low) / elementSize,
           static_cast<std::size_t>(inside.high) / elementSize + 1};
+}
+
+/// A formula's addresses count from where a raw pointer points, which need not be the first bound element.
+Interval shifted(Interval bytes, const Binding& binding) {
+  return {bytes.low + binding.pointer.origin, bytes.high + binding.pointer.origin};
+}
+
+/// Whether the positions in the box lead to each element of one run, and to nothing else.
+bool isDense(const formulas::Affine& address, const formulas::Box& box, Wide elementSize) {
+  Wide inner = elementSize;
+  for (unsigned axis = 0; axis < highestRank; ++axis) {
+    if (!box[axis].isOne() && formulas::magnitude(address.slopes[axis]) != inner) return false;
+    inner *= box[axis].high - box[axis].low + 1;
+  }
+  return address.spreads.front().steps == 0;
 }
 
 bool risesSteadily(const formulas::Affine& address, const formulas::Box& box) {
@@ -54,11 +70,17 @@ void CallFormula::identify(CacheKey& key) const {
   key.push_back(static_cast<std::int64_t>(call_.count));
   key.push_back(static_cast<std::int64_t>(call_.margin.count));
   for (const std::int64_t input : inputs_) key.push_back(input);
+  for (const Binding& binding : call_.bindings) {
+    if (binding.pointer.use == nullptr) continue;
+    key.push_back(binding.pointer.origin);
+    key.push_back(binding.pointer.toOwner);
+  }
 }
 
 const Operand* CallFormula::sourceOf(const Formula::Node& load) const {
   const bool isOperand = load.op == Formula::Op::operand;
   if (isOperand && binding_.subscripts.isFused) return nullptr;
+  if (!isOperand && container(load.value).pointer.isShared) return nullptr;
   const Operand& source = isOperand ? call_.operands[load.value] : container(load.value).elements;
   return source.access == Access::read && std::has_single_bit(load.bits / 8U) ? &source : nullptr;
 }
@@ -75,10 +97,10 @@ formulas::Extremes CallFormula::load(const Formula::Node& node, Interval where,
   const Operand* const source = sourceOf(node);
   if (source == nullptr) return anything;
   const std::size_t bytes = node.bits / 8;
-  const Range elements =
-      node.op == Formula::Op::operand
-          ? elementsAt(where, 1, call_.count)
-          : elementsAt({where.low, where.high + bytes - 1}, source->elementSize, container(node.value).count);
+  const Range elements = node.op == Formula::Op::operand
+                             ? elementsAt(where, 1, call_.count)
+                             : elementsAt(shifted({where.low, where.high + bytes - 1}, container(node.value)),
+                                          source->elementSize, container(node.value).count);
   if (elements.size() * source->elementSize < node.offset + bytes) return {};
   return findExtremes({source, elements, node.offset, node.stride, bytes}).value_or(anything);
 }
@@ -95,9 +117,10 @@ Footprint CallFormula::footprint(Range block, const ExtremesFinder& findExtremes
   for (const formulas::Box& box : boxes) {
     formulas::Evaluation evaluation(formula_, inputs_, box, loader);
     for (const Formula::Touch& touch : formula_.touches) {
-      if (touch.container != binding_.subscripts.container) continue;
+      if (&ownerOf(container(touch.container)) != &binding_) continue;
       for (const Interval run : runsOf(evaluation.reachOf(touch))) {
-        const Range elements = elementsAt(run, binding_.elements.elementSize, binding_.count);
+        const Range elements = elementsAt(shifted(run, container(touch.container)),
+                                          binding_.elements.elementSize, binding_.count);
         footprint.touched.add(elements);
         if (touch.writes) footprint.written.add(elements);
       }
@@ -130,6 +153,7 @@ Course CallFormula::course() const {
     }
   }
   if (!best) return nullptr;
+  best->base += binding_.pointer.origin;
   return [box, address = *best, size = binding_.elements.elementSize](std::size_t index) {
     Wide byte = address.base;
     for (unsigned axis = 0; axis < highestRank; ++axis) {
@@ -139,6 +163,49 @@ Course CallFormula::course() const {
     }
     return formulas::divideDown(byte, size);
   };
+}
+
+std::vector<CallFormula::Bounds> CallFormula::boundsOfAll(std::size_t containers) const {
+  std::vector<Bounds> all(containers);
+  const formulas::Box box = everyPosition();
+  formulas::Evaluation evaluation(formula_, inputs_, box);
+  for (const Formula::Touch& touch : formula_.touches) {
+    const formulas::Reach reach = evaluation.reachOf(touch);
+    if (reach.addresses.empty()) continue;
+    const Interval starts = limitsOf(reach.addresses);
+    const Interval bytes{starts.low, starts.high + reach.length - 1};
+    Bounds& bounds = all[touch.container];
+    bounds.touched = bounds.touched | bytes;
+    if (touch.fills && reach.addresses.size() == 1 && isDense(reach.addresses.front(), box, reach.length))
+      bounds.filled = bytes;
+  }
+  return all;
+}
+
+bool CallFormula::sharersMayCollide(bool isEveryMeetingOne) const {
+  formulas::CollisionTest test(formula_, inputs_, everyPosition());
+  const auto isShared = [&](const Formula::Touch& touch) {
+    return &ownerOf(container(touch.container)) == &binding_;
+  };
+  for (Formula::Id first = 0; first < formula_.touches.size(); ++first) {
+    const Formula::Touch& write = formula_.touches[first];
+    for (Formula::Id second = 0; write.writes && isShared(write) && second < formula_.touches.size();
+         ++second) {
+      const Formula::Touch& other = formula_.touches[second];
+      if (other.container == write.container || !isShared(other) || (other.writes && !isEveryMeetingOne))
+        continue;
+      const Wide distance =
+          container(other.container).pointer.origin - container(write.container).pointer.origin;
+      if (test.mayCollide(first, second, {distance, isEveryMeetingOne})) return true;
+    }
+  }
+  return false;
+}
+
+bool CallFormula::isRegular() const {
+  return std::ranges::none_of(formula_.nodes, [](const Formula::Node& node) {
+    return isLoad(node) || node.op == Formula::Op::unknown;
+  });
 }
 
 std::vector<Formula::Rivals> CallFormula::collidingRivals() const {

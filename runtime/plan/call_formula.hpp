@@ -57,6 +57,20 @@ class CallFormula {
   [[nodiscard]] Course course() const;
   /// Returns the pairs whose touches may meet in different elements' calls.
   [[nodiscard]] std::vector<Formula::Rivals> collidingRivals() const;
+  /// Bytes, as they count from a raw pointer.
+  struct Bounds {
+    /// The call touches no others.
+    formulas::Interval touched;
+    /// It is certain to write all of these.
+    formulas::Interval filled;
+  };
+  /// Returns them for each of the entry's containers, without looking at subscripts in memory.
+  [[nodiscard]] std::vector<Bounds> boundsOfAll(std::size_t containers) const;
+  /// Whether a call may read, through one of the pointers that share the binding, what another call writes
+  /// through another. With `isEveryMeetingOne`, two writes count too, and so do two touches by one call.
+  [[nodiscard]] bool sharersMayCollide(bool isEveryMeetingOne) const;
+  /// Whether no subscript is loaded or unknown.
+  [[nodiscard]] bool isRegular() const;
   /// The binding of a container in the formula.
   [[nodiscard]] const Binding& container(std::size_t number) const { return first_[number]; }
 

@@ -9,10 +9,16 @@ namespace {
 
 bool overlapUnevenly(Range a, Range b) { return a != b && !intersection(a, b).empty(); }
 
+/// Otherwise only their addresses can tell whether they share elements.
+bool areOwnContainers(const Operand& a, const Operand& b) {
+  return a.storage != nullptr && b.storage != nullptr && a.storage->loan() == nullptr &&
+         b.storage->loan() == nullptr;
+}
+
 }  // namespace
 
 bool overlap(const Operand& a, std::size_t countA, const Operand& b, std::size_t countB) {
-  if (a.storage != nullptr && b.storage != nullptr) {
+  if (areOwnContainers(a, b)) {
     return a.storage == b.storage &&
            !intersection({a.first, a.first + countA}, {b.first, b.first + countB}).empty();
   }
@@ -20,7 +26,9 @@ bool overlap(const Operand& a, std::size_t countA, const Operand& b, std::size_t
 }
 
 Range hostAddresses(const Operand& operand, std::size_t count) {
-  const void* const base = operand.storage != nullptr ? operand.storage->data_ : operand.host;
+  const void* const base = operand.storage == nullptr           ? operand.host
+                           : operand.storage->loan() != nullptr ? operand.storage->loan()->address
+                                                                : operand.storage->data_;
   if (base == nullptr) return {};
   const std::size_t skipped = operand.storage != nullptr ? operand.first : 0;
   return Range{skipped * operand.elementSize, (skipped + count) * operand.elementSize}.shifted(
@@ -32,7 +40,7 @@ bool isOverwritten(const Operand& input, const Call& call) {
   const Range elements{0, call.count};
   return std::ranges::any_of(call.operands, [&](const Operand& output) {
     if (!writes(output.access)) return false;
-    if (input.storage != nullptr && output.storage != nullptr) {
+    if (areOwnContainers(input, output)) {
       return input.storage == output.storage &&
              overlapUnevenly(elements.shifted(input.first), elements.shifted(output.first));
     }

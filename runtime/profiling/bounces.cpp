@@ -16,6 +16,11 @@ bool isOnlyOnHost(const Storage& storage) {
 
 std::string explain(Bounces::Kind kind, const std::string& size, const std::string& times,
                     const std::string& earlier) {
+  if (kind == Bounces::Kind::pointer) {
+    return size + " behind raw pointers were uploaded " + times +
+           "\n  Host memory moves at every call. Keep the data in a skel::Vector, which stays on the "
+           "devices.\n";
+  }
   if (kind == Bounces::Kind::hostRange) {
     return "a host range of " + size + " bounced between host and device " + times + "\n  " + earlier +
            " writes it to the host, and this call uploads it again.\n"
@@ -36,6 +41,13 @@ std::string explain(Bounces::Kind kind, const std::string& size, const std::stri
 Bounces::Suspects Bounces::suspectsIn(const Call& call) const {
   Suspects suspects;
   InlineVector<const void*, 8> seen;
+  std::size_t behindPointers = 0;
+  for (const Binding& binding : call.bindings) {
+    if (binding.pointer.use == nullptr) continue;
+    seen.push_back(binding.elements.host);
+    behindPointers += binding.count * binding.elements.elementSize;
+  }
+  if (behindPointers != 0) suspects.push_back({Kind::pointer, Profile::unknownLine, behindPointers});
   forEachDataUsed(call, [&](const Operand& operand, std::size_t count) {
     const void* const identity = operand.storage != nullptr ? operand.storage : operand.host;
     if (!reads(operand.access) || count == 0 || std::ranges::count(seen, identity) != 0) return;

@@ -17,6 +17,7 @@ class Bounces {
     roundTrip,  ///< A call wrote a container, and non-const access took it back.
     resent,     ///< Calls only read a container, and non-const access made the devices' copy stale.
     hostRange,  ///< A call wrote a host range, and one reads it.
+    pointer,    ///< A call reaches it through a raw pointer.
   };
   struct Suspect {
     Kind kind;

@@ -105,6 +105,17 @@ class Gpu final : public Backend {
     stream_.vouchForSources();
   }
 
+  void downloadChanges(std::byte* target, const std::byte* source, Original original,
+                       std::size_t bytes) override {
+    try {
+      const CurrentGpu current(stream_.gpu());
+      staging_.downloadOnLanes(target, source, original, bytes);
+      stream_.vouchForSources();
+    } catch (const OutOfMemory&) {
+      Backend::downloadChanges(target, source, original, bytes);
+    }
+  }
+
   void copyFrom(Backend& owner, std::byte* target, const std::byte* source, std::size_t bytes) override {
     const CurrentGpu current(stream_.gpu());
     const Stream& theirs = static_cast<Gpu&>(owner).stream_;

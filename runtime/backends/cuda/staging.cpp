@@ -15,11 +15,10 @@ constexpr std::size_t leastBytesPerLane = std::size_t{1} << 20;
 /// Hands out consecutive parts of a copy to whichever thread asks next.
 class Pieces {
  public:
-  Pieces(std::size_t bytes, std::size_t lanes)
+  Pieces(std::size_t bytes, std::size_t lanes, std::size_t largest)
       : bytes_(bytes),
         // Several for each lane, so that the host's copying overlaps the GPU's.
-        pieceBytes_(std::clamp(roundUp(bytes / (4 * lanes), leastPieceBytes), leastPieceBytes, bufferBytes)) {
-  }
+        pieceBytes_(std::clamp(roundUp(bytes / (4 * lanes), leastPieceBytes), leastPieceBytes, largest)) {}
 
   /// Empty when none is left.
   Range next() {
@@ -35,7 +34,7 @@ class Pieces {
 
 }  // namespace
 
-template <class Task> void Staging::onLanes(std::size_t bytes, const Task& task) {
+template <class Task> void Staging::onLanes(std::size_t bytes, std::size_t largestPiece, const Task& task) {
   const std::size_t lanes =
       threadPool_.tryToStart(std::clamp<std::size_t>(bytes / leastBytesPerLane, 1, threads_));
   while (lanes_.size() < lanes) {
@@ -43,7 +42,7 @@ template <class Task> void Staging::onLanes(std::size_t bytes, const Task& task)
     for (PinnedBuffer& buffer : lane) buffer = {stream_.pin(bufferBytes), stream_.makeEvent()};
     lanes_.push_back(std::move(lane));
   }
-  Pieces pieces(bytes, lanes);
+  Pieces pieces(bytes, lanes, largestPiece);
   try {
     threadPool_.run(lanes, [&](std::size_t lane) {
       const CurrentGpu current(stream_.gpu());
@@ -84,7 +83,7 @@ void Staging::uploadPinned(std::byte* target, const std::byte* source, std::size
     stream_.copy(target, pinned, bytes, cudaMemcpyHostToDevice);
     return;
   }
-  onLanes(bytes, [&](const Lane& lane, Pieces& pieces) {
+  onLanes(bytes, bufferBytes, [&](const Lane& lane, Pieces& pieces) {
     std::size_t turn = 0;
     for (Range piece = pieces.next(); !piece.empty(); piece = pieces.next()) {
       const PinnedBuffer& buffer = lane[turn++ % lane.size()];
@@ -105,11 +104,21 @@ void Staging::downloadPinned(std::byte* target, const std::byte* source, std::si
     ringUsed_ = 0;
     return;
   }
-  onLanes(bytes, [&](const Lane& lane, Pieces& pieces) {
+  downloadOnLanes(target, source, {}, bytes);
+}
+
+void Staging::downloadOnLanes(std::byte* target, const std::byte* source, Original original,
+                              std::size_t bytes) {
+  // The original takes the second half of each buffer.
+  const std::size_t room = original.bytes != nullptr ? bufferBytes / 2 : bufferBytes;
+  onLanes(bytes, room, [&](const Lane& lane, Pieces& pieces) {
     const auto request = [&](const PinnedBuffer& buffer) {
       const Range piece = pieces.next();
       if (piece.empty()) return piece;
       stream_.copy(buffer.memory.get(), source + piece.begin, piece.size(), cudaMemcpyDeviceToHost);
+      if (original.bytes != nullptr)
+        stream_.copy(buffer.memory.get() + room, original.bytes + piece.begin, piece.size(),
+                     cudaMemcpyDeviceToHost);
       stream_.record(buffer.used);
       return piece;
     };
@@ -118,7 +127,12 @@ void Staging::downloadPinned(std::byte* target, const std::byte* source, std::si
       const PinnedBuffer& buffer = lane[turn % lane.size()];
       const Range following = request(lane[(turn + 1) % lane.size()]);
       await(buffer);
-      std::memcpy(target + piece.begin, buffer.memory.get(), piece.size());
+      if (original.bytes != nullptr) {
+        storeChanges(target + piece.begin, buffer.memory.get(),
+                     {buffer.memory.get() + room, original.wordSize}, piece.size());
+      } else {
+        std::memcpy(target + piece.begin, buffer.memory.get(), piece.size());
+      }
       piece = following;
     }
   });

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "backends/cuda/stream.hpp"
+#include "support/changes.hpp"
 #include "support/thread_pool.hpp"
 
 #include <array>
@@ -26,6 +27,9 @@ class Staging {
   void upload(std::byte* target, const std::byte* source, std::size_t bytes);
   /// Returns once `target` has been written.
   void download(std::byte* target, const std::byte* source, std::size_t bytes);
+  /// Writes only the changes if there is an `original`. It may throw OutOfMemory before it has copied
+  /// anything.
+  void downloadOnLanes(std::byte* target, const std::byte* source, Original original, std::size_t bytes);
 
  private:
   struct PinnedBuffer {
@@ -41,7 +45,7 @@ class Staging {
   void downloadPinned(std::byte* target, const std::byte* source, std::size_t bytes);
   void copyUnpinned(std::byte* target, const std::byte* source, std::size_t bytes) const;
   /// Calls `task(lane, pieces)` on several threads, where `pieces` hands out the parts of the copy.
-  template <class Task> void onLanes(std::size_t bytes, const Task& task);
+  template <class Task> void onLanes(std::size_t bytes, std::size_t largestPiece, const Task& task);
   void await(const PinnedBuffer& buffer) const;
   /// Pinned memory that no queued copy uses.
   std::byte* takeFromRing(std::size_t bytes);

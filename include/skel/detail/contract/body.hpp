@@ -136,6 +136,8 @@ struct Traits {
   bool mayFail = false;
   /// A function calls printf, whose output must appear before the call returns.
   bool prints = false;
+  /// A function reaches arrays through raw pointers (pointers.hpp).
+  bool followsPointers = false;
   /// A function is recursive, so its stack cannot be sized when it is compiled.
   bool recursive = false;
 };

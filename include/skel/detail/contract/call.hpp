@@ -1,6 +1,7 @@
 // The door from the skeletons in the headers to the runtime library.
 #pragma once
 
+#include <skel/detail/contract/pointers.hpp>
 #include <skel/detail/contract/step.hpp>
 #include <skel/detail/contract/where.hpp>
 
@@ -145,6 +146,11 @@ struct Binding {
   bool onlyAccumulates = false;
   /// They narrow an extent that is `whole`.
   Subscripts subscripts = {};
+  /// Copies on several devices could not be merged.
+  bool needsOneDevice = false;
+  /// The inspection of the entry's pointers reads it.
+  bool isInspected = false;
+  BoundPointer pointer = {};
 };
 
 /// A container of one element that takes a reduction's total, or the part of a fused one at `offset`.
@@ -207,6 +213,17 @@ void run(const Call& call);
 /// Whether a forEach changes something that its function also reads as a captured object or a global. A
 /// device would read a copy from before the call.
 bool changesCapture(const Call& call);
+inline constexpr const char* changesCaptureReason =
+    "forEach changes an object that its function also reads under another name";
+
+/// These enclose a call that uses device memory of the user's. Afterwards, that has the results, no work is
+/// pending on it, and nothing is remembered of its contents.
+void renewLoans(const Call& call);
+void repayLoans(const Call& call);
+
+/// As `run`, for a function that reaches arrays through raw pointers. If it must run on the host instead,
+/// this changes nothing and returns why.
+[[nodiscard]] const char* runWithPointers(Call call);
 
 /// As `run`, for a forEach that accumulates into variables. They change only if it succeeds.
 void runWithSums(Call call);

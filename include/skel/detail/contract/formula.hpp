@@ -99,6 +99,8 @@ struct Formula {
     Id length = none;
     Id guard = none;
     bool writes = false;
+    /// Every call writes a whole element there.
+    bool fills = false;
 
     auto operator<=>(const Touch&) const = default;
   };

@@ -1,6 +1,8 @@
 // The type in which a reduction or scan accumulates, and the check that an operator can work in it.
 #pragma once
 
+#include <skel/detail/front/mistaken.hpp>
+
 #include <functional>
 #include <type_traits>
 #include <utility>
@@ -11,7 +13,9 @@ struct NoInit {};
 
 /// Falls back on `Otherwise`, so that a bad call reaches a static_assert rather than failing to match.
 template <class Otherwise, class F, class... Arguments> auto resultOr() {
-  if constexpr (requires(F& f) { f(std::declval<Arguments>()...); }) {
+  if constexpr (anyIsMistaken<Arguments...>) {
+    return std::type_identity<Mistaken>{};
+  } else if constexpr (requires(F& f) { f(std::declval<Arguments>()...); }) {
     using Result = std::remove_cvref_t<decltype(std::declval<F&>()(std::declval<Arguments>()...))>;
     return std::type_identity<std::conditional_t<std::is_void_v<Result>, Otherwise, Result>>{};
   } else {
@@ -20,7 +24,7 @@ template <class Otherwise, class F, class... Arguments> auto resultOr() {
 }
 
 template <class F, class... Arguments>
-using ResultOf = typename decltype(detail::resultOr<char, F, Arguments...>())::type;
+using ResultOf = typename decltype(detail::resultOr<Mistaken, F, Arguments...>())::type;
 
 template <class Op, class Term, class Init>
 using AccumulatorOf =

@@ -93,6 +93,27 @@ template <class Site, class Work> auto beforeMainJob(const Work& work) {
   }
 }
 
+/// Sends a complete Call on its way.
+template <class Site, class Job, class Work> void dispatch(const Call& call, const Work& sequentially) {
+  if (call.program->traits.followsPointers) return Site::followPointers(call, sequentially);
+  if constexpr (Job::entries[0].worksInPlace) {
+    const Effects& effects = call.program->effects;
+    if ((effects.overlaps != nullptr || effects.variableCount != 0) && changesCapture(call))
+      return runOnHostBecause<Site>(changesCaptureReason, call.where, sequentially);
+    if (effects.variableCount != 0) return runWithSums(call);
+  }
+  isAuxiliary<Site> ? run(call) : submit(call, Site::template member<Job>());
+}
+
+inline bool usesBorrowed(const Call& call) {
+  bool uses = false;
+  for (const Operand& operand : call.operands)
+    uses |= operand.storage != nullptr && operand.storage->loan() != nullptr;
+  for (const Binding& binding : call.bindings)
+    uses |= binding.elements.storage != nullptr && binding.elements.storage->loan() != nullptr;
+  return uses;
+}
+
 /// `functions` and `operands` are in the order of the entries and of the first one's parameters. Write the
 /// former as a call of std::tie, so that skelc can trace each through references to an argument of the
 /// skeleton. `sequentially` is a generic lambda, so that only builds that may need it compile it.
@@ -126,16 +147,11 @@ void execute([[maybe_unused]] typename Job::Functions functions, [[maybe_unused]
 #ifdef SKEL_CHECKED
     call.isChecked = true;
 #endif
-    if constexpr (Job::entries[0].worksInPlace) {
-      const Effects& effects = call.program->effects;
-      if ((effects.overlaps != nullptr || effects.variableCount != 0) && changesCapture(call))
-        return runOnHostBecause<Site>(
-            "forEach changes an object that its function also reads under another name", call.where,
-            sequentially);
-      if (effects.variableCount != 0) return runWithSums(call);
-    }
     call.isAuxiliary = isAuxiliary<Site>;
-    call.isAuxiliary ? run(call) : submit(call, Site::template member<Job>());
+    if (!usesBorrowed(call)) return detail::dispatch<Site, Job>(call, sequentially);
+    renewLoans(call);
+    detail::dispatch<Site, Job>(call, sequentially);
+    repayLoans(call);
   }
 #else
   runSequentially(call.where, sequentially);

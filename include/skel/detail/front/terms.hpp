@@ -1,38 +1,16 @@
-// What the patterns' meanings share: checks of the user's functions, and the sequential forms of entries.
+// What the patterns' meanings share: the sequential forms of entries, and their operands.
 #pragma once
 
 #include <skel/detail/contract/tree.hpp>
-#include <skel/detail/front/accumulator.hpp>
 #include <skel/detail/front/associativity.hpp>
+#include <skel/detail/front/checks.hpp>
 #include <skel/detail/front/execute.hpp>
-#include <skel/detail/front/views.hpp>
 
 #include <cstring>
 
 namespace skel::detail {
 
 inline constexpr Identity identity;
-
-template <class F, class... Views>
-using TermOf = ResultOf<F, Argument<typename Views::Parameter>...>;
-
-template <class F, class... Views> constexpr bool checkElementFunction() {
-  constexpr bool callable = requires(F& f) { f(std::declval<Argument<typename Views::Parameter>>()...); };
-  static_assert(callable, "the function cannot be called with one element of each input");
-  if constexpr (callable) {
-    static_assert(!std::is_void_v<std::invoke_result_t<F&, Argument<typename Views::Parameter>...>>,
-                  "the function returns nothing; use skel::forEach to run it for its effects");
-  }
-  return true;
-}
-
-template <class Op, class Term, class Init> constexpr bool checkOperator() {
-  using A = AccumulatorOf<Op, Term, Init>;
-  static_assert(combinesWithoutLoss<Op, A, Term, !std::is_same_v<Init, NoInit>>(),
-                "the operator must combine two partial results without loss, as operands are grouped in a "
-                "tree; to count or convert elements first, use skel::mapReduce");
-  return checkElement<A>();
-}
 
 template <class T> T* pointerTo(T&& element) { return __builtin_addressof(element); }
 template <class T> T* pointerTo(T& element) { return __builtin_addressof(element); }
@@ -103,12 +81,6 @@ void produceInto(Where where, F& f, Uniform<G> uniform, std::span<const Binding>
           for (std::size_t i = first; i < out.shape.count; ++i) store(i, term(i));
         });
       });
-}
-
-template <class Term, class Out> constexpr bool checkOutput() {
-  static_assert(std::is_convertible_v<const Term&, typename Out::Value>,
-                "the function's result does not convert to the output's element type");
-  return true;
 }
 
 template <class A, class Init> std::optional<A> startValue(const Init& init) {

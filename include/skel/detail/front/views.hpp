@@ -8,6 +8,7 @@
 
 #include <skel/detail/contract/call.hpp>
 #include <skel/detail/front/entries.hpp>
+#include <skel/detail/front/mistaken.hpp>
 #include <skel/window.hpp>
 
 #include <ranges>
@@ -190,29 +191,6 @@ concept SkeletonInput = requires(T& input) { input.readOnly().operand(); } || re
   detail::containerView(input);
 } || requires(T& input) { detail::counterView(input); } || requires(T& input) { std::span(input); };
 
-/// The view of a container, a slice, indices or a contiguous range; it is writable if `input` is.
-template <class Input> auto viewOf(Input& input) {
-  if constexpr (requires { input.readOnly().operand(); }) {
-    return input;
-  } else if constexpr (requires { detail::containerView(input); }) {
-    return detail::containerView(input);
-  } else if constexpr (requires { detail::counterView(input); }) {
-    return detail::counterView(input);
-  } else {
-    static_assert(
-        requires { std::span(input); },
-        "a skeleton's input is a skel container, skel::indices or a contiguous range such as std::vector");
-    const std::span elements(input);
-    return HostView<typename decltype(elements)::element_type>{elements.data(), {elements.size()}};
-  }
-}
-
-template <class Input> auto readView(Input& input) { return detail::viewOf(input).readOnly(); }
-template <class Input> using ReadView = decltype(detail::readView(std::declval<Input&>()));
-
-/// What a user function is given for each element of an input.
-template <class Input> using ArgumentFrom = Argument<typename ReadView<Input>::Parameter>;
-
 template <class View> struct Into {
   View view;
 };
@@ -222,6 +200,49 @@ template <class T> struct IntoScalar {
 };
 template <class T> inline constexpr bool isInto = false;
 template <class View> inline constexpr bool isInto<Into<View>> = true;
+
+/// Says what was probably meant by something that is no input.
+template <class Input> struct MistakenInput {
+  static constexpr bool isRange = std::ranges::range<Input>;
+  static constexpr bool isIterator = std::input_iterator<Input>;
+  static constexpr bool isNumber = std::is_arithmetic_v<Input>;
+  static_assert(
+      !isRange,
+      "an input must be contiguous, and this range is not; copy it into a skel::Vector or std::vector");
+  static_assert(!isIterator,
+                "a pointer or iterator is no input, as it has no length; pass the container itself, or "
+                "std::span(pointer, count)");
+  static_assert(!isNumber,
+                "a number is no input; skel::indices(n) counts up to it, a lambda can capture it, and a "
+                "start value follows the inputs");
+  static_assert(!isInto<Input>, "skel::into(out) must be the last argument");
+  static_assert(isRange || isIterator || isNumber || isInto<Input>,
+                "this argument is no input; the function comes first, and then containers, contiguous ranges "
+                "or skel::indices");
+  static constexpr HostView<Mistaken> view{};
+};
+
+/// The view of a container, a slice, indices or a contiguous range; it is writable if `input` is.
+template <class Input> auto viewOf(Input& input) {
+  if constexpr (requires { input.readOnly().operand(); }) {
+    return input;
+  } else if constexpr (requires { detail::containerView(input); }) {
+    return detail::containerView(input);
+  } else if constexpr (requires { detail::counterView(input); }) {
+    return detail::counterView(input);
+  } else if constexpr (requires { std::span(input); }) {
+    const std::span elements(input);
+    return HostView<typename decltype(elements)::element_type>{elements.data(), {elements.size()}};
+  } else {
+    return MistakenInput<std::remove_cv_t<Input>>::view;
+  }
+}
+
+template <class Input> auto readView(Input& input) { return detail::viewOf(input).readOnly(); }
+template <class Input> using ReadView = decltype(detail::readView(std::declval<Input&>()));
+
+/// What a user function is given for each element of an input.
+template <class Input> using ArgumentFrom = Argument<typename ReadView<Input>::Parameter>;
 
 /// The shape that all inputs share.
 template <class First, class... Rest> Shape commonShape(Where where, const First& first,

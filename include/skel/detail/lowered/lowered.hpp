@@ -1,10 +1,12 @@
 // The vocabulary of the functions that skelc writes. All of it means the same on the host and on a GPU.
 #pragma once
 
+#include <skel/detail/lowered/atomics.hpp>
 #include <skel/detail/lowered/caches.hpp>
 #include <skel/detail/lowered/claims.hpp>
 #include <skel/detail/lowered/division.hpp>
 #include <skel/detail/lowered/frame.hpp>
+#include <skel/detail/lowered/inspection.hpp>
 #include <skel/detail/lowered/integers.hpp>
 #include <skel/detail/lowered/memory.hpp>
 #include <skel/detail/lowered/reals.hpp>

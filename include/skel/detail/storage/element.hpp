@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -25,17 +26,24 @@ template <class T> constexpr bool holdsPointer() {
   }
 }
 
+/// skelc finds each instance of this, and checks that the constructor does no more than copy the bytes.
+template <class T> void copyElement(void* target, const T& source) { ::new (target) T(source); }
+
 /// True, or a compile error that names the rule that T breaks.
 template <class T> constexpr bool checkElement() {
   static_assert(std::is_object_v<T> && !std::is_const_v<T> && !std::is_volatile_v<T> && !std::is_array_v<T>,
                 "a container's element cannot be const, volatile, a reference or a C array (use std::array)");
-  static_assert(
-      std::is_array_v<T> || std::is_trivially_copy_constructible_v<T>,
-      "a container's element must be trivially copy-constructible: it moves between devices as bytes");
+  static_assert(std::is_array_v<T> || std::is_copy_constructible_v<T>,
+                "a container's element must be copy-constructible: it moves between devices as bytes");
   static_assert(std::is_trivially_destructible_v<T>, "a container's element must be trivially destructible");
   static_assert(
       !holdsPointer<T>(),
       "a container's element cannot hold a pointer, which means nothing on a device; store an index");
+#ifdef __SKELC__
+  if constexpr (std::is_class_v<T> && std::is_copy_constructible_v<T> &&
+                !std::is_trivially_copy_constructible_v<T>)
+    static_cast<void>(&copyElement<T>);
+#endif
   return true;
 }
 

@@ -53,6 +53,14 @@ struct ProfileMark {
   std::uint32_t wrote : 1 = 0;
 };
 
+/// Memory of the user's on a device, which stands in for a container's own.
+struct Loan {
+  std::byte* address;
+  std::size_t count;
+  /// A place in skel::devices().
+  std::size_t device;
+};
+
 class Storage {
  public:
   // Public, because they are all that user functions see of a container on a device. skelc finds `data_`
@@ -255,6 +263,20 @@ class Storage {
       waiters_->settle(shared(), changes);
   }
 
+  /// It is null for any container of the user's.
+  [[nodiscard]] const Loan* loan() const { return loan_; }
+  /// Makes this the elements of a loan, which outlives it. They are unspecified unless the host's cores work
+  /// on them.
+  void borrow(const Loan& loan, bool isHostMemory) {
+    reset(loan.count);
+    loan_ = &loan;
+    distribution_ = single(loan.device);
+    if (!isHostMemory) return;
+    data_ = loan.address;
+    capacity_ = size_;
+    onHost_ = true;
+  }
+
   // These are for the Waiters.
 
   [[nodiscard]] std::uint64_t waitBits() const { return waitBits_.load(std::memory_order_acquire); }
@@ -405,6 +427,7 @@ class Storage {
   std::atomic<std::uint64_t> waitBits_{0};
   Waiters* waiters_ = nullptr;
   Distribution distribution_;
+  const Loan* loan_ = nullptr;
   mutable ForkSafeMutex mutex_;
 };
 

@@ -39,7 +39,8 @@ struct ContainerLayout {
 
 inline Captured vectorAt(const std::byte* object) {
   auto* const storage = reinterpret_cast<Storage*>(const_cast<std::byte*>(object + ContainerLayout::storage));
-  return {.storage = storage, .count = storage->size()};
+  // It may only stand in for an object that is not there.
+  return {.storage = storage->size() != 0 ? storage : nullptr, .count = storage->size()};
 }
 
 inline Captured matrixAt(const std::byte* object) {
@@ -66,7 +67,8 @@ inline Captured stdVectorAt(const std::byte* object, std::size_t elementSize) {
 }
 
 inline Captured spanAt(const std::byte* object, std::size_t count) {
-  return {nullptr, wordAt<std::byte*>(object, 0), count};
+  auto* const first = wordAt<std::byte*>(object, 0);
+  return {nullptr, first, first != nullptr ? count : 0};
 }
 inline Captured spanAt(const std::byte* object) {
   return spanAt(object, wordAt<std::size_t>(object, sizeof(void*)));
@@ -78,6 +80,14 @@ inline Captured stringAt(const std::byte* object) {
 }
 inline Captured stringViewAt(const std::byte* object) {
   return spanAt(object + sizeof(std::size_t), wordAt<std::size_t>(object, 0));
+}
+
+/// Returns null if the subscript that has led to `element` is out of range, where the function may never use
+/// it.
+inline const void* ifWithin(const void* element, const Captured& container, std::size_t elementSize) {
+  const std::uintptr_t offset =
+      reinterpret_cast<std::uintptr_t>(element) - reinterpret_cast<std::uintptr_t>(container.host);
+  return offset < container.count * elementSize ? element : nullptr;
 }
 
 /// A skel container has no pointer until the host needs its elements, but its `data()` is null only if it is

@@ -5,7 +5,7 @@
 #include <skel/detail/contract/call.hpp>
 #include <skel/detail/contract/formula.hpp>
 #include <skel/detail/contract/fusion.hpp>
-#include <skel/detail/front/entries.hpp>
+#include <skel/detail/front/execute.hpp>
 #include <skel/detail/translated/bindings.hpp>
 #include <skel/detail/translated/host_kernels.hpp>
 #include <skel/detail/translated/sites.hpp>
@@ -45,6 +45,15 @@ inline const void* follow(const void* pointer) {
   const void* target = nullptr;
   __builtin_memcpy(static_cast<void*>(&target), pointer, sizeof target);
   return target;
+}
+
+template <std::size_t Size> alignas(64) inline constinit std::byte absentObject[Size + 1] = {};
+
+/// A pointer that the function only follows under some condition may be null or lead nowhere. Zeros then
+/// stand in.
+template <std::size_t Size> const void* followIfPresent(const void* pointer) {
+  const void* const target = follow(pointer);
+  return isReadable(target, Size) ? target : absentObject<Size>;
 }
 
 inline void carry(std::byte* to, const std::byte* from, std::size_t size) {
@@ -119,6 +128,14 @@ template <int Number> template <class Job> const Program* Site<Number>::program(
 
 template <int Number> template <class Job> const Member* Site<Number>::member() {
   return Choice<Number>::member;
+}
+
+template <int Number> template <class Work> void Site<Number>::followPointers(const Call& call,
+                                                                              const Work& sequentially) {
+  if constexpr (Choice<Number>::followsPointers) {
+    if (const char* const reason = runWithPointers(call))
+      runOnHostBecause<Site>(reason, call.where, sequentially);
+  }
 }
 
 template <int Site, int Instance> struct InstanceOfCall {};

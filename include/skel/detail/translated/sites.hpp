@@ -17,6 +17,7 @@
 
 namespace skel::detail {
 
+struct Call;
 struct Member;
 struct Program;
 
@@ -44,6 +45,8 @@ template <int Number> struct Site {
   template <class Job> static const Program* program(const void* const* functions);
   /// Null unless the call may be fused.
   template <class Job> static const Member* member();
+  /// Only a call that has pointers needs its sequential meaning compiled.
+  template <class Work> static void followPointers(const Call& call, const Work& sequentially);
 };
 
 /// A lambda, class or variable, and the arguments of the templates around it.

@@ -17,29 +17,32 @@ template <class F, class T, class Parameter> struct Sift {
 
 template <class Site, class F, class View> auto keepPassing(Where where, F& passes, const View& input) {
   using T = typename View::Value;
-  static_assert(checkElementFunction<F, View>());
-  Vector<T> kept;
-  if (input.shape.count == 0) {
-    executeNothing<Site>();
-    return kept;
-  }
+  if constexpr (checkPredicate<F, View>()) {
+    Vector<T> kept;
+    if (input.shape.count == 0) {
+      executeNothing<Site>();
+      return kept;
+    }
 
-  const auto grid = detail::gridOf(input.shape, input);
-  Storage* const storages[] = {&detail::storageOf(kept)};
-  const Call call{.where = where, .count = input.shape.count, .uniform = &grid, .kept = storages};
-  Operand operands[] = {input.operand()};
-  execute<Site, Job<patterns::Filter, false, Sift<F, T, typename View::Parameter>>>(
-      std::tie(passes), call, operands, [&](auto first) {
-        const auto elements = input.onHost();
-        for (std::size_t i = first; i < input.shape.count; ++i) {
-          const auto& element = elements[i];
-          const auto argument = [&]() -> decltype(auto) {
-            return detail::argumentFrom(detail::pointerTo(element), grid.value);
-          };
-          if (passes(argument())) kept.push_back(argument());
-        }
-      });
-  return kept;
+    const auto grid = detail::gridOf(input.shape, input);
+    Storage* const storages[] = {&detail::storageOf(kept)};
+    const Call call{.where = where, .count = input.shape.count, .uniform = &grid, .kept = storages};
+    Operand operands[] = {input.operand()};
+    execute<Site, Job<patterns::Filter, false, Sift<F, T, typename View::Parameter>>>(
+        std::tie(passes), call, operands, [&](auto first) {
+          const auto elements = input.onHost();
+          for (std::size_t i = first; i < input.shape.count; ++i) {
+            const auto& element = elements[i];
+            const auto argument = [&]() -> decltype(auto) {
+              return detail::argumentFrom(detail::pointerTo(element), grid.value);
+            };
+            if (passes(argument())) kept.push_back(argument());
+          }
+        });
+    return kept;
+  } else {
+    return mistaken<Vector<T>>();
+  }
 }
 
 /// Each input is stored, or is the call's own index.
@@ -90,9 +93,13 @@ template <class Site, class F, class... Inputs> auto keepInputs(Where where, F& 
 template <class Site, class F, class... Arguments, std::size_t... K>
 auto keepPresent(Where where, F& passes, const std::tuple<Arguments&...>& arguments,
                  std::index_sequence<K...> /*places*/) {
-  static_assert(checkElementFunction<F, ReadView<std::tuple_element_t<K, std::tuple<Arguments...>>>...>());
-  return detail::keepInputs<Site>(
-      where, passes, detail::asOperand<Site>(where, detail::readView(std::get<K>(arguments)))...);
+  using All = std::tuple<Arguments...>;
+  if constexpr (checkPredicate<F, ReadView<std::tuple_element_t<K, All>>...>()) {
+    return detail::keepInputs<Site>(
+        where, passes, detail::asOperand<Site>(where, detail::readView(std::get<K>(arguments)))...);
+  } else {
+    return mistaken<std::tuple<Vector<typename ReadView<std::tuple_element_t<K, All>>::Value>...>>();
+  }
 }
 
 template <class Arguments, std::size_t... K>

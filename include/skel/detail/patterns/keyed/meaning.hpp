@@ -111,10 +111,9 @@ auto scanRunsToNew(Where where, Op& op, const Init& init, const Keys& keys, cons
     -> ContainerFor<AccumulatorOf<Op, typename Values::Value, Init>, Values>;
 
 template <class Op, class Init, class Keys, class Values> constexpr bool checkKeyed() {
-  static_assert(
-      requires(const typename Keys::Value& key) { static_cast<bool>(key == key); },
-      "the keys must have an operator ==");
-  return checkOperator<Op, typename Values::Value, Init>();
+  constexpr bool hasEquality = requires(const typename Keys::Value& key) { static_cast<bool>(key == key); };
+  static_assert(hasEquality, "the keys must have an operator ==");
+  return hasEquality && checkOperator<Op, typename Values::Value, Init>();
 }
 
 /// Exclusive if there is a start value.
@@ -122,32 +121,33 @@ template <class Site, class Op, class Init, class Out, class Keys, class Values>
 void scanRunsInto(Where where, Op& op, const Init& init, const Out& out, const Keys& keys,
                   const Values& values) {
   using A = AccumulatorOf<Op, typename Values::Value, Init>;
-  static_assert(checkKeyed<Op, Init, Keys, Values>());
-  requireOutputShape(where, out.shape, detail::commonShape(where, keys, values));
-  if (values.shape.count == 0) return executeNothing<Site>();
+  if constexpr (checkKeyed<Op, Init, Keys, Values>()) {
+    requireOutputShape(where, out.shape, detail::commonShape(where, keys, values));
+    if (values.shape.count == 0) return executeNothing<Site>();
 
-  if constexpr (!std::is_same_v<A, typename Out::Value>) {
-    const auto prefixes = detail::scanRunsToNew<Site>(where, op, init, keys, values);
-    detail::mapInto<Auxiliary<Site>>(where, identity, out, detail::readView(prefixes));
-  } else {
-    constexpr bool inclusive = std::is_same_v<Init, NoInit>;
-    const auto storedKeys = detail::stored<Site>(where, keys);
-    const auto storedValues = detail::stored<Site>(where, values);
-    using Keyed =
-        KeyedCall<A, DifferentKeys, ReadView<decltype(storedKeys)>, ReadView<decltype(storedValues)>>;
-    const Keyed keyed(detail::readView(storedKeys), detail::readView(storedValues),
-                      detail::startValue<A>(init));
-    keyed.template checkOnSamples<Site>(where, op);
-    Operand operands[] = {{}, keyed.values.operand(), detail::outputOperand(out)};
-    execute<Site,
-            Job<std::conditional_t<inclusive, patterns::ScanRuns, patterns::ExclusiveScanRuns>, false,
-                typename Keyed::Element, Combine<Op, A>, Starts<DifferentKeys, A, typename Keys::Value>>>(
-        std::tie(identity, op, Keyed::finder), keyed.call(where), operands, [&](auto first) {
-          detail::writeAfterReading(out, [&](auto store) {
-            keyed.template scan<inclusive>(
-                op, [&](std::size_t i, bool, bool, auto total) { store(first + i, total()); });
+    if constexpr (!std::is_same_v<A, typename Out::Value>) {
+      const auto prefixes = detail::scanRunsToNew<Site>(where, op, init, keys, values);
+      detail::mapInto<Auxiliary<Site>>(where, identity, out, detail::readView(prefixes));
+    } else {
+      constexpr bool inclusive = std::is_same_v<Init, NoInit>;
+      const auto storedKeys = detail::stored<Site>(where, keys);
+      const auto storedValues = detail::stored<Site>(where, values);
+      using Keyed =
+          KeyedCall<A, DifferentKeys, ReadView<decltype(storedKeys)>, ReadView<decltype(storedValues)>>;
+      const Keyed keyed(detail::readView(storedKeys), detail::readView(storedValues),
+                        detail::startValue<A>(init));
+      keyed.template checkOnSamples<Site>(where, op);
+      Operand operands[] = {{}, keyed.values.operand(), detail::outputOperand(out)};
+      execute<Site,
+              Job<std::conditional_t<inclusive, patterns::ScanRuns, patterns::ExclusiveScanRuns>, false,
+                  typename Keyed::Element, Combine<Op, A>, Starts<DifferentKeys, A, typename Keys::Value>>>(
+          std::tie(identity, op, Keyed::finder), keyed.call(where), operands, [&](auto first) {
+            detail::writeAfterReading(out, [&](auto store) {
+              keyed.template scan<inclusive>(
+                  op, [&](std::size_t i, bool, bool, auto total) { store(first + i, total()); });
+            });
           });
-        });
+    }
   }
 }
 
@@ -164,29 +164,33 @@ template <class Site, class Op, class Keys, class Values> auto reduceRuns(Where 
                                                                           const Values& values) {
   using Key = typename Keys::Value;
   using A = AccumulatorOf<Op, typename Values::Value, NoInit>;
-  static_assert(checkKeyed<Op, NoInit, Keys, Values>());
-  std::pair<Vector<Key>, Vector<A>> result;
-  if (detail::commonShape(where, keys, values).count == 0) {
-    executeNothing<Site>();
-    return result;
-  }
+  if constexpr (checkKeyed<Op, NoInit, Keys, Values>()) {
+    std::pair<Vector<Key>, Vector<A>> result;
+    if (detail::commonShape(where, keys, values).count == 0) {
+      executeNothing<Site>();
+      return result;
+    }
 
-  const auto storedKeys = detail::stored<Site>(where, keys);
-  const auto storedValues = detail::stored<Site>(where, values);
-  using Keyed = KeyedCall<A, DifferentKeys, ReadView<decltype(storedKeys)>, ReadView<decltype(storedValues)>>;
-  const Keyed keyed(detail::readView(storedKeys), detail::readView(storedValues), std::nullopt);
-  keyed.template checkOnSamples<Site>(where, op);
-  Storage* const kept[] = {&detail::storageOf(result.second), &detail::storageOf(result.first)};
-  Operand operands[] = {{}, keyed.values.operand()};
-  execute<Site, Job<patterns::ReduceByKey, false, typename Keyed::Element, Combine<Op, A>,
-                    Starts<DifferentKeys, A, Key>, Label<A, Key>>>(
-      std::tie(identity, op, Keyed::finder, identity), keyed.call(where, kept), operands, [&](auto first) {
-        keyed.template scan<true>(op, [&](std::size_t i, bool starts, bool ends, auto total) {
-          if (starts) result.first.push_back(keyed.keys.onHost()[first + i]);
-          if (ends) result.second.push_back(total());
+    const auto storedKeys = detail::stored<Site>(where, keys);
+    const auto storedValues = detail::stored<Site>(where, values);
+    using Keyed =
+        KeyedCall<A, DifferentKeys, ReadView<decltype(storedKeys)>, ReadView<decltype(storedValues)>>;
+    const Keyed keyed(detail::readView(storedKeys), detail::readView(storedValues), std::nullopt);
+    keyed.template checkOnSamples<Site>(where, op);
+    Storage* const kept[] = {&detail::storageOf(result.second), &detail::storageOf(result.first)};
+    Operand operands[] = {{}, keyed.values.operand()};
+    execute<Site, Job<patterns::ReduceByKey, false, typename Keyed::Element, Combine<Op, A>,
+                      Starts<DifferentKeys, A, Key>, Label<A, Key>>>(
+        std::tie(identity, op, Keyed::finder, identity), keyed.call(where, kept), operands, [&](auto first) {
+          keyed.template scan<true>(op, [&](std::size_t i, bool starts, bool ends, auto total) {
+            if (starts) result.first.push_back(keyed.keys.onHost()[first + i]);
+            if (ends) result.second.push_back(total());
+          });
         });
-      });
-  return result;
+    return result;
+  } else {
+    return mistaken<std::pair<Vector<Key>, Vector<A>>>();
+  }
 }
 
 }  // namespace skel::detail

@@ -150,32 +150,35 @@ auto reduceBetweenOffsets(Where where, Op& op, const Init& init, const Values& v
                           const Offsets& offsets) {
   using A = AccumulatorOf<Op, typename Values::Value, Init>;
   using Offset = typename Offsets::Value;
-  static_assert(checkOperator<Op, typename Values::Value, Init>());
-  static_assert(std::is_integral_v<Offset> && sizeof(Offset) <= sizeof(std::size_t),
-                "the offsets must be integers of up to 64 bits; they follow the values");
-  if (offsets.shape.count == 0) {
-    executeNothing<Site>();
-    return Vector<A>();
+  constexpr bool areIntegers = std::is_integral_v<Offset> && sizeof(Offset) <= sizeof(std::size_t);
+  static_assert(areIntegers, "the offsets must be integers of up to 64 bits; they follow the values");
+  if constexpr (areIntegers && checkOperator<Op, typename Values::Value, Init>()) {
+    if (offsets.shape.count == 0) {
+      executeNothing<Site>();
+      return Vector<A>();
+    }
+
+    const auto storedValues = detail::stored<Site>(where, values);
+    const auto storedOffsets = detail::stored<Site>(where, offsets);
+    const auto bounds = detail::readView(storedOffsets);
+    const std::optional<A> start = detail::startValue<A>(init);
+    Vector<A> totals =
+        detail::reduceFilledSegments<Site>(where, op, start, detail::readView(storedValues), bounds);
+    const std::size_t segments = detail::segmentCount(offsets);
+    if (totals.size() == segments) return totals;
+
+    const auto from = detail::partOf(bounds, 0, segments);
+    const auto to = detail::partOf(bounds, 1, segments);
+    static constexpr CountFilled countFilled;
+    static constexpr AddCounts add;
+    Vector<std::size_t> filledBefore = uninitialized<std::size_t>(segments);
+    detail::scanTerms<Auxiliary<Site>, Produce<const CountFilled, std::size_t, const Offset, const Offset>>(
+        where, countFilled, add, std::size_t{0}, detail::viewOf(filledBefore), from, to);
+    const TotalOfSegment<A> totalOf{totals, static_cast<A>(init)};
+    return detail::mapToNew<Auxiliary<Site>>(where, totalOf, from, to, detail::readView(filledBefore));
+  } else {
+    return mistaken<Vector<A>>();
   }
-
-  const auto storedValues = detail::stored<Site>(where, values);
-  const auto storedOffsets = detail::stored<Site>(where, offsets);
-  const auto bounds = detail::readView(storedOffsets);
-  const std::optional<A> start = detail::startValue<A>(init);
-  Vector<A> totals =
-      detail::reduceFilledSegments<Site>(where, op, start, detail::readView(storedValues), bounds);
-  const std::size_t segments = detail::segmentCount(offsets);
-  if (totals.size() == segments) return totals;
-
-  const auto from = detail::partOf(bounds, 0, segments);
-  const auto to = detail::partOf(bounds, 1, segments);
-  static constexpr CountFilled countFilled;
-  static constexpr AddCounts add;
-  Vector<std::size_t> filledBefore = uninitialized<std::size_t>(segments);
-  detail::scanTerms<Auxiliary<Site>, Produce<const CountFilled, std::size_t, const Offset, const Offset>>(
-      where, countFilled, add, std::size_t{0}, detail::viewOf(filledBefore), from, to);
-  const TotalOfSegment<A> totalOf{totals, static_cast<A>(init)};
-  return detail::mapToNew<Auxiliary<Site>>(where, totalOf, from, to, detail::readView(filledBefore));
 }
 
 }  // namespace skel::detail

@@ -8,11 +8,12 @@ namespace skel::detail {
 
 template <class Site, class F, class Out, class... Views>
 void mapInto(Where where, F& f, const Out& out, const Views&... inputs) {
-  static_assert(checkElementFunction<F, Views...>() && checkOutput<TermOf<F, Views...>, Out>());
-  const Shape shape = detail::commonShape(where, inputs...);
-  requireOutputShape(where, out.shape, shape);
-  detail::produceInto<Site, patterns::Map, Produce<F, typename Out::Value, typename Views::Parameter...>>(
-      where, f, detail::gridOf(shape, inputs...), {}, [](Grid& /*grid*/) {}, out, inputs...);
+  if constexpr (checkElementFunction<F, Views...>() && checkOutput<TermOf<F, Views...>, Out>()) {
+    const Shape shape = detail::commonShape(where, inputs...);
+    requireOutputShape(where, out.shape, shape);
+    detail::produceInto<Site, patterns::Map, Produce<F, typename Out::Value, typename Views::Parameter...>>(
+        where, f, detail::gridOf(shape, inputs...), {}, [](Grid& /*grid*/) {}, out, inputs...);
+  }
 }
 
 template <class Site, class F, class... Views> auto mapToNew(Where where, F& f, const Views&... inputs) {
@@ -46,22 +47,21 @@ template <class F, bool IsIndependent, class... Parameters> struct Visit {
 
 template <class Site, bool IsIndependent = false, class F, class... Views>
 void visitAll(Where where, F& f, const Views&... inputs) {
-  static_assert(
-      requires { f(std::declval<Argument<typename Views::Parameter>>()...); },
-      "the function cannot be called with one element of each input");
-  using Element = Visit<F, IsIndependent, typename Views::Parameter...>;
-  const Shape shape = detail::commonShape(where, inputs...);
-  if (shape.count == 0) return executeNothing<Site>();
+  if constexpr (checkCallable<F, Views...>()) {
+    using Element = Visit<F, IsIndependent, typename Views::Parameter...>;
+    const Shape shape = detail::commonShape(where, inputs...);
+    if (shape.count == 0) return executeNothing<Site>();
 
-  const auto grid = detail::gridOf(shape, inputs...);
-  Operand operands[] = {inputs.operand()...};
-  execute<Site, Job<patterns::Map, false, Element>>(
-      std::tie(f), {.where = where, .count = shape.count, .uniform = &grid}, operands, [&](auto first) {
-        [&](const auto... elements) {
-          for (std::size_t i = first; i < shape.count; ++i)
-            Element::call(f, &grid, detail::pointerTo(elements[i])...);
-        }(inputs.onHost()...);
-      });
+    const auto grid = detail::gridOf(shape, inputs...);
+    Operand operands[] = {inputs.operand()...};
+    execute<Site, Job<patterns::Map, false, Element>>(
+        std::tie(f), {.where = where, .count = shape.count, .uniform = &grid}, operands, [&](auto first) {
+          [&](const auto... elements) {
+            for (std::size_t i = first; i < shape.count; ++i)
+              Element::call(f, &grid, detail::pointerTo(elements[i])...);
+          }(inputs.onHost()...);
+        });
+  }
 }
 
 }  // namespace skel::detail

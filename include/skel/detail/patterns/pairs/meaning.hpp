@@ -63,11 +63,14 @@ using OfRows =
 
 template <class Site, class F, class Out, class Left, class Right>
 void pairRowsInto(Where where, F& f, const Out& out, const RowPairs<Left, Right>& rows) {
-  static_assert(checkOutput<OfRows<F, Left, Right>, Out>());
-  requireOutputShape(where, out.shape, rows.shape());
-  detail::produceInto<Site, patterns::Map,
-                      RowPair<F, typename Out::Value, typename Left::Value, typename Right::Value>>(
-      where, f, rows.uniform(), rows.bindings(), rows, out, IndexView<1>{});
+  static_assert(!anyIsMistaken<OfRows<F, Left, Right>>,
+                "the function must take two rows, each a std::span<const T>, and return a value");
+  if constexpr (checkOutput<OfRows<F, Left, Right>, Out>()) {
+    requireOutputShape(where, out.shape, rows.shape());
+    detail::produceInto<Site, patterns::Map,
+                        RowPair<F, typename Out::Value, typename Left::Value, typename Right::Value>>(
+        where, f, rows.uniform(), rows.bindings(), rows, out, IndexView<1>{});
+  }
 }
 
 template <class Zip, class Op, class Left, class Right> using OfPairs =
@@ -76,42 +79,42 @@ template <class Zip, class Op, class Left, class Right> using OfPairs =
 template <class Site, class Zip, class Op, class Out, class Left, class Right>
 void foldPairsInto(Where where, Zip& zip, Op& op, const Out& out, const RowPairs<Left, Right>& rows) {
   using A = OfPairs<Zip, Op, Left, Right>;
-  static_assert(checkElementFunction<Zip, Left, Right>() &&
-                checkOperator<Op, TermOf<Zip, Left, Right>, NoInit>());
-  const std::size_t length = rows.left.shape.cols();
-  if (length != rows.right.shape.cols()) {
-    fail(where, "the matrices' rows differ in length: " + std::to_string(length) + " and " +
-                    std::to_string(rows.right.shape.cols()));
-  }
-  requireOutputShape(where, out.shape, rows.shape());
-  if (out.shape.count == 0) return;
-  if (length == 0) fail(where, "the rows are empty, so there is nothing to fold");
+  if constexpr (checkReduction<Zip, Op, NoInit, Left, Right>()) {
+    const std::size_t length = rows.left.shape.cols();
+    if (length != rows.right.shape.cols()) {
+      fail(where, "the matrices' rows differ in length: " + std::to_string(length) + " and " +
+                      std::to_string(rows.right.shape.cols()));
+    }
+    requireOutputShape(where, out.shape, rows.shape());
+    if (out.shape.count == 0) return;
+    if (length == 0) fail(where, "the rows are empty, so there is nothing to fold");
 
-  if constexpr (!std::is_same_v<A, typename Out::Value>) {
-    auto folded = uninitializedFor<A, Left>(rows.shape());
-    detail::foldPairsInto<Site>(where, zip, op, detail::viewOf(folded), rows);
-    detail::mapInto<Site>(where, identity, out, detail::readView(folded));
-  } else {
-    using Element = ZipPair<Zip, A, typename Left::Value, typename Right::Value>;
-    auto uniform = rows.uniform();
-    const auto bindings = rows.bindings();
-    Operand operands[] = {{}, {}, detail::outputOperand(out)};
-    execute<Site, Job<patterns::Pairs, false, Element, Combine<Op, A>>>(
-        std::tie(zip, op),
-        {.where = where, .count = out.shape.count, .uniform = &uniform, .bindings = bindings}, operands,
-        [&](auto first) {
-          rows(uniform.value);
-          detail::writeAfterReading(out, [&](auto store) {
-            for (std::size_t i = first; i < out.shape.count; ++i) {
-              const auto* const left = uniform.value.left + i / uniform.value.cols * length;
-              const auto* const right = uniform.value.right + i % uniform.value.cols * length;
-              std::optional<A> total(std::in_place, A(zip(*left, *right)));
-              for (std::size_t k = 1; k < length; ++k)
-                total.emplace(detail::operatorOf<A>(op)(*total, A(zip(left[k], right[k]))));
-              store(i, *total);
-            }
+    if constexpr (!std::is_same_v<A, typename Out::Value>) {
+      auto folded = uninitializedFor<A, Left>(rows.shape());
+      detail::foldPairsInto<Site>(where, zip, op, detail::viewOf(folded), rows);
+      detail::mapInto<Site>(where, identity, out, detail::readView(folded));
+    } else {
+      using Element = ZipPair<Zip, A, typename Left::Value, typename Right::Value>;
+      auto uniform = rows.uniform();
+      const auto bindings = rows.bindings();
+      Operand operands[] = {{}, {}, detail::outputOperand(out)};
+      execute<Site, Job<patterns::Pairs, false, Element, Combine<Op, A>>>(
+          std::tie(zip, op),
+          {.where = where, .count = out.shape.count, .uniform = &uniform, .bindings = bindings}, operands,
+          [&](auto first) {
+            rows(uniform.value);
+            detail::writeAfterReading(out, [&](auto store) {
+              for (std::size_t i = first; i < out.shape.count; ++i) {
+                const auto* const left = uniform.value.left + i / uniform.value.cols * length;
+                const auto* const right = uniform.value.right + i % uniform.value.cols * length;
+                std::optional<A> total(std::in_place, A(zip(*left, *right)));
+                for (std::size_t k = 1; k < length; ++k)
+                  total.emplace(detail::operatorOf<A>(op)(*total, A(zip(left[k], right[k]))));
+                store(i, *total);
+              }
+            });
           });
-        });
+    }
   }
 }
 

@@ -53,9 +53,12 @@ template <class Site, class Pattern = patterns::Reduce, class F, class Op, class
 auto reduceAll(Where where, F& f, Op& op, const Init& init, const Views&... inputs) {
   using Term = TermOf<F, Views...>;
   using A = AccumulatorOf<Op, Term, Init>;
-  static_assert(checkElementFunction<F, Views...>() && checkOperator<Op, Term, Init>());
-  return detail::reduceTerms<Site, Pattern, Produce<F, A, typename Views::Parameter...>, A>(where, f, op,
-                                                                                            init, inputs...);
+  if constexpr (checkReduction<F, Op, Init, Views...>()) {
+    return detail::reduceTerms<Site, Pattern, Produce<F, A, typename Views::Parameter...>, A>(
+        where, f, op, init, inputs...);
+  } else {
+    return mistaken<A>();
+  }
 }
 
 /// As `reduceAll`, but the total stays where it is made.
@@ -64,25 +67,26 @@ void reduceIntoScalar(Where where, F& f, Op& op, const Init& init, Vector<T>& ou
   using Term = TermOf<F, Views...>;
   using A = AccumulatorOf<Op, Term, Init>;
   using Element = Produce<F, A, typename Views::Parameter...>;
-  static_assert(checkElementFunction<F, Views...>() && checkOperator<Op, Term, Init>());
-  static_assert(std::is_convertible_v<const A&, T>, "the total does not convert to the Scalar's type");
-  const Shape shape = detail::commonShape(where, inputs...);
-  const std::optional<A> start = detail::startValue<A>(init);
-  if (shape.count == 0) return out.assign(1, detail::totalOfNothing<Site>(where, start));
+  if constexpr (checkReduction<F, Op, Init, Views...>()) {
+    static_assert(std::is_convertible_v<const A&, T>, "the total does not convert to the Scalar's type");
+    const Shape shape = detail::commonShape(where, inputs...);
+    const std::optional<A> start = detail::startValue<A>(init);
+    if (shape.count == 0) return out.assign(1, detail::totalOfNothing<Site>(where, start));
 
-  // A Scalar that has been moved from has no element.
-  if (out.empty()) out = uninitialized<T>(1);
-  if constexpr (!std::is_same_v<A, T>) {
-    Vector<A> total;
-    detail::reduceIntoScalar<Site>(where, f, op, init, total, inputs...);
-    detail::mapInto<Auxiliary<Site>>(where, identity, detail::viewOf(out), detail::readView(total));
-  } else {
-    // Before, as the functions may capture the Scalar.
-    detail::checkOperatorOnSamples<Site, Element, A>(where, f, op, inputs...);
-    const ScalarResult result{detail::outputOperand(detail::viewOf(out))};
-    detail::executeReduction<Site, patterns::Reduce, Element, Init>(
-        {.where = where, .scalars = {&result, 1}}, f, op, start,
-        [&](const A& total) { out.assign(1, total); }, inputs...);
+    // A Scalar that has been moved from has no element.
+    if (out.empty()) out = uninitialized<T>(1);
+    if constexpr (!std::is_same_v<A, T>) {
+      Vector<A> total;
+      detail::reduceIntoScalar<Site>(where, f, op, init, total, inputs...);
+      detail::mapInto<Auxiliary<Site>>(where, identity, detail::viewOf(out), detail::readView(total));
+    } else {
+      // Before, as the functions may capture the Scalar.
+      detail::checkOperatorOnSamples<Site, Element, A>(where, f, op, inputs...);
+      const ScalarResult result{detail::outputOperand(detail::viewOf(out))};
+      detail::executeReduction<Site, patterns::Reduce, Element, Init>(
+          {.where = where, .scalars = {&result, 1}}, f, op, start,
+          [&](const A& total) { out.assign(1, total); }, inputs...);
+    }
   }
 }
 

@@ -102,20 +102,22 @@ Vector<AccumulatorOf<Op, typename View::Value, NoInit>> reduceAxis(Where where, 
 template <class Site, class Way, class Op, class Out, class View>
 void reduceAxisInto(Where where, Op& op, const Out& out, const View& input) {
   using A = AccumulatorOf<Op, typename View::Value, NoInit>;
-  static_assert(View::rank == 2, "reduceRows and reduceCols take a skel::Matrix");
-  static_assert(checkOperator<Op, typename View::Value, NoInit>());
-  const std::size_t lines = Way::lines(input.shape);
-  requireOutputShape(where, out.shape, {lines});
-  if (lines == 0) return executeNothing<Site>();
-  if (input.shape.count == 0) fail(where, Way::emptyLines);
+  static_assert(View::rank == 2 || anyIsMistaken<typename View::Value>,
+                "reduceRows and reduceCols take a skel::Matrix");
+  if constexpr (View::rank == 2 && checkOperator<Op, typename View::Value, NoInit>()) {
+    const std::size_t lines = Way::lines(input.shape);
+    requireOutputShape(where, out.shape, {lines});
+    if (lines == 0) return executeNothing<Site>();
+    if (input.shape.count == 0) fail(where, Way::emptyLines);
 
-  if constexpr (!std::is_same_v<A, typename Out::Value>) {
-    const auto totals = detail::reduceAxis<Site, Way>(where, op, input);
-    detail::mapInto<Auxiliary<Site>>(where, identity, out, detail::readView(totals));
-  } else {
-    detail::checkOperatorOnSamples<Site, Produce<const Identity, A, typename View::Parameter>, A>(
-        where, identity, op, input);
-    detail::reduceLines<Site, Way>(where, op, out, input, lines);
+    if constexpr (!std::is_same_v<A, typename Out::Value>) {
+      const auto totals = detail::reduceAxis<Site, Way>(where, op, input);
+      detail::mapInto<Auxiliary<Site>>(where, identity, out, detail::readView(totals));
+    } else {
+      detail::checkOperatorOnSamples<Site, Produce<const Identity, A, typename View::Parameter>, A>(
+          where, identity, op, input);
+      detail::reduceLines<Site, Way>(where, op, out, input, lines);
+    }
   }
 }
 

@@ -36,16 +36,17 @@ void scanTerms(Where where, F& f, Op& op, const Init& init, const Out& out, cons
 template <class Site, class Op, class Init, class Out, class View>
 void scanInto(Where where, Op& op, const Init& init, const Out& out, const View& input) {
   using A = AccumulatorOf<Op, typename View::Value, Init>;
-  static_assert(checkOperator<Op, typename View::Value, Init>());
-  requireOutputShape(where, out.shape, input.shape);
-  if (input.shape.count == 0) return executeNothing<Site>();
+  if constexpr (checkOperator<Op, typename View::Value, Init>() && checkOutput<A, Out>()) {
+    requireOutputShape(where, out.shape, input.shape);
+    if (input.shape.count == 0) return executeNothing<Site>();
 
-  if constexpr (!std::is_same_v<A, typename Out::Value>) {
-    const auto prefixes = detail::scanToNew<Site>(where, op, init, input);
-    detail::mapInto<Auxiliary<Site>>(where, identity, out, detail::readView(prefixes));
-  } else {
-    detail::scanTerms<Site, Produce<const Identity, A, typename View::Parameter>>(where, identity, op, init,
-                                                                                  out, input);
+    if constexpr (!std::is_same_v<A, typename Out::Value>) {
+      const auto prefixes = detail::scanToNew<Site>(where, op, init, input);
+      detail::mapInto<Auxiliary<Site>>(where, identity, out, detail::readView(prefixes));
+    } else {
+      detail::scanTerms<Site, Produce<const Identity, A, typename View::Parameter>>(where, identity, op, init,
+                                                                                    out, input);
+    }
   }
 }
 

@@ -9,23 +9,26 @@ namespace skel::detail {
 template <class Site, class F, class View, class Out, class... Values>
 void sortKeys(Where where, F& less, const View& input, const Out& out, const Values&... values) {
   using Key = typename View::Value;
-  static_assert(
-      requires(const Key& key) { static_cast<bool>(less(key, key)); },
-      "the keys cannot be compared; give a function that takes two of them and returns a bool");
-  if (input.shape.count == 0) return executeNothing<Site>();
+  constexpr bool compares = requires(const Key& key) { static_cast<bool>(less(key, key)); };
+  static_assert(compares,
+                "the keys cannot be compared; give a function that takes two of them and returns a bool, or "
+                "give skel::sortBy one that returns a key");
+  if constexpr (compares) {
+    if (input.shape.count == 0) return executeNothing<Site>();
 
-  constexpr bool packs = isUnpackable<Key>() && (isLess<F, Key> || isGreater<F, Key>);
-  if constexpr (packs) {
-    if (auto packed = detail::packKeys<Site, Key>(where, identity, input)) {
-      static constexpr std::conditional_t<isLess<F, Key>, Less, std::greater<>> order;
-      detail::sortColumns<Auxiliary<Site>>(where, order, packed->bits, detail::inPlace(packed->keys),
-                                           values...);
-      return detail::mapInto<Auxiliary<Site>>(where, packed->unpack, out, detail::readView(packed->keys));
+    constexpr bool packs = isUnpackable<Key>() && (isLess<F, Key> || isGreater<F, Key>);
+    if constexpr (packs) {
+      if (auto packed = detail::packKeys<Site, Key>(where, identity, input)) {
+        static constexpr std::conditional_t<isLess<F, Key>, Less, std::greater<>> order;
+        detail::sortColumns<Auxiliary<Site>>(where, order, packed->bits, detail::inPlace(packed->keys),
+                                             values...);
+        return detail::mapInto<Auxiliary<Site>>(where, packed->unpack, out, detail::readView(packed->keys));
+      }
     }
+    if constexpr (!packs || KeyShape<Key>::bytes > sizeof(std::uint64_t))
+      detail::sortColumns<std::conditional_t<packs, Auxiliary<Site>, Site>>(
+          where, less, 8 * sizeof(Key), detail::sortColumnOf<Site>(where, input, out), values...);
   }
-  if constexpr (!packs || KeyShape<Key>::bytes > sizeof(std::uint64_t))
-    detail::sortColumns<std::conditional_t<packs, Auxiliary<Site>, Site>>(
-        where, less, 8 * sizeof(Key), detail::sortColumnOf<Site>(where, input, out), values...);
 }
 
 /// The two ways of giving an order. Each sorts `input` into `out`, which has its length and element type.
@@ -36,32 +39,41 @@ struct ByComparison {
   }
 };
 
+template <class F, class View> constexpr bool checkKeyFunction() {
+  if constexpr (checkElementFunction<F, View>()) {
+    constexpr bool isOrdered =
+        requires(const typename KeyShape<TermOf<F, View>>::Stored& any) { static_cast<bool>(any < any); };
+    static_assert(isOrdered, "the function's results must have an operator <");
+    return isOrdered;
+  } else {
+    return false;
+  }
+}
+
 /// The elements are sorted as the values of their keys. The main job is the first that looks at those.
 struct ByKeyFunction {
   template <class Site, class F, class View, class Out> static void sort(Where where, F& key,
                                                                          const View& input, const Out& out) {
-    static_assert(checkElementFunction<F, View>());
-    using Key = typename KeyShape<TermOf<F, View>>::Stored;
-    static_assert(
-        requires(const Key& any) { static_cast<bool>(any < any); },
-        "the function's results must have an operator <");
-    if (input.shape.count == 0) return executeNothing<Site>();
+    if constexpr (checkKeyFunction<F, View>()) {
+      using Key = typename KeyShape<TermOf<F, View>>::Stored;
+      if (input.shape.count == 0) return executeNothing<Site>();
 
-    if constexpr (KeyShape<Key>::isView) {
-      detail::sortColumns<Site, CompareKeys>(where, key, 0, detail::sortColumnOf<Site>(where, input, out));
-    } else {
-      if constexpr (isPackable<Key>) {
-        if (auto packed = detail::packKeys<Site, Key>(where, key, input))
-          return detail::sortColumns<Auxiliary<Site>>(where, ascending, packed->bits,
-                                                      detail::inPlace(packed->keys),
-                                                      detail::sortColumnOf<Site>(where, input, out));
-      }
-      if constexpr (!isPackable<Key> || KeyShape<Key>::bytes > sizeof(std::uint64_t)) {
-        Vector<Key> keys = uninitialized<Key>(input.shape.count);
-        detail::mapInto<std::conditional_t<isPackable<Key>, Auxiliary<Site>, Site>>(
-            where, key, detail::viewOf(keys), input);
-        detail::sortColumns<Auxiliary<Site>>(where, ascending, 0, detail::inPlace(keys),
-                                             detail::sortColumnOf<Site>(where, input, out));
+      if constexpr (KeyShape<Key>::isView) {
+        detail::sortColumns<Site, CompareKeys>(where, key, 0, detail::sortColumnOf<Site>(where, input, out));
+      } else {
+        if constexpr (isPackable<Key>) {
+          if (auto packed = detail::packKeys<Site, Key>(where, key, input))
+            return detail::sortColumns<Auxiliary<Site>>(where, ascending, packed->bits,
+                                                        detail::inPlace(packed->keys),
+                                                        detail::sortColumnOf<Site>(where, input, out));
+        }
+        if constexpr (!isPackable<Key> || KeyShape<Key>::bytes > sizeof(std::uint64_t)) {
+          Vector<Key> keys = uninitialized<Key>(input.shape.count);
+          detail::mapInto<std::conditional_t<isPackable<Key>, Auxiliary<Site>, Site>>(
+              where, key, detail::viewOf(keys), input);
+          detail::sortColumns<Auxiliary<Site>>(where, ascending, 0, detail::inPlace(keys),
+                                               detail::sortColumnOf<Site>(where, input, out));
+        }
       }
     }
   }

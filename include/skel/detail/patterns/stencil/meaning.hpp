@@ -49,14 +49,28 @@ struct Radius {
         cols(static_cast<std::int64_t>(col)) {}
 };
 
-/// Checks a call's function and radius. The result does not point to any elements yet.
-template <class F, class Rule, class View>
+template <class F, class Rule, class View> constexpr bool checkStencil() {
+  constexpr bool isRule = requires { Rule::edge; };
+  static_assert(isRule, "the edge follows the radius, and is skel::pad(value), skel::nearest or skel::wrap");
+  if constexpr (!isRule || anyIsMistaken<typename View::Value>) {
+    return false;
+  } else if constexpr (!std::is_invocable_v<F&, const WindowOf<View>&>) {
+    static_assert(
+        never<F>,
+        "the function must take a skel::Window<T> of a vector, or a skel::Window2<T> of a matrix, or a "
+        "skel::Window3<T> or Window4<T> of a tensor");
+    return false;
+  } else {
+    constexpr bool returnsNothing = std::is_void_v<std::invoke_result_t<F&, const WindowOf<View>&>>;
+    static_assert(!returnsNothing, "the function must return the new value of its element");
+    return !returnsNothing;
+  }
+}
+
+/// Checks a call's radius. The result does not point to any elements yet.
+template <class Rule, class View>
 Stencil<typename View::Value> stencilOver(Where where, Radius radius, const Rule& rule, const View& input) {
   using T = typename View::Value;
-  static_assert(
-      std::is_invocable_v<F&, const WindowOf<View>&>,
-      "the function must take a skel::Window<T> of a vector, or a skel::Window2<T> of a matrix, or a "
-      "skel::Window3<T> or Window4<T> of a tensor");
   if ((radius.rows | radius.cols | radius.planes | radius.volumes) < 0) fail(where, "the radius is negative");
   if (radius.rank != 0 && radius.rank != std::max(View::rank, 2U))
     fail(where, "the radius has " + std::to_string(radius.rank) + " dimensions, but the input has " +
@@ -98,13 +112,14 @@ std::array<Binding, 2> haloBindings(const Stencil<T>& stencil, const View& input
 template <class Site, class F, class Rule, class Out, class View>
 void overlapInto(Where where, F& f, Radius radius, const Rule& rule, const Out& out, const View& input) {
   using T = typename View::Value;
-  const Uniform<Stencil<T>> uniform{detail::stencilOver<F>(where, radius, rule, input)};
-  static_assert(checkOutput<Overlapped<F, View>, Out>());
-  requireOutputShape(where, out.shape, input.shape);
-  const auto bindings = detail::haloBindings(uniform.value, input, 1);
-  detail::produceInto<Site, patterns::Stencil, Overlap<F, typename Out::Value, T, View::rank, Rule::edge>>(
-      where, f, uniform, std::span(bindings.data(), Rule::edge == Edge::wrap ? 2 : 1),
-      [&](Stencil<T>& onHost) { onHost.elements = onHost.farSide = input.onHost(); }, out, IndexView<1>{});
+  if constexpr (checkStencil<F, Rule, View>() && checkOutput<Overlapped<F, View>, Out>()) {
+    const Uniform<Stencil<T>> uniform{detail::stencilOver(where, radius, rule, input)};
+    requireOutputShape(where, out.shape, input.shape);
+    const auto bindings = detail::haloBindings(uniform.value, input, 1);
+    detail::produceInto<Site, patterns::Stencil, Overlap<F, typename Out::Value, T, View::rank, Rule::edge>>(
+        where, f, uniform, std::span(bindings.data(), Rule::edge == Edge::wrap ? 2 : 1),
+        [&](Stencil<T>& onHost) { onHost.elements = onHost.farSide = input.onHost(); }, out, IndexView<1>{});
+  }
 }
 
 }  // namespace skel::detail

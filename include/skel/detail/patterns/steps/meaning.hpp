@@ -90,46 +90,57 @@ void runPass(Where where, F& f, Uniform<RepeatedStencil<T>> uniform, const PassV
   });
 }
 
+template <class F, class Rule, class View> constexpr bool checkSteps() {
+  if constexpr (checkStencil<F, Rule, View>()) {
+    constexpr bool keepsType = std::is_same_v<Overlapped<F, View>, typename View::Value>;
+    static_assert(
+        keepsType,
+        "the function must return the input's element type, as each step reads the results of the last");
+    static_assert(isStored<View>, "this skeleton needs stored elements; make them with skel::map first");
+    return keepsType && isStored<View>;
+  } else {
+    return false;
+  }
+}
+
 template <class Site, class F, class Rule, class Out, class View>
 void iterateInto(Where where, F& f, Radius radius, const Rule& rule, const Out& out, const View& input,
                  std::int64_t steps, bool isOutputNew = false) {
   using T = typename View::Value;
-  using Element = Advance<F, T, View::rank, Rule::edge>;
-  const Stencil<T> single = detail::stencilOver<F>(where, radius, rule, input);
-  static_assert(
-      std::is_same_v<Overlapped<F, View>, T>,
-      "the function must return the input's element type, as each step reads the results of the last");
-  static_assert(isStored<View>, "this skeleton needs stored elements; make them with skel::map first");
-  if (steps < 0) fail(where, "the number of steps is negative");
-  requireOutputShape(where, out.shape, input.shape);
-  if (steps == 0 || input.shape.count == 0) return detail::mapInto<Site>(where, identity, out, input);
+  if constexpr (checkSteps<F, Rule, View>()) {
+    using Element = Advance<F, T, View::rank, Rule::edge>;
+    const Stencil<T> single = detail::stencilOver(where, radius, rule, input);
+    if (steps < 0) fail(where, "the number of steps is negative");
+    requireOutputShape(where, out.shape, input.shape);
+    if (steps == 0 || input.shape.count == 0) return detail::mapInto<Site>(where, identity, out, input);
 
-  PassPlan<T> plan = detail::planPasses<Site, Job<patterns::Steps, false, Element>>(where, f, single);
-  const Operand output = detail::outputOperand(out);
-  // Passes take turns at the output where nobody can tell, which saves a grid.
-  const bool borrowsOutput = output.storage != nullptr && (isOutputNew || plan.hidesOutput);
-  Vector<T> spares[2];
-  Operand source = input.operand();
-  while (steps > 0) {
-    const std::int64_t count = std::min(steps, plan.mostSteps);
-    const std::int64_t laterPasses = (steps - 1) / count;
-    Operand target = output;
-    if (laterPasses != 0 && (!borrowsOutput || laterPasses % 2 != 0 || source.storage == output.storage)) {
-      Vector<T>& spare = spares[source.storage == &storageOf(spares[0]) ? 1 : 0];
-      if (spare.empty()) spare = uninitialized<T>(input.shape.count);
-      target = detail::outputOperand(detail::viewOf(spare));
+    PassPlan<T> plan = detail::planPasses<Site, Job<patterns::Steps, false, Element>>(where, f, single);
+    const Operand output = detail::outputOperand(out);
+    // Passes take turns at the output where nobody can tell, which saves a grid.
+    const bool borrowsOutput = output.storage != nullptr && (isOutputNew || plan.hidesOutput);
+    Vector<T> spares[2];
+    Operand source = input.operand();
+    while (steps > 0) {
+      const std::int64_t count = std::min(steps, plan.mostSteps);
+      const std::int64_t laterPasses = (steps - 1) / count;
+      Operand target = output;
+      if (laterPasses != 0 && (!borrowsOutput || laterPasses % 2 != 0 || source.storage == output.storage)) {
+        Vector<T>& spare = spares[source.storage == &storageOf(spares[0]) ? 1 : 0];
+        if (spare.empty()) spare = uninitialized<T>(input.shape.count);
+        target = detail::outputOperand(detail::viewOf(spare));
+      }
+      try {
+        detail::runPass<Site, Element>(
+            where, f, Uniform<RepeatedStencil<T>>{{count > 1 ? plan.stencil : single, count}},
+            PassView<T, View::rank>{target, input.shape}, {source, input.shape});
+      } catch (const MarginTooWide&) {
+        plan.mostSteps = count / 2;
+        continue;
+      }
+      steps -= count;
+      source = target;
+      source.access = Access::read;
     }
-    try {
-      detail::runPass<Site, Element>(where, f,
-                                     Uniform<RepeatedStencil<T>>{{count > 1 ? plan.stencil : single, count}},
-                                     PassView<T, View::rank>{target, input.shape}, {source, input.shape});
-    } catch (const MarginTooWide&) {
-      plan.mostSteps = count / 2;
-      continue;
-    }
-    steps -= count;
-    source = target;
-    source.access = Access::read;
   }
 }
 

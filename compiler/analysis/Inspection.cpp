@@ -1,0 +1,169 @@
+#include "analysis/Inspection.h"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/IteratedDominanceFrontier.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace skelc {
+namespace {
+
+/// Works back from the addresses, through the values, the stores and the branches that they depend on.
+class InspectionFinder {
+ public:
+  InspectionFinder(const Entry& entry, const PointsTo& pointsTo, FunctionAnalyses& analyses)
+      : entry_(entry), pointsTo_(pointsTo), postDominators_(analyses.postDominatorsOf(pointsTo.root())) {
+    pointsTo.forEachAccess([&](const MemoryAccess& access, const Pointee& place) {
+      if (access.writes) writers_[place.object].insert(access.instruction);
+    });
+  }
+
+  Inspection run() {
+    pointsTo_.forEachInstruction([&](const llvm::Instruction& instruction) { start(instruction); });
+    std::size_t done = 0;
+    do {
+      while (done < needed_.size()) follow(*needed_[done++]);
+      needDecidingBranches();
+    } while (done < needed_.size() && result_.obstacle.empty());
+    if (!result_.obstacle.empty()) return Inspection(result_.obstacle);
+    result_.needed.insert_range(needed_);
+    for (const llvm::BasicBlock& block : root_) {
+      if (!needed_.contains(block.getTerminator()))
+        result_.shortcuts[&block] = postDominators_.getNode(&block)->getIDom()->getBlock();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void giveUp(const char* obstacle) {
+    if (result_.obstacle.empty()) result_.obstacle = obstacle;
+  }
+
+  [[nodiscard]] bool leadsToArray(const llvm::Value& value) const {
+    return llvm::any_of(pointsTo_.pointeesOf(value), [&](const Pointee& place) {
+      return pointsTo_.objects()[place.object].isPointersArray();
+    });
+  }
+
+  /// The inspection tells pointers apart by their top byte, which an integer does not keep.
+  [[nodiscard]] bool passesAddressAsNumber(const llvm::Instruction& instruction) const {
+    if (!llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::IntToPtrInst, llvm::CallBase>(instruction))
+      return false;
+    const auto isAddress = [&](const llvm::Value* value) {
+      return value->getType()->isIntegerTy() && leadsToArray(*value);
+    };
+    return isAddress(&instruction) || llvm::any_of(instruction.operand_values(), isAddress);
+  }
+
+  void start(const llvm::Instruction& instruction) {
+    if (passesAddressAsNumber(instruction)) giveUp("it keeps an address in an integer");
+    for (const MemoryAccess& access : accessesOf(instruction)) {
+      if (!followsPointer(access, pointsTo_)) continue;
+      if (instruction.getFunction() != &root_) return giveUp("a recursive or very long function follows it");
+      if (lengthOf(access) == nullptr) return giveUp("printf reads a string behind it");
+      need(*access.pointer);
+      need(*lengthOf(access));
+      needBlock(*instruction.getParent());
+    }
+  }
+
+  void need(const llvm::Value& value) {
+    if (const auto* const instruction = llvm::dyn_cast<llvm::Instruction>(&value))
+      needed_.insert(instruction);
+  }
+
+  void needBlock(const llvm::BasicBlock& block) { blocks_.insert(const_cast<llvm::BasicBlock*>(&block)); }
+
+  void needDecidingBranches() {
+    llvm::ReverseIDFCalculator frontier(const_cast<llvm::PostDominatorTree&>(postDominators_));
+    frontier.setDefiningBlocks(blocks_);
+    llvm::SmallVector<llvm::BasicBlock*> deciding;
+    frontier.calculate(deciding);
+    for (const llvm::BasicBlock* block : deciding) need(*block->getTerminator());
+  }
+
+  void follow(const llvm::Instruction& instruction) {
+    needBlock(*instruction.getParent());
+    for (const llvm::Value* operand : instruction.operands()) need(*operand);
+    if (const auto* const phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
+      for (const llvm::BasicBlock* from : phi->blocks()) need(*from->getTerminator());
+    }
+    followMemory(instruction, instruction);
+  }
+
+  /// `step` is the instruction, or lies in a function that it calls.
+  void followMemory(const llvm::Instruction& instruction, const llvm::Instruction& step) {
+    for (const MemoryAccess& access : accessesOf(step)) {
+      for (const Pointee& place : pointsTo_.pointeesOf(*access.pointer))
+        followAccess(instruction, access, place.object);
+    }
+    const auto* const call = llvm::dyn_cast<llvm::CallBase>(&step);
+    if (call == nullptr) return;
+    for (const llvm::Function* callee : pointsTo_.calleesOf(*call)) {
+      if (callee->getName() == "printf") giveUp("that depends on a function that prints");
+      if (!entered_.emplace(&instruction, callee).second) continue;
+      for (const llvm::Instruction& inner : llvm::instructions(*callee)) followMemory(instruction, inner);
+    }
+  }
+
+  void followAccess(const llvm::Instruction& instruction, const MemoryAccess& access, unsigned index) {
+    const Object& object = pointsTo_.objects()[index];
+    if (object.kind == Object::Kind::local) {
+      if (!access.writes) needWriters(index);
+      return;
+    }
+    const bool hasWritten = llvm::any_of(writers_[index], [&](const llvm::Instruction* write) {
+      return write->getFunction() != &root_ || llvm::isPotentiallyReachable(write, &instruction);
+    });
+    if (access.writes || hasWritten) return giveUp("that depends on what the function writes");
+    if (object.kind == Object::Kind::supplied ||
+        (object.kind == Object::Kind::operand && !isKnownAhead(object)))
+      return giveUp("that depends on values that only the skeleton finds");
+    if (object.kind == Object::Kind::operand || object.kind == Object::Kind::elements)
+      result_.sources.insert(index);
+  }
+
+  [[nodiscard]] bool isKnownAhead(const Object& operand) const {
+    const Parameter::Role role = pointsTo_.parameterOf(operand).role;
+    return entry_.takesOperands() && role != Parameter::Role::result;
+  }
+
+  /// A write in a helper stands for every call that stays.
+  void needWriters(unsigned local) {
+    for (const llvm::Instruction* write : writers_[local]) {
+      if (write->getFunction() == &root_) {
+        need(*write);
+      } else if (llvm::cast<llvm::Instruction>(pointsTo_.objects()[local].value)->getFunction() == &root_) {
+        for (const llvm::Instruction& instruction : llvm::instructions(root_)) {
+          const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+          if (call != nullptr &&
+              !llvm::all_of(pointsTo_.calleesOf(*call), std::mem_fn(&llvm::Function::isDeclaration)))
+            need(*call);
+        }
+      }
+    }
+  }
+
+  const Entry& entry_;
+  const PointsTo& pointsTo_;
+  const llvm::Function& root_ = pointsTo_.root();
+  const llvm::PostDominatorTree& postDominators_;
+  std::map<unsigned, llvm::SetVector<const llvm::Instruction*>> writers_;
+  llvm::SetVector<const llvm::Instruction*> needed_;
+  llvm::SmallPtrSet<llvm::BasicBlock*, 16> blocks_;
+  std::set<std::pair<const llvm::Instruction*, const llvm::Function*>> entered_;
+  Inspection result_;
+};
+
+}  // namespace
+
+bool followsPointer(const MemoryAccess& access, const PointsTo& pointsTo) {
+  return llvm::any_of(pointsTo.pointeesOf(*access.pointer), [&](const Pointee& place) {
+    return pointsTo.objects()[place.object].isPointersArray();
+  });
+}
+
+Inspection findInspection(const Entry& entry, const PointsTo& pointsTo, FunctionAnalyses& analyses) {
+  return InspectionFinder(entry, pointsTo, analyses).run();
+}
+
+}  // namespace skelc

@@ -1,0 +1,27 @@
+// Finds the part of an entry that decides what it touches behind raw pointers. The host runs that part alone,
+// to learn how far the arrays reach.
+#pragma once
+
+#include "analysis/FunctionAnalyses.h"
+#include "analysis/PointsTo.h"
+
+namespace skelc {
+
+struct Inspection {
+  explicit Inspection(std::string why = "") : obstacle(std::move(why)) {}
+
+  /// If not empty, why that part cannot run alone. Nothing else is set then.
+  std::string obstacle;
+  llvm::DenseSet<const llvm::Instruction*> needed;
+  /// Where to go instead from each block whose branch is not needed. Null ends the function.
+  llvm::DenseMap<const llvm::BasicBlock*, const llvm::BasicBlock*> shortcuts;
+  /// The operands and containers that it reads, by their objects.
+  std::set<unsigned> sources;
+};
+
+/// Returns whether the access may touch an array behind a pointer.
+bool followsPointer(const MemoryAccess& access, const PointsTo& pointsTo);
+
+Inspection findInspection(const Entry& entry, const PointsTo& pointsTo, FunctionAnalyses& analyses);
+
+}  // namespace skelc
