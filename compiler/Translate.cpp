@@ -5,6 +5,7 @@
 #include "chains/Interface.h"
 #include "emit/Assemble.h"
 #include "emit/FusedPrograms.h"
+#include "lowering/ArgumentOrder.h"
 #include "lowering/Passes.h"
 #include "plan/Print.h"
 #include "rewrite/CaptureLists.h"
@@ -118,6 +119,7 @@ std::optional<Round> translateFiles(const Request& request, const std::vector<Fi
                           [&](llvm::raw_ostream& out) { print(file.sites, out); });
     programs.emplace_back(file, lowering, code, addresses, unit, diagnostics).compileCalls();
   }
+  warnOfArgumentOrder(files, code, diagnostics);
   // Under --check, an operator is tried on the host, on elements that must exist by then.
   if (request.fuse && !request.check) fuse(request, llvm::ArrayRef(files).take_front(count), programs);
 

@@ -104,7 +104,7 @@ llvm::SmallVector<Formula::Id, 1> FormulaBuilder::add(const MemoryAccess& access
   // An access may roam its own element or row in ways that a formula cannot follow.
   for (const llvm::CallBase* owner : ownership.owners) {
     const Id size = constant(static_cast<std::int64_t>(objects_[container].field->container->element.size));
-    addTouch(of(*owner, block),
+    addTouch(of(*owner, isInEntry ? block : *owner->getParent()),
              markOf(*owner) == Mark::row
                  ? binary(Op::multiply, of(*owner->getArgOperand(2), *owner->getParent()), size)
                  : size);

@@ -11,7 +11,10 @@ namespace {
 class InspectionFinder {
  public:
   InspectionFinder(const Entry& entry, const PointsTo& pointsTo, FunctionAnalyses& analyses)
-      : entry_(entry), pointsTo_(pointsTo), postDominators_(analyses.postDominatorsOf(pointsTo.root())) {
+      : entry_(entry),
+        pointsTo_(pointsTo),
+        dominators_(analyses.dominatorsOf(root_)),
+        postDominators_(analyses.postDominatorsOf(pointsTo.root())) {
     pointsTo.forEachAccess([&](const MemoryAccess& access, const Pointee& place) {
       if (access.writes) writers_[place.object].insert(access.instruction);
     });
@@ -54,12 +57,24 @@ class InspectionFinder {
     return isAddress(&instruction) || llvm::any_of(instruction.operand_values(), isAddress);
   }
 
+  /// What leads to a second access to the same bytes does not matter.
+  [[nodiscard]] bool isRepeat(const MemoryAccess& access) const {
+    return access.size && llvm::any_of(result_.touches, [&](const auto& earlier) {
+             return dominators_.dominates(earlier.first, access.instruction) &&
+                    llvm::any_of(earlier.second, [&](const MemoryAccess& touch) {
+                      return touch.size >= access.size && touch.pointer == access.pointer;
+                    });
+           });
+  }
+
   void start(const llvm::Instruction& instruction) {
     if (passesAddressAsNumber(instruction)) giveUp("it keeps an address in an integer");
     for (const MemoryAccess& access : accessesOf(instruction)) {
       if (!followsPointer(access, pointsTo_)) continue;
       if (instruction.getFunction() != &root_) return giveUp("a recursive or very long function follows it");
       if (lengthOf(access) == nullptr) return giveUp("printf reads a string behind it");
+      if (isRepeat(access)) continue;
+      result_.touches[&instruction].push_back(access);
       need(*access.pointer);
       need(*lengthOf(access));
       needBlock(*instruction.getParent());
@@ -146,6 +161,7 @@ class InspectionFinder {
   const Entry& entry_;
   const PointsTo& pointsTo_;
   const llvm::Function& root_ = pointsTo_.root();
+  const llvm::DominatorTree& dominators_;
   const llvm::PostDominatorTree& postDominators_;
   std::map<unsigned, llvm::SetVector<const llvm::Instruction*>> writers_;
   llvm::SetVector<const llvm::Instruction*> needed_;

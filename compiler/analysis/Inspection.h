@@ -12,6 +12,8 @@ struct Inspection {
 
   /// If not empty, why that part cannot run alone. Nothing else is set then.
   std::string obstacle;
+  /// The accesses whose addresses it notes, and the instructions that it runs to find those.
+  llvm::MapVector<const llvm::Instruction*, std::vector<MemoryAccess>> touches;
   llvm::DenseSet<const llvm::Instruction*> needed;
   /// Where to go instead from each block whose branch is not needed. Null ends the function.
   llvm::DenseMap<const llvm::BasicBlock*, const llvm::BasicBlock*> shortcuts;

@@ -13,8 +13,8 @@ namespace skelc {
 namespace {
 
 /// In the order of Mark.
-constexpr std::array<llvm::StringLiteral, 5> markNames = {"skelElement", "skelRow", "skelCell", "skel.array",
-                                                          "skel.span"};
+constexpr std::array<llvm::StringLiteral, 6> markNames = {"skelElement", "skelRow",   "skelCell",
+                                                          "skel.array",  "skel.span", "skel.own"};
 
 llvm::CallInst* createMark(Mark mark, llvm::ArrayRef<llvm::Value*> arguments, llvm::IRBuilder<>& builder) {
   const auto types =
@@ -124,6 +124,15 @@ void markElement(llvm::Instruction& address, llvm::Value& index) {
   builder.SetCurrentDebugLocation(address.getDebugLoc());
   llvm::CallInst* const mark = createMark(Mark::element, {&address, &index}, builder);
   address.replaceUsesWithIf(mark, [&](const llvm::Use& use) { return use.getUser() != mark; });
+}
+
+void markOwn(llvm::CallBase& owner, std::uint64_t elementSize, unsigned slot) {
+  llvm::IRBuilder<> builder(owner.getNextNode());
+  builder.SetCurrentDebugLocation(owner.getDebugLoc());
+  llvm::Value* bytes = builder.getInt64(elementSize);
+  if (markOf(owner) == Mark::row) bytes = builder.CreateMul(owner.getArgOperand(2), bytes);
+  llvm::CallInst* const mark = createMark(Mark::own, {&owner, bytes, builder.getInt32(slot)}, builder);
+  owner.replaceUsesWithIf(mark, [&](const llvm::Use& use) { return use.getUser() != mark; });
 }
 
 bool removeMarks(llvm::Function& function, llvm::function_ref<bool(const llvm::CallBase&)> isUnwanted) {

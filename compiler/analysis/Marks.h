@@ -17,6 +17,7 @@ enum class Mark : std::uint8_t {
   cell,     ///< (address, subscripts...): one element of a matrix or tensor. Those that it lacks are -1.
   array,    ///< (address, bytes): an array, which arithmetic on the address does not leave.
   span,     ///< (address, first, bytes): an element of this std::span, as its subscripts must stay in it.
+  own,      ///< (address, bytes, slot): the own element or row, which helpers test against. This one stays.
 };
 
 std::optional<Mark> markOf(const llvm::Value& value);
@@ -50,6 +51,9 @@ void markElement(llvm::CallBase& call, bool isInSpan);
 
 /// Marks a step from a raw pointer by `index` elements.
 void markElement(llvm::Instruction& address, llvm::Value& index);
+
+/// Adds a Mark::own on the mark of an element or row.
+void markOwn(llvm::CallBase& owner, std::uint64_t elementSize, unsigned slot);
 
 /// Removes the marks that `isUnwanted` picks. Returns whether there were any.
 bool removeMarks(llvm::Function& function, llvm::function_ref<bool(const llvm::CallBase&)> isUnwanted);

@@ -21,7 +21,7 @@ Objects::Objects(const llvm::DataLayout& layout, const Symbols& symbols, Pointer
     : layout_(layout),
       symbols_(symbols),
       targets_(std::move(targets)),
-      objects_{{Kind::null}, {Kind::ignored}, {Kind::unusable}} {}
+      objects_{{Kind::null}, {Kind::ignored}, {Kind::unusable}, {Kind::unusable}} {}
 
 unsigned Objects::add(Object object) {
   const auto [entry, isNew] = byValue_.try_emplace(object.value, objects_.size());
@@ -166,7 +166,7 @@ std::vector<Cell> Objects::read(Pointee start, std::optional<std::uint64_t> size
       keep({offset}, Pointees({behind(start.object, field), target}));
     }
   } else if (object.kind == Kind::elements) {
-    if (object.field->container->holdsPointers) keep({0, sizeof(void*)}, Pointees({unknown}));
+    if (object.field->container->holdsPointers) keep({0, sizeof(void*)}, Pointees({nested}));
   } else {
     const auto [entry, isNew] = cells_.try_emplace(start.object);
     if (isNew && object.kind == Kind::table)

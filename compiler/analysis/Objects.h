@@ -66,6 +66,8 @@ class Objects {
   static constexpr unsigned null = 0;
   static constexpr unsigned ignored = 1;
   static constexpr unsigned unknown = 2;
+  /// What the pointers in a container's elements lead to.
+  static constexpr unsigned nested = 3;
 
   [[nodiscard]] const Object& operator[](unsigned object) const { return objects_[object]; }
   [[nodiscard]] unsigned size() const { return objects_.size(); }

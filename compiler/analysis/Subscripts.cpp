@@ -62,6 +62,15 @@ class OwnerFinder {
     if (llvm::any_of(owners_, [&](const llvm::CallBase* other) { return subscriptOf(*other) != subscript; }))
       return {};
     const bool isRow = markOf(owner) == Mark::row;
+    if (hasLeftEntry_) {
+      const Pointees& places = pointsTo_.pointeesOf(*access_.pointer);
+      const bool isTestable = lengthOf(access_) != nullptr && llvm::all_of(places, [&](const Pointee& place) {
+                                return place.object == places.begin()->object &&
+                                       pointsTo_.objects()[place.object].kind == Object::Kind::elements;
+                              });
+      return isTestable ? Ownership{subscript, &owner, true, {owners_.begin(), owners_.end()}, true}
+                        : Ownership{};
+    }
     if (doubt_ == Doubt::none || (isRow && staysInRow(access_, owner, pointsTo_, analyses_)))
       return {.subscript = subscript, .owners = {owners_.begin(), owners_.end()}};
     const bool canTest = doubt_ != Doubt::elements && owners_.size() == 1 && lengthOf(access_) != nullptr &&
@@ -86,10 +95,31 @@ class OwnerFinder {
     if (const auto* const address = llvm::dyn_cast<llvm::GEPOperator>(&pointer))
       return follow(*address->getPointerOperand(), through(*address, walk));
     if (markOf(pointer)) return followMark(llvm::cast<llvm::CallBase>(pointer), walk);
+    if (llvm::isa<llvm::Argument, llvm::CallBase>(pointer)) return followThroughCalls(pointer);
     return llvm::isa<llvm::PHINode, llvm::SelectInst>(pointer) &&
            llvm::all_of(llvm::cast<llvm::User>(pointer).operands(), [&](const llvm::Value* option) {
              return !option->getType()->isPointerTy() || follow(*option, walk);
            });
+  }
+
+  /// Follows a helper's parameter to its arguments, or its result to what it returns.
+  bool followThroughCalls(const llvm::Value& pointer) {
+    const auto* const parameter = llvm::dyn_cast<llvm::Argument>(&pointer);
+    std::vector<const llvm::Value*> sources;
+    pointsTo_.forEachInstruction([&](const llvm::Instruction& instruction) {
+      const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (parameter != nullptr && call != nullptr &&
+          llvm::is_contained(pointsTo_.calleesOf(*call), parameter->getParent()))
+        sources.push_back(call->getArgOperand(parameter->getArgNo()));
+      if (parameter == nullptr && llvm::isa<llvm::ReturnInst>(instruction) &&
+          llvm::is_contained(pointsTo_.calleesOf(llvm::cast<llvm::CallBase>(pointer)),
+                             instruction.getFunction()))
+        sources.push_back(instruction.getOperand(0));
+    });
+    hasLeftEntry_ = true;
+    return !sources.empty() && llvm::all_of(sources, [&](const llvm::Value* source) {
+      return follow(*source, {.range = Walk::Range::elements});
+    });
   }
 
   [[nodiscard]] Walk through(const llvm::GEPOperator& address, Walk walk) const {
@@ -115,6 +145,8 @@ class OwnerFinder {
       if (offset.base == &mark && offset.constant >= elementSize_ && !offset.descends)
         walk = {.range = Walk::Range::elements};
       if (walk.range == Walk::Range::members) walk = {.end = bytes, .span = walk.span};
+    } else if (hasLeftEntry_) {
+      // The device tests the access, however it has come about.
     } else if (kind == Mark::span) {
       walk.span = &mark;
     } else if (kind == Mark::row) {
@@ -123,7 +155,8 @@ class OwnerFinder {
     } else if (!staysInElement(mark, walk)) {
       doubt(walk.range == Walk::Range::members ? Doubt::members : Doubt::elements);
     }
-    if (kind == Mark::array || kind == Mark::span || subscriptOf(mark) == Subscript::any)
+    if (kind == Mark::array || kind == Mark::span || mark.getFunction() != &pointsTo_.root() ||
+        subscriptOf(mark) == Subscript::any)
       return follow(*mark.getArgOperand(0), walk);
     owners_.insert(&mark);
     return true;
@@ -207,6 +240,7 @@ class OwnerFinder {
   std::set<std::pair<const llvm::Value*, Walk>> visited_;
   llvm::SmallSetVector<const llvm::CallBase*, 2> owners_;
   Doubt doubt_ = Doubt::none;
+  bool hasLeftEntry_ = false;
 };
 
 }  // namespace

@@ -20,6 +20,8 @@ struct Ownership {
   bool isRaw = false;
   /// The marks of the element or row.
   llvm::SmallVector<const llvm::CallBase*, 1> owners = {};
+  /// The pointer has passed through a helper, so the test takes the element or row from the Frame.
+  bool passesHelper = false;
 };
 
 Ownership ownershipOf(const MemoryAccess& access, std::uint64_t elementSize, const PointsTo& pointsTo,

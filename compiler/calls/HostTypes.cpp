@@ -104,7 +104,9 @@ std::optional<Container> containerOf(clang::ASTContext& ast, const CXXRecordDecl
     own.beginOffset = *offset;
     return own;
   }
-  if (isNamed(&record, "std", "vector") && words == 3) return of(Container::Kind::stdVector);
+  // Under -D_GLIBCXX_DEBUG, the usual vector is a base of the checking one.
+  if ((isNamed(&record, "std", "vector") || isNamed(&record, "std::__cxx1998", "vector")) && words == 3)
+    return of(Container::Kind::stdVector);
   if (isNamed(&record, "std", "basic_string") && words == 4) return of(Container::Kind::string);
   if (isNamed(&record, "std", "basic_string_view")) {
     Container view = of(Container::Kind::stringView);

@@ -6,12 +6,16 @@
 #include "driver/Paths.h"
 #include "model/Text.h"
 
+#include <fcntl.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace skelc {
 namespace {
@@ -141,7 +145,13 @@ Command Builder::linkCommand(const Plan& plan, llvm::ArrayRef<Compilation> units
 static std::error_code makeTemporaryFolder(const std::string& output, llvm::SmallString<256>& folder) {
   llvm::sys::path::system_temp_directory(true, folder);
   llvm::sys::path::append(folder, "skelc-" + digest(inFolder(currentFolder(), output)));
-  if (!llvm::sys::fs::create_directory(folder, false, llvm::sys::fs::owner_all)) return {};
+  std::ignore = llvm::sys::fs::create_directory(folder, true, llvm::sys::fs::owner_all);
+  // The lock lasts until skelc ends, so a folder that a killed run has left is taken over.
+  const int held = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  struct stat status{};
+  if (held >= 0 && fstat(held, &status) == 0 && status.st_uid == geteuid() &&
+      flock(held, LOCK_EX | LOCK_NB) == 0)
+    return {};
   return llvm::sys::fs::createUniqueDirectory("skelc", folder);
 }
 

@@ -79,7 +79,7 @@ std::string writePointerUse(const Entry& entry, const LoweredEntry& lowered, con
 
 Cause unreachable(const std::string& use) {
   return {Fault::limit, format("{0}, which the skeleton's file has no way to name", use),
-          "make it const or a plain variable at namespace scope, or capture a copy of it"};
+          "make it const or a plain variable at namespace scope, or capture a copy of it", true};
 }
 
 Refusal unreachableGlobal(const PointsTo& pointsTo, unsigned object, const Tracer& tracer) {

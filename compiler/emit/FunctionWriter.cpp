@@ -229,6 +229,7 @@ void FunctionWriter::writeInstruction(const Instruction& instruction) {
       writtenAhead_.erase(&instruction))
     return;
   checkCollision(instruction);
+  if (followsSource_) checkOwnership(instruction);
   if (llvm::isa<llvm::PHINode>(instruction)) {
     if (values_.of(instruction) != incoming_[&instruction])
       statements_ += format(" {0} = {1};", values_.of(instruction), incoming_[&instruction]);
@@ -250,6 +251,10 @@ void FunctionWriter::writeInstruction(const Instruction& instruction) {
                store->getAlign(), layout));
   } else if (const std::optional<Accumulation> accumulation = accumulationOf(instruction)) {
     writeAccumulation(*accumulation);
+  } else if (markOf(instruction) == Mark::own && followsSource_) {
+    assign(instruction,
+           format("frame.own({2}, {0}, {1})", values_.of(*instruction.getOperand(0)),
+                  values_.of(*instruction.getOperand(1)), values_.of(*instruction.getOperand(2))));
   } else if (markOf(instruction)) {
     compute(instruction, values_.of(*instruction.getOperand(0)));
   } else if (isNeighbour(instruction)) {
@@ -332,6 +337,21 @@ void FunctionWriter::checkCollision(const Instruction& instruction) {
         failure(isPromised
                     ? "the promise of skel::independent is broken, as one call touches what another writes"
                     : "different values are stored to one element")));
+  }
+}
+
+void FunctionWriter::checkOwnership(const Instruction& instruction) {
+  if (scope_.ownedInHelpers.empty()) return;
+  for (const MemoryAccess& access : accessesOf(instruction)) {
+    const std::optional<unsigned> container = onlyObject(*access.pointer);
+    if (!container || scope_.pointsTo.objects()[*container].kind != Object::Kind::elements) continue;
+    const auto* const slot = llvm::find(scope_.ownedInHelpers, scope_.pointsTo.objects().pathOf(*container));
+    if (slot == scope_.ownedInHelpers.end()) continue;
+    add(format(
+        "if (!frame.owns({0}, {1}, {2})) {{ {3} }", slot - scope_.ownedInHelpers.begin(),
+        values_.of(*access.pointer), values_.of(*lengthOf(access)),
+        failure(
+            "this leaves the function's own element or row, in a container that the function writes to")));
   }
 }
 

@@ -18,6 +18,7 @@ struct EntryScope {
   const ArgumentBlock& argBlock;
   const Interior& interior;
   llvm::ArrayRef<Sum> sums;
+  llvm::ArrayRef<std::string> ownedInHelpers;
   const Lowering& lowering;
   FileScope& file;
   WrittenFunctions written = {};
@@ -88,6 +89,7 @@ class FunctionWriter {
   [[nodiscard]] std::optional<unsigned> onlyObject(const llvm::Value& pointer) const;
   std::string addressOf(const llvm::LoadInst& load);
   void checkCollision(const llvm::Instruction& instruction);
+  void checkOwnership(const llvm::Instruction& instruction);
   void writeAccumulation(const Accumulation& accumulation);
   void writeSum(const Sum& sum, const llvm::Value& term);
   std::string spellCall(const llvm::CallInst& call, const llvm::Function& callee);

@@ -28,7 +28,8 @@ WrittenFunctions writeFunctions(const Entry& entry, const LoweredEntry& lowered,
                                 llvm::StringRef hint, const Lowering& lowering, FileScope& file) {
   const PointsTo& pointsTo = *lowered.pointsTo;
   const ArgumentBlock& argBlock = lowered.argBlock;
-  EntryScope scope{entry, pointsTo, argBlock, plan.interior, plan.sums, lowering, file};
+  EntryScope scope{entry,    pointsTo, argBlock, plan.interior, plan.sums, lowered.uses.ownedInHelpers,
+                   lowering, file};
   WrittenFunctions& written = scope.written;
   for (const llvm::Function* function : pointsTo.functions())
     scope.names[function] = file.newName(function == &pointsTo.root() ? hint : "helper");

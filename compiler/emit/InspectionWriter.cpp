@@ -26,10 +26,9 @@ class InspectionWriter : public FunctionWriter {
     statements_ += block.isEntryBlock() ? "{" : format("\n{0}: {{", labels_[&block]);
     for (const llvm::Instruction& instruction : block) {
       current_ = &instruction;
-      for (const MemoryAccess& access : accessesOf(instruction)) {
-        if (followsPointer(access, scope_.pointsTo))
-          add(format("noteTouch(hulls, {0}, {1}, {2});", tagOf(*access.pointer), values_.of(*access.pointer),
-                     values_.of(*lengthOf(access))));
+      for (const MemoryAccess& access : inspection_.touches.lookup(&instruction)) {
+        add(format("noteTouch(hulls, {0}, {1}, {2});", tagOf(*access.pointer), values_.of(*access.pointer),
+                   values_.of(*lengthOf(access))));
       }
       if (isWritten(instruction)) writeNeeded(instruction);
     }

@@ -6,7 +6,10 @@ namespace skelc {
 
 std::optional<std::string> Matcher::condition(const std::vector<TypeShape>& shapes, std::size_t which) {
   Rivals rivals;
-  for (std::size_t k = which + 1; k < shapes.size(); ++k) rivals[k] = &shapes[k];
+  for (std::size_t k = which + 1; k < shapes.size(); ++k) {
+    if (shapes[which].mayHaveTwins() && shapes[which] == shapes[k]) return "false";
+    rivals[k] = &shapes[k];
+  }
   std::vector<std::string> tests;
   // A tag changes the user's text, so it is the last resort.
   for (const bool mayUseTags : {false, true}) {

@@ -101,9 +101,10 @@ std::string Programs::writeSite(const CallSite& site, std::size_t number) {
     }
     std::vector<std::string> sizes;
     for (const Entry& entry : job.entries) sizes.push_back(std::to_string(entry.callable->size()));
-    const std::string choice =
-        format("static_assert(isAsTranslated<Job, {0}, {1}, {2}>, SKEL_DISAGREEMENT);{3}", number, k,
-               commaList(sizes), writeJob(number, job));
+    const std::string choice = format(
+        "static_assert({0}, {1}>, SKEL_DISAGREEMENT);{2}",
+        shapes[k].mayHaveTwins() ? "hasFunctionSizes<Job" : format("isAsTranslated<Job, {0}, {1}", number, k),
+        commaList(sizes), writeJob(number, job));
     text += k + 1 < site.jobs.size()
                 ? format("if constexpr ({0}) {{ {1} }\n    else ", condition.value_or(""), choice)
                 : format("{{ {0} }", choice);

@@ -128,6 +128,7 @@ class UnboundedAccess {
 /// Removes every mark but those on arrays in these kinds of object. Returns whether there were any.
 bool keepArrayMarks(llvm::Function& root, const PointsTo& pointsTo, llvm::ArrayRef<Kind> kinds) {
   return removeMarks(root, [&](const llvm::CallBase& mark) {
+    if (markOf(mark) == Mark::own) return false;
     return markOf(mark) != Mark::array || llvm::none_of(pointsTo.pointeesOf(mark), [&](const Pointee& place) {
              return llvm::is_contained(kinds, pointsTo.objects()[place.object].kind);
            });

@@ -16,6 +16,12 @@ using llvm::Instruction;
 using Kind = Object::Kind;
 
 Cause unknownPointer() {
+  return {Fault::user,
+          "this follows a pointer that may lead to host memory, and whose origin skelc cannot see",
+          "capture the pointer itself, not a number that holds its address"};
+}
+
+Cause nestedPointer() {
   return {Fault::user, "this follows a pointer that an element holds, as in a list, a tree or a ragged array",
           "keep the data in one array and store indices into it; an element's pointer can only be followed "
           "if the "
@@ -24,7 +30,7 @@ Cause unknownPointer() {
 
 Cause whyUnusable(const Objects& objects, unsigned unusable) {
   const Object& object = objects[unusable];
-  if (object.field == nullptr) return unknownPointer();
+  if (object.field == nullptr) return unusable == Objects::nested ? nestedPointer() : unknownPointer();
   const std::string name = describe(objects, unusable);
   switch (object.field->kind) {
     case PointerField::Kind::vtable:
@@ -55,7 +61,8 @@ class Judge {
       cause = stringCause();
     }
     Refusal refusal = tracer_.explain(std::move(cause), pointsTo_.pathTo(instruction));
-    if (lines_.insert(refusal.place.text()).second) refusals.push_back(std::move(refusal));
+    if (lines_.insert(refusal.place.text()).second && causes_.insert(refusal.cause.what).second)
+      refusals.push_back(std::move(refusal));
   }
 
   void judge(const Instruction& instruction) {
@@ -141,7 +148,8 @@ class Judge {
          advancesCursor(instruction)
              ? "collect the elements with skel::filter, which keeps their order"
              : "return the values and combine them with skel::reduce; or, in a forEach that does not read it "
-               "otherwise, accumulate into it in one way, or store one value that is the same in all calls"});
+               "otherwise, accumulate into it in one way, or store one value that is the same in all calls",
+         object.global != nullptr && !object.global->isConfined});
   }
 
   void judgeIndirectCall(const llvm::CallBase& call) {
@@ -164,6 +172,7 @@ class Judge {
   FunctionAnalyses& analyses_;
   const Tracer& tracer_;
   llvm::StringSet<> lines_;
+  llvm::StringSet<> causes_;
 };
 
 }  // namespace

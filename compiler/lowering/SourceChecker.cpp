@@ -3,6 +3,7 @@
 #include "analysis/Accumulations.h"
 #include "analysis/Marks.h"
 #include "analysis/PointsTo.h"
+#include "lowering/BitFields.h"
 #include "lowering/LongDoubles.h"
 #include "lowering/Vectors.h"
 #include "model/Library.h"
@@ -90,6 +91,17 @@ void copyByValueArguments(llvm::Function& function) {
   }
 }
 
+/// Under -D_GLIBCXX_DEBUG an iterator locks its container's list of iterators, which a device does not keep.
+void removeIteratorLocks(llvm::Function& function) {
+  if (!function.getName().contains("__gnu_debug14_Safe_iterator")) return;
+  for (CallBase* call : callsIn(function)) {
+    const llvm::StringRef callee = call->getCalledOperand()->getName();
+    if (!callee.starts_with("_ZN9__gnu_cxx13__scoped_lock") && !callee.contains("12_M_get_mutex")) continue;
+    if (!call->getType()->isVoidTy()) call->replaceAllUsesWith(llvm::PoisonValue::get(call->getType()));
+    call->eraseFromParent();
+  }
+}
+
 /// A span makes other spans of its own elements.
 bool isMemberOfSpan(const llvm::Function& function) {
   return function.getName().starts_with("_ZNSt4spanI") || function.getName().starts_with("_ZNKSt4spanI");
@@ -156,7 +168,13 @@ void SourceChecker::removeExceptionHandling(llvm::Function& function) {
 void SourceChecker::failAtThrows(llvm::Function& function) {
   // Clang allocates the exception before it evaluates the operand, so the function ends there.
   std::vector<llvm::WeakVH> allocations;
-  for (const CallBase* call : callsIn(function)) {
+  for (CallBase* call : callsIn(function)) {
+    // A check of -D_GLIBCXX_DEBUG that has failed starts its message with this.
+    if (call->getCalledOperand()->getName().starts_with("_ZN11__gnu_debug16_Error_formatter5_")) {
+      addStop(*call, {Stop::Kind::failure,
+                      {Fault::user, "a check of the standard library's debug mode failed", ""}});
+      allocations.emplace_back(call);
+    }
     if (call->getCalledOperand()->getName() != "__cxa_throw") continue;
     auto* const allocation = llvm::dyn_cast<llvm::CallInst>(call->getArgOperand(0));
     if (allocation == nullptr) continue;
@@ -179,8 +197,10 @@ void SourceChecker::checkArithmetic(llvm::Function& function) {
 void SourceChecker::checkBody(llvm::Function& function) {
   failAtThrows(function);
   removeExceptionHandling(function);
+  removeIteratorLocks(function);
   copyByValueArguments(function);
   markArrays(function);
+  splitWideBitFields(function);
   for (CallBase* call : callsIn(function)) {
     if (llvm::Value* const variable = threadLocalOf(*call)) {
       call->replaceAllUsesWith(variable);

@@ -101,7 +101,11 @@ std::map<unsigned, std::vector<Touch>> touchesOf(const PointsTo& pointsTo, Funct
   // iterator that is written through keeps it, as merging costs more.
   for (auto& [object, all] : touches) {
     const bool isRead = llvm::any_of(all, [](const Touch& touch) { return !touch.access.writes; });
+    const bool areAllOwn =
+        llvm::all_of(all, [&, &first = all.front()](const Touch& touch) { return areBothOwn(first, touch); });
     for (Touch& touch : all) {
+      // A helper tests all its accesses to a container alike.
+      if (touch.ownership.passesHelper && !areAllOwn) touch.ownership = {};
       if (touch.ownership.guarded != nullptr &&
           (!pointsTo.isWritten(object) || (touch.ownership.isRaw && !isRead)))
         touch.ownership = {};

@@ -9,6 +9,8 @@
 #include "lowering/Touches.h"
 #include "model/Text.h"
 
+#include <skel/detail/contract/body.hpp>
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -43,6 +45,28 @@ void guardOwnership(const Touch& touch, SourceChecker& checker) {
              checker,
              format("this leaves the function's own {0}, in a container that the function writes to",
                     isRow ? "row" : "element"));
+}
+
+/// The helpers are shared with other entries, so their tests are only added as they are written. Returns
+/// whether there are any.
+bool markOwnersForHelpers(PassContext& context, unsigned container, const std::vector<Touch>& touches) {
+  if (llvm::none_of(touches, [](const Touch& touch) { return touch.ownership.passesHelper; })) return false;
+  const PointsTo& pointsTo = context.pointsTo();
+  ContainerUses& uses = context.result.uses;
+  const std::string path = pointsTo.objects().pathOf(container);
+  if (uses.ownedInHelpers.size() == skel::detail::mostOwnedInHelpers) {
+    context.result.refusals.push_back(context.tracer.explain(
+        {Fault::limit, "passing the own elements of so many containers to recursive or very long functions",
+         "pass them copies, and store what they return"},
+        pointsTo.pathTo(*touches.front().access.instruction)));
+    return false;
+  }
+  llvm::SetVector<const llvm::CallBase*> owners;
+  for (const Touch& touch : touches) owners.insert_range(touch.ownership.owners);
+  for (const llvm::CallBase* owner : owners)
+    markOwn(const_cast<llvm::CallBase&>(*owner), touches.front().bytes.size(), uses.ownedInHelpers.size());
+  uses.ownedInHelpers.push_back(path);
+  return true;
 }
 
 Cause causeOfConflict(const Touch& write, const Touch& other, const std::string& name,
@@ -278,11 +302,12 @@ llvm::PreservedAnalyses passes::classifyUses(PassContext& context) {
   bool hasGuards = false;
   for (const std::vector<Touch>& touches : llvm::make_second_range(all)) {
     for (const Touch& touch : touches) {
-      if (touch.ownership.guarded == nullptr) continue;
+      if (touch.ownership.guarded == nullptr || touch.ownership.passesHelper) continue;
       guardOwnership(touch, context.checker);
       hasGuards = true;
     }
   }
+  for (const auto& [object, touches] : all) hasGuards |= markOwnersForHelpers(context, object, touches);
   return changedIf(hasGuards);
 }
 

@@ -43,6 +43,8 @@ struct ContainerUses {
   DraftFormula formula;
   /// The function may read beyond the row that the library has given it.
   bool leavesRow = false;
+  /// The containers whose own elements pass through helpers. Their places here are their slots in the Frame.
+  std::vector<std::string> ownedInHelpers;
   /// Some container is accumulated into, or changed by atomic operations.
   bool hasAtomics = false;
 };

@@ -17,7 +17,8 @@ void Diagnostics::warn(const Refusal& warning) { report(Level::warning, warning)
 
 void Diagnostics::report(Level level, const Refusal& refusal) {
   const Cause& cause = refusal.cause;
-  if (!said_.emplace(refusal.place.file, refusal.place.line, cause.what).second) return;
+  const Place place = cause.isOfDeclaration ? Place() : refusal.place;
+  if (!said_.emplace(place.file, place.line, cause.what).second) return;
 
   const char* const prefix = cause.fault == Fault::limit      ? "not supported: "
                              : cause.fault == Fault::compiler ? "internal error in skelc: "

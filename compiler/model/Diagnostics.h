@@ -31,6 +31,8 @@ struct Cause {
   Fault fault = Fault::user;
   std::string what;
   std::string wayOut;
+  /// It lies in a function or global that `what` names, and so is reported for its first use alone.
+  bool isOfDeclaration = false;
 };
 
 struct Note {

@@ -98,7 +98,8 @@ Cause whyNotCallable(llvm::StringRef name) {
           format("'{0}' has no body in the build, so it cannot run on a device", llvm::demangle(name)),
           "define it in a header, or give skelc its source too (in CMake: in the target or a STATIC "
           "add_skel_library), "
-          "or call it on the host and capture the result"};
+          "or call it on the host and capture the result",
+          true};
 }
 
 }  // namespace skelc

@@ -1,6 +1,7 @@
 // A C++ type as the end of a translated file can recognise it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +14,18 @@ struct TypeShape {
   std::vector<TypeShape> parts = {};
   /// For a type that has no name there, the number of its tag. `pattern` then describes the tag.
   std::optional<int> tag = std::nullopt;
+  /// It is a lambda in a pack expansion. Two with equal shapes have different types, but the same code.
+  bool isExpanded = false;
+
+  bool operator==(const TypeShape&) const = default;
+  [[nodiscard]] bool isComplete() const {
+    return !pattern.empty() && std::ranges::all_of(parts, &TypeShape::isComplete);
+  }
+  [[nodiscard]] bool hasExpanded() const {
+    return isExpanded || std::ranges::any_of(parts, &TypeShape::hasExpanded);
+  }
+  /// Whether another type may have the same shape, and can then share its translation.
+  [[nodiscard]] bool mayHaveTwins() const { return isComplete() && hasExpanded(); }
 
   /// `pattern` with these for its `$`s.
   [[nodiscard]] std::string with(const std::vector<std::string>& fillers) const {

@@ -80,6 +80,18 @@ class MacroExchange : public clang::PPCallbacks {
   std::vector<std::pair<clang::IdentifierInfo*, clang::MacroInfo*>> hidden_;
 };
 
+/// Boost.MPL before 1.86 names the neighbours of each enumerator, even those outside the enum's range. g++
+/// allows that and Clang does not, so this takes the place of its cast.
+constexpr const char* lenientBoostCast = R"(
+template <class T, T> struct __skelc_constant;
+template <class T, auto Value> constexpr T __skelc_cast() {
+  if constexpr (requires { typename __skelc_constant<T, static_cast<T>(Value)>; }) return static_cast<T>(Value);
+  return T();
+}
+#define BOOST_MPL_AUX_STATIC_CAST_HPP_INCLUDED
+#define BOOST_MPL_AUX_STATIC_CAST(T, value) (::__skelc_cast<T, (value)>())
+)";
+
 }  // namespace
 
 std::vector<std::string> searchPathFlags(const Toolchain& toolchain) {
@@ -102,7 +114,7 @@ void imitateMacros(clang::Preprocessor& preprocessor, const Toolchain& toolchain
   std::string text;
   for (const std::string& macro : toolchain.macros)
     text += ("#define " + hostMacroPrefix + macro + "\n").str();
-  preprocessor.setPredefines(text + preprocessor.getPredefines());
+  preprocessor.setPredefines(text + preprocessor.getPredefines() + lenientBoostCast);
   preprocessor.addPPCallbacks(std::make_unique<MacroExchange>(preprocessor, toolchain, exempt));
 }
 

@@ -25,7 +25,7 @@ class MistakePrinter : public clang::DiagnosticConsumer {
   }
 
   void finish() override {
-    if (held_.empty()) return;
+    if (held_.empty() || isSilent_) return;
     const std::vector<StoredDiagnostic> all = std::exchange(held_, {});
     const auto inLibrary = [&](const StoredDiagnostic& each) { return isInLibrary(each.getLocation()); };
     const auto last = llvm::find_if(llvm::reverse(all), inLibrary);
@@ -38,14 +38,21 @@ class MistakePrinter : public clang::DiagnosticConsumer {
       return reportAt(*call, error, {call + 1, all.end()});
     // Clang takes a function whose check has failed for one that does not match.
     if (calls_.contains(lineOf(error))) return;
+    if (llvm::any_of(all, [&](const StoredDiagnostic& each) { return isInMathHeader(each.getLocation()); }) &&
+        error.getMessage().contains("constant expression")) {
+      print(error, error.getLevel(), error.getMessage());
+      print(bare(error), DiagnosticsEngine::Note, constantMath);
+      // The errors at each use of the constant would say nothing more.
+      isSilent_ = true;
+      return;
+    }
     for (const StoredDiagnostic& each : all) {
       if (&each == &error || !inLibrary(each)) print(each, each.getLevel(), each.getMessage());
     }
     if (last != all.rend() && llvm::is_contained({clang::diag::err_ovl_no_viable_function_in_call,
                                                   clang::diag::err_ovl_ambiguous_call},
                                                  error.getID()))
-      print(StoredDiagnostic(DiagnosticsEngine::Note, 0, "", error.getLocation(), {}, {}),
-            DiagnosticsEngine::Note, argumentOrder);
+      print(bare(error), DiagnosticsEngine::Note, argumentOrder);
   }
 
  private:
@@ -54,6 +61,16 @@ class MistakePrinter : public clang::DiagnosticConsumer {
       "containers, then a start value, and "
       "last skel::into(out)";
 
+  static constexpr const char* constantMath =
+      "only g++ computes the functions of <cmath> in constant expressions, which C++20 does not allow; make "
+      "the variable "
+      "'const' instead of 'constexpr', or write its value, such as std::numbers::sqrt2";
+
+  /// A note at the same place, with no ranges, does not quote the line again.
+  static StoredDiagnostic bare(const StoredDiagnostic& error) {
+    return {DiagnosticsEngine::Note, 0, "", error.getLocation(), {}, {}};
+  }
+
   static bool isRequest(const StoredDiagnostic& note) {
     return note.getLevel() == DiagnosticsEngine::Note && note.getLocation().isValid() &&
            !note.getLocation().isInSystemHeader() &&
@@ -61,10 +78,15 @@ class MistakePrinter : public clang::DiagnosticConsumer {
             note.getMessage().starts_with("while substituting"));
   }
 
-  [[nodiscard]] bool isInLibrary(clang::SourceLocation location) const {
-    if (location.isInvalid()) return false;
+  [[nodiscard]] llvm::StringRef fileOf(clang::SourceLocation location) const {
     const clang::SourceManager& sources = compiler_.getSourceManager();
-    return sources.getFilename(sources.getFileLoc(location)).contains("include/skel/");
+    return location.isValid() ? sources.getFilename(sources.getFileLoc(location)) : "";
+  }
+  [[nodiscard]] bool isInLibrary(clang::SourceLocation location) const {
+    return fileOf(location).contains("include/skel/");
+  }
+  [[nodiscard]] bool isInMathHeader(clang::SourceLocation location) const {
+    return fileOf(location).ends_with("/cmath") || fileOf(location).ends_with("/mathcalls.h");
   }
 
   [[nodiscard]] std::pair<clang::FileID, unsigned> lineOf(const StoredDiagnostic& diagnostic) const {
@@ -93,6 +115,7 @@ class MistakePrinter : public clang::DiagnosticConsumer {
   std::vector<StoredDiagnostic> held_;
   /// The lines of the calls that have been reported.
   std::set<std::pair<clang::FileID, unsigned>> calls_;
+  bool isSilent_ = false;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Sema.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 namespace skelc {
@@ -123,6 +124,7 @@ bool Unit::read(const std::optional<std::string>& text) {
   clang::CreateInvocationOptions options;
   options.VFS = files;
   options.Diags = clang::CompilerInstance::createDiagnostics(*files, driverOptions);
+  options.Diags->setIgnoreAllWarnings(true);
   const std::shared_ptr<clang::CompilerInvocation> invocation =
       clang::createInvocation(commandLine(source_, searchPathFlags(source_.toolchain)), options);
   if (!invocation || options.Diags->hasErrorOccurred()) return false;
@@ -189,6 +191,17 @@ std::vector<std::string> Unit::systemHeaders() const {
     if (sources().isInSystemHeader(start)) names.push_back(placeOf(start).file);
   }
   return names;
+}
+
+std::vector<const clang::NamedDecl*> Unit::unexpandedPacksIn(const clang::Expr& expression) const {
+  llvm::SmallVector<clang::UnexpandedParameterPack> uses;
+  compiler_->getSema().collectUnexpandedParameterPacks(const_cast<clang::Expr*>(&expression), uses);
+  llvm::SetVector<const clang::NamedDecl*> packs;
+  for (const auto& [pack, place] : uses) {
+    const auto* const type = llvm::dyn_cast<const clang::TemplateTypeParmType*>(pack);
+    packs.insert(type != nullptr ? type->getDecl() : llvm::dyn_cast<clang::NamedDecl*>(pack));
+  }
+  return {packs.begin(), packs.end()};
 }
 
 bool Unit::allowsContraction() const {

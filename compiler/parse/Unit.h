@@ -16,6 +16,8 @@ namespace clang {
 class ASTContext;
 class CompilerInstance;
 class Decl;
+class Expr;
+class NamedDecl;
 class FrontendAction;
 class Preprocessor;
 }  // namespace clang
@@ -66,6 +68,9 @@ class Unit {
   [[nodiscard]] std::vector<std::string> dependencies() const;
   /// Returns the headers from system folders, under the names that `placeOf` gives them.
   [[nodiscard]] std::vector<std::string> systemHeaders() const;
+  /// The packs that an expansion around the expression takes one item of. Null stands for one with no
+  /// declaration.
+  [[nodiscard]] std::vector<const clang::NamedDecl*> unexpandedPacksIn(const clang::Expr& expression) const;
   /// Returns whether the flags let a multiplication and an addition be rounded once.
   [[nodiscard]] bool allowsContraction() const;
 

@@ -121,6 +121,10 @@ void pin(const Unit& unit, const llvm::SetVector<const clang::LambdaExpr*>& inst
     const OptionalCaptures optional(written);
     names.set_union(optional.names);
     packs = optional.packs;
+    // A lambda that is itself expanded captures one item of the pack.
+    for (const clang::NamedDecl* pack : unit.unexpandedPacksIn(written)) {
+      if (pack != nullptr) packs.remove(pack->getName());
+    }
   }
   // Clang captures a pack's elements in the order of their use, which a right fold reverses.
   const bool capturesPack = llvm::any_of(packs, [&](llvm::StringRef pack) { return names.contains(pack); });

@@ -6,6 +6,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace skelc {
@@ -33,6 +34,27 @@ bool hasValueOfDependentType(const clang::TemplateParameterList& parameters) {
     return value != nullptr && value->getType()->isInstantiationDependentType() &&
            value->getType()->getContainedAutoType() == nullptr;
   });
+}
+
+/// The arguments of one of a function template's packs, or the types of a pack of its parameters. It is empty
+/// for any other pack.
+std::vector<TemplateArgument> itemsOfPack(const clang::NamedDecl& pack, const clang::FunctionDecl& function,
+                                          const clang::FunctionDecl& pattern) {
+  std::vector<TemplateArgument> items;
+  for (const clang::ParmVarDecl* parameter : function.parameters()) {
+    if (llvm::isa<clang::ParmVarDecl>(pack) && parameter->getLocation() == pack.getLocation())
+      items.emplace_back(parameter->getType());
+  }
+  if (pattern.getDescribedTemplateParams() == nullptr ||
+      function.getTemplateSpecializationArgs() == nullptr || pack.isImplicit())
+    return items;
+  for (const auto [parameter, argument] : llvm::zip(*pattern.getDescribedTemplateParams(),
+                                                    function.getTemplateSpecializationArgs()->asArray())) {
+    if (parameter->getLocation() == pack.getLocation() &&
+        !llvm::isa<clang::ParmVarDecl, clang::TemplateTemplateParmDecl>(pack))
+      llvm::append_range(items, argument.pack_elements());
+  }
+  return items;
 }
 
 }  // namespace
@@ -227,12 +249,13 @@ Naming::Tag Naming::tagOf(const clang::Decl& declaration, std::map<clang::Source
   if (isNew) ++nextNumber_;
   const int number = entry->second;
   Scope scope = scopeOf(declaration);
+  const bool isExpanded = addExpandedPacks(declaration, scope);
   const char* const comma = scope.written.empty() ? "" : ", ";
-  return {
-      number,
-      format("::skel::detail::Tag<{0}{1}{2}>", number, comma, commaList(scope.written)),
-      {format("Tag<{0}{1}{2}>", number, comma, placeholders(scope.shapes.size())), std::move(scope.shapes)},
-      std::move(scope.edits)};
+  return {number,
+          format("::skel::detail::Tag<{0}{1}{2}>", number, comma, commaList(scope.written)),
+          {format("Tag<{0}{1}{2}>", number, comma, placeholders(scope.shapes.size())),
+           std::move(scope.shapes), std::nullopt, isExpanded},
+          std::move(scope.edits)};
 }
 
 std::string Naming::Scope::nameOf(const clang::NamedDecl& parameter) {
@@ -274,6 +297,39 @@ Naming::Scope Naming::scopeOf(const clang::Decl& declaration) {
     }
   }
   return scope;
+}
+
+bool Naming::addExpandedPacks(const clang::Decl& declaration, Scope& scope) {
+  const clang::LambdaExpr* const lambda =
+      survey_.lambdas.lookup(llvm::dyn_cast<clang::CXXRecordDecl>(&declaration));
+  const auto* const function = llvm::dyn_cast<clang::FunctionDecl>(declaration.getDeclContext());
+  const clang::FunctionDecl* const pattern =
+      function != nullptr ? function->getTemplateInstantiationPattern() : nullptr;
+  if (lambda == nullptr || pattern == nullptr) return false;
+  const auto& instances = survey_.lambdaInstances.at(lambda->getBeginLoc());
+  const auto siblings = llvm::filter_to_vector(instances, [&](const clang::LambdaExpr* each) {
+    return each->getLambdaClass()->getDeclContext() == function;
+  });
+  const std::size_t place = llvm::find(siblings, lambda) - siblings.begin();
+  const std::vector<const clang::NamedDecl*> packs = unit_.unexpandedPacksIn(*instances.front());
+
+  Scope added;
+  for (const clang::NamedDecl* parameter : packs) {
+    const std::vector<TemplateArgument> items =
+        parameter != nullptr ? itemsOfPack(*parameter, *function, *pattern) : std::vector<TemplateArgument>();
+    if (items.size() != siblings.size()) return false;
+    const char* const holder = items[place].getKind() == TemplateArgument::Type ? "Pack" : "Constants";
+    added.written.push_back(format(llvm::isa<clang::ParmVarDecl>(parameter)
+                                       ? "::skel::detail::{0}<decltype({1})>"
+                                       : "::skel::detail::{0}<{1}>",
+                                   holder, parameter->getName()));
+    TypeShape& shape = added.shapes.emplace_back();
+    if (std::vector<std::string> list; addArguments(items[place], list, shape.parts))
+      shape.pattern = format("{0}<{1}>", holder, commaList(list));
+  }
+  llvm::append_range(scope.written, added.written);
+  llvm::append_range(scope.shapes, added.shapes);
+  return !packs.empty();
 }
 
 void Naming::addFunctionScope(const clang::FunctionDecl& function, Scope& scope) {

@@ -56,6 +56,8 @@ class Naming {
   void addParameters(const clang::TemplateParameterList& parameters,
                      llvm::ArrayRef<clang::TemplateArgument> arguments, Scope& scope);
   void addFunctionScope(const clang::FunctionDecl& function, Scope& scope);
+  /// For a lambda in a pack expansion, adds its own item of each pack. Returns whether it has.
+  bool addExpandedPacks(const clang::Decl& declaration, Scope& scope);
   Tag tagOf(const clang::Decl& declaration, std::map<clang::SourceLocation, int>& numbers);
 
   std::optional<std::string> addressOfInvoker(const clang::FunctionDecl& invoker);

@@ -3,8 +3,20 @@
 #include <skel/detail/contract/where.hpp>
 
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
+
+#ifdef __cpp_exceptions
+#define SKEL_TRY try
+#define SKEL_CATCH(what) catch (what)
+#define SKEL_RETHROW throw
+#else
+#define SKEL_TRY if (true)
+#define SKEL_CATCH(what) else
+#define SKEL_RETHROW std::abort()
+#endif
 
 namespace skel {
 
@@ -25,9 +37,19 @@ inline std::string located(Where where, const std::string& what) {
 /// Runs the earlier calls of a group, whose effects and errors come first. Null unless there may be any.
 inline constinit std::atomic<void (*)()> beforeFailure{nullptr};
 
+/// Without exceptions, a failure prints its message and ends the program.
+template <class Exception> [[noreturn]] void raise(const Exception& exception) {
+#ifdef __cpp_exceptions
+  throw exception;
+#else
+  std::fprintf(stderr, "%s\n", exception.what());
+  std::abort();
+#endif
+}
+
 [[noreturn]] inline void fail(Where where, const std::string& what) {
   if (const auto runEarlierCalls = beforeFailure.load(std::memory_order_relaxed)) runEarlierCalls();
-  throw Error(located(where, what));
+  detail::raise(Error(located(where, what)));
 }
 
 }  // namespace detail

@@ -33,16 +33,15 @@ template <class Callable> class FarmTaskOf final : public FarmTask {
   explicit FarmTaskOf(Callable&& callable) : callable_(std::forward<Callable>(callable)) {}
 
   void run() noexcept override {
-    try {
+    SKEL_TRY {
       if constexpr (std::is_void_v<Returned>) {
         std::invoke(std::forward<Callable>(callable_));
         result_.emplace();
       } else {
         result_.emplace(std::invoke(std::forward<Callable>(callable_)));
       }
-    } catch (...) {
-      error_ = std::current_exception();
     }
+    SKEL_CATCH(...) { error_ = std::current_exception(); }
   }
 
   void rethrow() const {

@@ -53,8 +53,8 @@ template <class T> class Matrix : detail::by_adl::Container<2> {
   Matrix(size_type rows, size_type cols, Range&& elements)
       : elements_(std::forward<Range>(elements)), rows_(rows), cols_(cols) {
     if (size() == detail::area(rows, cols)) return;
-    throw Error("a " + detail::shapeText(rows, cols) + " matrix cannot be made of " + std::to_string(size()) +
-                " elements");
+    detail::raise(Error("a " + detail::shapeText(rows, cols) + " matrix cannot be made of " +
+                        std::to_string(size()) + " elements"));
   }
 
   Matrix(const Matrix&) = default;

@@ -24,10 +24,22 @@ struct Stats {
 };
 
 #ifdef SKEL_TRANSLATED
+namespace detail {
+
+/// No std::vector passes between a program and the runtime, as -D_GLIBCXX_DEBUG gives it another layout.
+std::size_t countDevices();
+std::string nameOfDevice(std::size_t place);
+
+}  // namespace detail
+
 inline namespace translated {
 
 /// The devices in use. Throws skel::Error if a setting is bad.
-std::vector<Device> devices();
+inline std::vector<Device> devices() {
+  std::vector<Device> all(detail::countDevices());
+  for (std::size_t place = 0; place < all.size(); ++place) all[place].name = detail::nameOfDevice(place);
+  return all;
+}
 /// Returns when all work has finished.
 void wait();
 Stats stats();

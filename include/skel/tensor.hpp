@@ -169,7 +169,7 @@ template <class T, std::size_t Rank> class Tensor : detail::by_adl::Container<Ra
     if (size() == countOf(extents)) return;
     std::string shape = std::to_string(extents[0]);
     for (size_type axis = 1; axis < Rank; ++axis) shape += " x " + std::to_string(extents[axis]);
-    throw Error("a " + shape + " tensor cannot be made of " + std::to_string(size()) + " elements");
+    detail::raise(Error("a " + shape + " tensor cannot be made of " + std::to_string(size()) + " elements"));
   }
 
   static size_type countOf(const Extents& extents) {

@@ -129,7 +129,7 @@ template <class T> class Vector : detail::by_adl::Container<1> {
     return back();
   }
   void pop_back() {
-    if (empty()) throw std::out_of_range("pop_back was called on an empty container");
+    if (empty()) detail::raise(std::out_of_range("pop_back was called on an empty container"));
     storage_.shrink(size() - 1);
   }
 

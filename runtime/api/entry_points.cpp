@@ -98,20 +98,22 @@ Workers workersFor(Where where) {
   });
 }
 
+std::size_t countDevices() {
+  Machine& machine = Runtime::current().machine;
+  const std::lock_guard guard(machine);
+  machine.open();
+  return machine.listedCount();
+}
+
+std::string nameOfDevice(std::size_t place) {
+  Machine& machine = Runtime::current().machine;
+  const std::lock_guard guard(machine);
+  return machine.device(machine.listed(place)).properties().name;
+}
+
 }  // namespace detail
 
 inline namespace translated {
-
-std::vector<Device> devices() {
-  detail::Machine& machine = detail::Runtime::current().machine;
-  const std::lock_guard guard(machine);
-  machine.open();
-  std::vector<Device> devices(machine.listedCount());
-  for (std::size_t index = 0; index < devices.size(); ++index) {
-    devices[index].name = machine.device(machine.listed(index)).properties().name;
-  }
-  return devices;
-}
 
 void wait() {
   detail::runWaitingCalls("skel::wait has been called");

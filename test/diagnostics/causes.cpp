@@ -13,7 +13,12 @@
 
 std::string text;
 int counter = 0;
-int* loose = &counter;
+struct Counted {
+  int copies;
+  explicit Counted(int start) : copies(start) {}
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: elements move as bytes, but the copy constructor of 'Counted' does more
+  Counted(const Counted& other) : copies(other.copies + 1) {}
+};
 int elsewhere(int);
 struct Shape { virtual int area() const = 0; };
 struct Linked { int value; Linked* next; };
@@ -29,15 +34,18 @@ std::pair<int, int>* pairs;
 
 auto [low, high] = std::pair(1, 2);
 
-void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, std::unique_ptr<int> owned, int& one) {
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'raw' holds a raw pointer to host memory
-  skel::map([raw](int x) { return raw[x]; }, v);
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'owned' holds a raw pointer
-  skel::map([&](int x) { return *owned + x; }, v);
+void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, const Linked* list, const int** places, int& one, std::vector<int>& slots) {
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this follows pointers from one object to the next
+  skel::map([list](int x) { for (const Linked* at = list; at != nullptr; at = at->next) x += at->value; return x; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this follows a pointer that an element holds
+  skel::map([list](int x) { return list[x].next->value; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: not supported: following a pointer in the captured variable 'maybe'
+  skel::map([maybe = std::optional(raw)](int x) { return (*maybe)[x]; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this stores an address that is only good on the device
+  skel::forEach([raw, places](int x) { places[x] = raw[x] > 0 ? raw + x : nullptr; }, v);
+  skel::map([](int x) { return Counted{x}; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: not supported: reading a static structured binding or anonymous union
   skel::map([](int x) { return low + x; }, v);
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the global 'loose' holds a raw pointer
-  skel::map([](int x) { return *loose + x; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this follows a pointer that may lead to host memory
   skel::map([address = reinterpret_cast<std::uintptr_t>(raw)](int x) { return reinterpret_cast<int*>(address)[x]; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: this reads beyond the captured variable 'one'
@@ -66,12 +74,14 @@ void refused(const skel::Vector<int>& v, const Shape& shape, const int* raw, std
   skel::map([](int x) { return float(x + 1.0L); }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use inline assembly
   skel::map([](int x) { asm("incl %0" : "+r"(x)); return x; }, v);
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use CPU intrinsics
-  skel::map([](int x) { return _mm_cvtss_f32(_mm_set1_ps(float(x))); }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot use the CPU intrinsic 'x86.rdtsc'
+  skel::map([](int x) { return __rdtsc() + x; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: 'elsewhere(int)' has no body in the build
   skel::map(elsewhere, v);
-  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot write to the captured variable 'one'
-  skel::forEach([&](int x) { std::atomic_ref(one) += x; }, v);
+  // One cause has one refusal, however many uses it has.
+  skel::map([](int x) { return elsewhere(x) + 1; }, v);
+  // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'slots' is used both by atomic operations and by plain ones
+  skel::forEach([&](int x) { std::atomic_ref(slots[x]).exchange(slots[x + 1]); }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot keep state between elements
   skel::map([sum = 0](int x) mutable { return sum += x; }, v);
   // CHECK-DAG: causes.cpp:[[@LINE+1]]:{{.*}} error: a user function cannot write to the global 'calls'

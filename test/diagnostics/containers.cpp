@@ -46,7 +46,7 @@ void uses(skel::Vector<int>& v, skel::Vector<int>& w, skel::Matrix<float>& m, st
   skel::forEach([&](Index i) { v[i / 2] += 1; v[i / 3] |= 4; }, all);
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: only forEach may write to a container
   skel::map([&](Index i) { return v[i] = 1; }, all);
-  // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: this follows a pointer that may lead to host memory
+  // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: this follows a pointer that an element holds
   skel::map([&](Index i) { return nested[i][0]; }, all);
   // CHECK-DAG: containers.cpp:[[@LINE+1]]:{{.*}} error: the captured variable 'm' is written here and read at what may be other
   skel::forEach([&](Index i) { float* p = &m.row(i).front(); *p = p[2 * m.cols()]; }, all);

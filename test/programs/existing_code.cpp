@@ -1,7 +1,8 @@
-// Code that was not written for a device: <random>, throw, captured strings, <cctype> and <cstring>.
+// Code that was not written for a device: <random>, throw, captured strings, <cctype>, bit-fields and more.
 // RUN: %check-program %s %t -ffp-contract=off -include ctype.h
 #include "Inputs/expect.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cmath>
@@ -117,9 +118,73 @@ void strings(const std::string& text) {
   for (Index i = 0; i < text.size(); ++i) expect(upper[i] == std::toupper(text[i]));
 }
 
+struct [[gnu::packed]] Header {
+  unsigned a : 3;
+  int b : 30;
+  unsigned long c : 61;
+  int d : 29;
+  unsigned e : 31;
+  long f : 45;
+  unsigned g : 9;
+};
+
+void packedBitFields() {
+  expectSame([](int i) {
+    Header headers[2] = {{5, -i, 1UL << 60, 3 * i, 9, -77L * i, 300}, {}};
+    Header& header = headers[i % 2];
+    header.d -= 7 * i;
+    header.c += header.f;
+    ++header.g;
+    return std::array<long, 7>{header.a, header.b, long(header.c), header.d, header.e, header.f, header.g};
+  });
+}
+
+template <class... Fields> void number(Fields&... fields) {
+  (skel::forEach([&](Index i) { fields[i] = sizeof(fields[i]) + i; }, skel::indices(9)), ...);
+}
+
+template <int... Powers> auto sumsOfPowers() {
+  return std::array{skel::mapReduce([](int i) { return i << Powers; }, std::plus<>{}, skel::indices(4))...};
+}
+
+void packExpansions() {
+  skel::Vector<int> a(9);
+  skel::Vector<double> b(9);
+  skel::Vector<int> c(9);
+  number(a, b, c);
+  expect(a[8] == 12 && b[8] == 16 && c == a && sumsOfPowers<0, 3, 1, 3>() == std::array{6, 48, 12, 48});
+}
+
+void addDown(int* items, int count) {
+  if (count < 2) return;
+  addDown(items, count / 2);
+  addDown(items + count / 2, count - count / 2);
+  items[count / 2] += items[0];
+}
+
+void ownRowsInHelpers() {
+  skel::Matrix<int> m =
+      skel::map([](skel::Index2 p) { return int((p.row + 3) * (p.col + 7) * 2654435761U % 1000); },
+                skel::indices(600, 40));
+  skel::Matrix<int> serial = m;
+  const auto work = [](skel::Matrix<int>& rows, int count) {
+    return [&rows, count](Index r) {
+      std::sort(rows.row(r).begin(), rows.row(r).end());
+      addDown(rows.row(r).data(), count);
+    };
+  };
+  skel::forEach(work(m, 40), skel::indices(600));
+  for (Index r = 0; r < 600; ++r) work(serial, 40)(r);
+  expect(m == serial);
+  expectError("leaves the function's own", [&] { skel::forEach(work(m, 41), skel::indices(599)); });
+}
+
 }  // namespace
 
 int main() {
+  packedBitFields();
+  packExpansions();
+  ownRowsInHelpers();
   uniformNumbers<std::mt19937>();
   uniformNumbers<std::minstd_rand>();
   uniformNumbers<std::ranlux24>();

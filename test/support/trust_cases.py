@@ -18,6 +18,7 @@ PRELUDE = """\
 #include <numeric>
 #include <span>
 #include <vector>
+#include <sys/mman.h>
 using I = std::size_t;
 using U = unsigned long;
 constexpr I n = 2048;
@@ -26,6 +27,12 @@ template <class T> U bitsOf(T x) { if (x != x) return 1; U u = 0; x += 0; std::m
 template <class T> U bitsOf(std::complex<T> z) { return bitsOf(z.real()) * 7 + bitsOf(z.imag()); }
 U digest(const auto& all) { U d = 0; for (const auto& x : all) d = d * 1000003 + bitsOf(x); return d; }
 template <class T> T counting(T all, int from) { for (auto& x : all) x = from++ % 1009; return all; }
+template <class T> struct Fenced {
+  static constexpr I bytes = (n * sizeof(T) + 4095) / 4096 * 4096;
+  char* pages = (char*)mmap(nullptr, bytes + 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + 4096;
+  T* data = (T*)(pages + bytes) - n;
+  explicit Fenced(int from) { mprotect(pages, bytes, PROT_READ | PROT_WRITE); counting(std::span(data, n), from); }
+};
 int twice(int x) { return 2 * x; }
 int thrice(int x) { return 3 * x; }
 int negated(int x) { return -x; }
@@ -286,4 +293,44 @@ def accumulations(chance: random.Random, name: str) -> Case:
                 f"skel::forEach([&](I i) {{ {text} }}, skel::indices(n)); return {result};", ordinary)
 
 
-KINDS = [rows, members, subobjects, aliases, pointers, accumulations, accumulations]
+def raw_pointers(chance: random.Random, name: str) -> Case:
+    """Reads and writes through pointers into one or two arrays, each of which ends where its pages do."""
+    element = chance.choice(["int", "int", "double", "short", "std::uint8_t"])
+    shift = chance.choice([0, 0, 1, -1, 5])
+
+    def place(pointer: str) -> str:
+        return chance.choice([
+            "{0}[i + {1}]", "*({0} + i + {1})", "{0}[n - 1 - i + {1}]", "{0}[i * 5 % n + {1}]", "({0} + {1})[i]",
+            "{0}[order[i] + {1}]", "{0}[i / width * width + width - 1 - i % width + {1}]"]).format(pointer, shift)
+
+    source = chance.choice([
+        place("b"), place("b"), f"i + 1 < n ? b[i + 1 + {shift}] : 0", f"i % 3 == 0 ? {place('b')} : {place('c')}",
+        f"order[i] > 9 ? b[order[i] - 9 + {shift}] : 1", f"b[{shift}]", f"b[int(i * 0.5) + {shift}]",
+        f"std::accumulate(b + {shift} + i / 2, b + {shift} + i / 2 + i % 4, 0)", f"order[i] < 0 ? b[9 * n] : c[{shift}]",
+        f"std::max({place('b')}, {element}(i % 99))", f"std::count(b + {shift}, end, {element}(i))",
+        f"(i % 2 ? b : c)[i + {shift}]", f"b == c ? 1 : {place('c')}", f"(b < end) + {place('b')}"])
+    write = chance.choice([
+        f"{place('a')} = x;", f"a[i + {shift}] += x;", f"if (x % 3 == 0) {place('a')} = x;",
+        f"a[i % 7 + {shift}] += x;", f"if (i > 70 && i < n - 70) a[i + {shift}] = x;", f"a[{shift}] += x;"])
+    # The rules for one container hold for pointers into one array, so those may throw.
+    b, c = chance.choice([("y", "z"), ("y", "z"), ("y", "y"), ("x", "z"), ("x", "x")])
+    starts = f"x.data - {shift}, {b}.data - {shift}, {c}.data - {shift}, {b}.data + 40, indices.data()"
+    holder = chance.choice([
+        "auto [a0, b0, c0, end0, order0] = all; const auto work = [a = a0, b = b0, c = c0, end = end0, order = order0, "
+        "width](int i) {",
+        "const auto work = [&](int i) { const auto [a, b, c, end, order] = all;",
+        "const auto work = [p = &all, width](int i) { const auto& [a, b, c, end, order] = *p;",
+        "const std::vector<S> many(3, all); const auto work = [&](int i) { "
+        "const auto& [a, b, c, end, order] = many[width / 8];"])
+    is_map = chance.random() < 0.3
+    call = ("return x; }; return digest(skel::map(work, skel::indices(n)));" if is_map else
+            f"{write} }}; skel::forEach(work, skel::indices(n)); return digest(std::span(x.data, n));")
+    return Case(
+        "raw pointers", f"struct {name}S {{ {element}* a; const {element} *b, *c, *end; const int* order; }};",
+        f"using S = {name}S; const Fenced<{element}> x(1), y(2), z(3); std::vector<int> indices(n); "
+        f"for (I k = 0; k < n; ++k) indices[k] = k * 77 % n; const int width = 16 + opaque; S all{{{starts}}}; "
+        f"{holder} const int x = {source}; {call}",
+        (b != "x" or is_map) and "many" not in holder)
+
+
+KINDS = [rows, members, subobjects, aliases, pointers, accumulations, accumulations, raw_pointers]

@@ -245,6 +245,9 @@ struct CacheLayout {
   std::uint32_t slotShift = 0;
 };
 
+/// The most containers whose own elements a function can pass to helpers that are not inlined.
+inline constexpr unsigned mostOwnedInHelpers = 4;
+
 /// Passed to every generated function. All pointers are in the running device's memory.
 struct Context {
   const std::byte* argBlock;

@@ -112,7 +112,7 @@ template <class Pattern, bool HasInit, class... Entries> struct Job {
 
   /// The user's function for each entry.
   using Functions = std::tuple<decltype(detail::callableOf(&Entries::call))...>;
-  static constexpr auto functionSizes() { return std::array{sizeof(detail::callableOf(&Entries::call))...}; }
+  using FunctionSizes = std::index_sequence<sizeof(detail::callableOf(&Entries::call))...>;
   static constexpr bool hasFunctionPointer() {
     return (std::is_pointer_v<std::remove_reference_t<decltype(detail::callableOf(&Entries::call))>> || ...);
   }

@@ -55,7 +55,10 @@ template <class F> decltype(auto) asObject(F& f) {
 }
 
 /// Failed checks read the same as on a device.
-template <class Work> void runSequentially(Where where, Work work) {
+template <class Work> void runSequentially([[maybe_unused]] Where where, Work work) {
+#ifndef __cpp_exceptions
+  work(0);
+#else
   try {
     work(0);
   } catch (const std::out_of_range& error) {
@@ -63,6 +66,7 @@ template <class Work> void runSequentially(Where where, Work work) {
   } catch (const std::bad_optional_access& error) {
     fail(where, error.what());
   }
+#endif
 }
 
 template <class Site> inline constinit std::atomic<bool> hasWarned{false};
@@ -85,11 +89,10 @@ template <class Site> void executeNothing() {
 
 /// Returns `work()`, which comes before a skeleton's main job and may throw by itself.
 template <class Site, class Work> auto beforeMainJob(const Work& work) {
-  try {
-    return work();
-  } catch (...) {
+  SKEL_TRY { return work(); }
+  SKEL_CATCH(...) {
     executeNothing<Site>();
-    throw;
+    SKEL_RETHROW;
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <skel/detail/front/substitutes_complex.hpp>
+#include <skel/detail/front/substitutes_debug.hpp>
 #include <skel/detail/front/substitutes_text.hpp>
 
 #include <cstdlib>

@@ -30,9 +30,23 @@ struct Frame : Context {
   bool failed = false;
   /// Under --check, tells this run's accesses from those of others; zero until its first.
   u32 claimant = 0;
+  /// The own elements or rows that helpers are given.
+  struct {
+    Ptr begin;
+    u64 bytes;
+  } owned[mostOwnedInHelpers] = {};
 
   SKEL_INLINE Frame(const Context& context, u64 argBlockOffset)
       : Context(context), argBlock(Ptr(context.argBlock) + argBlockOffset), uniform(Ptr(context.argBlock)) {}
+
+  SKEL_INLINE Ptr own(unsigned slot, Ptr begin, u64 bytes) {
+    owned[slot] = {begin, bytes};
+    return begin;
+  }
+  [[nodiscard]] SKEL_INLINE bool owns(unsigned slot, Ptr address, u64 length) const {
+    return length == 0 || (length <= owned[slot].bytes &&
+                           u64(address) - u64(owned[slot].begin) <= owned[slot].bytes - length);
+  }
 
   /// How far a lane lies from lane 0.
   [[nodiscard]] SKEL_INLINE Cell offsetOf(u64 own) const {

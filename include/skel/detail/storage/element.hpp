@@ -1,6 +1,8 @@
 // What a container asks of its element type, and how it refuses an index.
 #pragma once
 
+#include <skel/error.hpp>
+
 #include <cstddef>
 #include <new>
 #include <stdexcept>
@@ -48,8 +50,8 @@ template <class T> constexpr bool checkElement() {
 }
 
 [[noreturn]] inline void failOutOfRange(std::size_t index, std::size_t size) {
-  throw std::out_of_range("index " + std::to_string(index) + " is out of range for a container of " +
-                          std::to_string(size) + " elements");
+  detail::raise(std::out_of_range("index " + std::to_string(index) + " is out of range for a container of " +
+                                  std::to_string(size) + " elements"));
 }
 
 }  // namespace skel::detail

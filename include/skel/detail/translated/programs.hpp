@@ -140,11 +140,14 @@ template <int Number> template <class Work> void Site<Number>::followPointers(co
 
 template <int Site, int Instance> struct InstanceOfCall {};
 
+template <class Job, std::size_t... Sizes> inline constexpr bool hasFunctionSizes =
+    std::is_same_v<typename Job::FunctionSizes, std::index_sequence<Sizes...>>;
+
 /// Fails to compile where this compiler and skelc see different programs: if a call has an instance that
 /// skelc did not see, or a function object has another size.
 template <class Job, int Site, int Instance, std::size_t... Sizes>
 inline constexpr bool isAsTranslated =
-    bind<InstanceOfCall<Site, Instance>, Job> && Job::functionSizes() == std::array{Sizes...};
+    bind<InstanceOfCall<Site, Instance>, Job> && hasFunctionSizes<Job, Sizes...>;
 
 }  // namespace
 }  // namespace skel::detail

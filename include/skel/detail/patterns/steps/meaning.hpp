@@ -129,11 +129,12 @@ void iterateInto(Where where, F& f, Radius radius, const Rule& rule, const Out& 
         if (spare.empty()) spare = uninitialized<T>(input.shape.count);
         target = detail::outputOperand(detail::viewOf(spare));
       }
-      try {
+      SKEL_TRY {
         detail::runPass<Site, Element>(
             where, f, Uniform<RepeatedStencil<T>>{{count > 1 ? plan.stencil : single, count}},
             PassView<T, View::rank>{target, input.shape}, {source, input.shape});
-      } catch (const MarginTooWide&) {
+      }
+      SKEL_CATCH(const MarginTooWide&) {
         plan.mostSteps = count / 2;
         continue;
       }
