@@ -46,8 +46,8 @@ constexpr std::array entryPasses = {
     Pass{"split-switches", passes::splitSwitches, Pass::Shows::uses},
     Pass{"lay-out-arguments", passes::layOutArguments, Pass::Shows::argBlock},
     Pass{"compare-objects", passes::compareObjects, Pass::Shows::argBlock},
-    Pass{"contract", passes::contract, Pass::Shows::argBlock},
     Pass{"plan-inspection", passes::planInspection, Pass::Shows::argBlock},
+    Pass{"contract", passes::contract, Pass::Shows::argBlock},
 };
 
 std::optional<File> readFile(const Source& source, const std::optional<std::string>& text, bool isLibrary,

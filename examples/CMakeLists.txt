@@ -17,6 +17,11 @@ foreach(application IN ITEMS conjugate_gradients heat hydro mandelbrot matrix_pr
   skel_application(${application})
 endforeach()
 
+if(TARGET CUDA::cudart_static)
+  add_skel_executable(own_memory own_memory.cpp)
+  target_link_libraries(own_memory PRIVATE CUDA::cudart_static)
+endif()
+
 if(TARGET CUDA::cublas)
   add_skel_executable(sort_and_norm sort_and_norm.cpp sort_and_norm_libraries.cu)
   target_link_libraries(sort_and_norm PRIVATE CUDA::cublas)

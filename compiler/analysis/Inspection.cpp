@@ -7,6 +7,17 @@
 namespace skelc {
 namespace {
 
+bool isInexact(const llvm::CallBase& call) {
+  namespace Intrinsic = llvm::Intrinsic;  // NOLINT(readability-identifier-naming)
+  const bool takesReal = call.arg_size() != 0 && call.getArgOperand(0)->getType()->isFloatingPointTy();
+  return takesReal && call.getCalledFunction() != nullptr && call.getCalledFunction()->isDeclaration() &&
+         !llvm::is_contained(
+             {Intrinsic::sqrt, Intrinsic::fabs, Intrinsic::floor, Intrinsic::ceil, Intrinsic::trunc,
+              Intrinsic::round, Intrinsic::rint, Intrinsic::nearbyint, Intrinsic::lround, Intrinsic::minnum,
+              Intrinsic::maxnum, Intrinsic::copysign, Intrinsic::fma, Intrinsic::is_fpclass},
+             call.getIntrinsicID());
+}
+
 /// Works back from the addresses, through the values, the stores and the branches that they depend on.
 class InspectionFinder {
  public:
@@ -111,8 +122,10 @@ class InspectionFinder {
       for (const Pointee& place : pointsTo_.pointeesOf(*access.pointer))
         followAccess(instruction, access, place.object);
     }
+    result_.multiplies |= step.getOpcode() == llvm::Instruction::FMul;
     const auto* const call = llvm::dyn_cast<llvm::CallBase>(&step);
     if (call == nullptr) return;
+    result_.callsMathLibrary |= isInexact(*call);
     for (const llvm::Function* callee : pointsTo_.calleesOf(*call)) {
       if (callee->getName() == "printf") giveUp("that depends on a function that prints");
       if (!entered_.emplace(&instruction, callee).second) continue;

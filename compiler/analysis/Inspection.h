@@ -19,6 +19,10 @@ struct Inspection {
   llvm::DenseMap<const llvm::BasicBlock*, const llvm::BasicBlock*> shortcuts;
   /// The operands and containers that it reads, by their objects.
   std::set<unsigned> sources;
+  /// It has floating-point products, which a device must then round as the host does.
+  bool multiplies = false;
+  /// It has results whose last bits may differ on a device.
+  bool callsMathLibrary = false;
 };
 
 /// Returns whether the access may touch an array behind a pointer.

@@ -318,7 +318,7 @@ void Entries::writeBind(const Entry& entry, const LoweredEntry& lowered, Compile
         "each call first tests that no element's function touches what another's writes");
   if (lowered.inspection) compiled.carried.push_back(describeInspection(*lowered.inspection));
   compiled.bind = compiled.functions.name + "_bind";
-  compiled.bindText = writeFormula(plan.formula, formula) +
+  compiled.bindText = writeFormula(plan.formula, formula) + compiled.functions.inspection +
                       writePointerUse(entry, lowered, compiled.functions.name) +
                       format(
                           "void {0}(const void* callable, const void* uniform, "

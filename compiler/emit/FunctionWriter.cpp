@@ -230,6 +230,7 @@ void FunctionWriter::writeInstruction(const Instruction& instruction) {
     return;
   checkCollision(instruction);
   if (followsSource_) checkOwnership(instruction);
+  if (followsSource_ && scope_.mayLeaveHulls) checkHull(instruction);
   if (llvm::isa<llvm::PHINode>(instruction)) {
     if (values_.of(instruction) != incoming_[&instruction])
       statements_ += format(" {0} = {1};", values_.of(instruction), incoming_[&instruction]);
@@ -352,6 +353,25 @@ void FunctionWriter::checkOwnership(const Instruction& instruction) {
         values_.of(*access.pointer), values_.of(*lengthOf(access)),
         failure(
             "this leaves the function's own element or row, in a container that the function writes to")));
+  }
+}
+
+void FunctionWriter::checkHull(const Instruction& instruction) {
+  for (const MemoryAccess& access : accessesOf(instruction)) {
+    std::vector<std::string> tests;
+    bool areAllPointers = true;
+    for (const Pointee& place : scope_.pointsTo.pointeesOf(*access.pointer)) {
+      areAllPointers = areAllPointers &&
+                       (scope_.argBlock.pointers.contains(place.object) || place.object == Objects::null);
+      if (!scope_.argBlock.pointers.contains(place.object)) continue;
+      tests.push_back(format("isInspected(frame.argBlock + {0}, {1}, {2})",
+                             scope_.argBlock.containers.at(place.object).at(0), values_.of(*access.pointer),
+                             values_.of(*lengthOf(access))));
+    }
+    if (!areAllPointers || tests.empty()) continue;
+    add(format("if (!({0})) {{ {1} }", llvm::join(tests, " || "),
+               failure("the GPU's maths library has rounded this subscript beyond what the host's reaches; "
+                       "capture a std::span")));
   }
 }
 

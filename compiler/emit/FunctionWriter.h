@@ -19,6 +19,8 @@ struct EntryScope {
   const Interior& interior;
   llvm::ArrayRef<Sum> sums;
   llvm::ArrayRef<std::string> ownedInHelpers;
+  /// A device must test that it stays in what the inspection has found.
+  bool mayLeaveHulls;
   const Lowering& lowering;
   FileScope& file;
   WrittenFunctions written = {};
@@ -90,6 +92,7 @@ class FunctionWriter {
   std::string addressOf(const llvm::LoadInst& load);
   void checkCollision(const llvm::Instruction& instruction);
   void checkOwnership(const llvm::Instruction& instruction);
+  void checkHull(const llvm::Instruction& instruction);
   void writeAccumulation(const Accumulation& accumulation);
   void writeSum(const Sum& sum, const llvm::Value& term);
   std::string spellCall(const llvm::CallInst& call, const llvm::Function& callee);

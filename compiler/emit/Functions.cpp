@@ -28,8 +28,15 @@ WrittenFunctions writeFunctions(const Entry& entry, const LoweredEntry& lowered,
                                 llvm::StringRef hint, const Lowering& lowering, FileScope& file) {
   const PointsTo& pointsTo = *lowered.pointsTo;
   const ArgumentBlock& argBlock = lowered.argBlock;
-  EntryScope scope{entry,    pointsTo, argBlock, plan.interior, plan.sums, lowered.uses.ownedInHelpers,
-                   lowering, file};
+  EntryScope scope{entry,
+                   pointsTo,
+                   argBlock,
+                   plan.interior,
+                   plan.sums,
+                   lowered.uses.ownedInHelpers,
+                   lowered.inspection && lowered.inspection->callsMathLibrary,
+                   lowering,
+                   file};
   WrittenFunctions& written = scope.written;
   for (const llvm::Function* function : pointsTo.functions())
     scope.names[function] = file.newName(function == &pointsTo.root() ? hint : "helper");
@@ -54,7 +61,7 @@ WrittenFunctions writeFunctions(const Entry& entry, const LoweredEntry& lowered,
   if (plan.lockstep) define(LockstepWriter(scope, *plan.lockstep), false);
   written.text = declarations + definitions + writePrepare(scope) + writeIsInterior(scope) +
                  writeProbe(scope, plan.probe) + writeSlices(scope, plan.separation);
-  if (lowered.inspection) written.text += writeInspection(scope, *lowered.inspection);
+  if (lowered.inspection) writeInspection(scope, *lowered.inspection);
   return written;
 }
 

@@ -8,9 +8,11 @@ namespace skelc {
 
 struct WrittenFunctions {
   /// `void name(Frame&, Ptr...)`, with a pointer for each parameter after the callable. As the entry needs,
-  /// there are also `name_lockstep<Lanes>`, `name_prepare`, `name_probe` (Precomputed.h) and `name_inspect`.
+  /// there are also `name_lockstep<Lanes>`, `name_prepare` and `name_probe` (Precomputed.h).
   std::string name;
   std::string text;
+  /// For the host alone: `void name_inspect(const InspectionStep&)`, if the entry has an inspection.
+  std::string inspection;
   /// The types of the containers' caches.
   std::vector<std::string> caches;
   /// If not empty, there is a `name_slice` (SliceWriter.h).

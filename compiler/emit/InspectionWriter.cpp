@@ -15,7 +15,7 @@ class InspectionWriter : public FunctionWriter {
 
  private:
   std::string headFor(const std::string& parameters) override {
-    return format("SKEL_INLINE void {0}_touch({1}, ByteHull* hulls)", scope_.written.name, parameters);
+    return format("SKEL_INLINE void {0}_touch({1}, TaggedHull* hulls)", scope_.written.name, parameters);
   }
 
   [[nodiscard]] bool isWritten(const llvm::Instruction& instruction) const override {
@@ -27,7 +27,7 @@ class InspectionWriter : public FunctionWriter {
     for (const llvm::Instruction& instruction : block) {
       current_ = &instruction;
       for (const MemoryAccess& access : inspection_.touches.lookup(&instruction)) {
-        add(format("noteTouch(hulls, {0}, {1}, {2});", tagOf(*access.pointer), values_.of(*access.pointer),
+        add(format("noteTouch(hulls[{0}], {1}, {2});", tagOf(*access.pointer), values_.of(*access.pointer),
                    values_.of(*lengthOf(access))));
       }
       if (isWritten(instruction)) writeNeeded(instruction);
@@ -37,21 +37,23 @@ class InspectionWriter : public FunctionWriter {
     statements_ += " }";
   }
 
-  /// Tags stay on pointers that are only passed on.
+  /// Tags stay on pointers that are only passed on. One that is compared may be null, which has none.
   void writeNeeded(const llvm::Instruction& instruction) {
+    const bool compares = llvm::isa<llvm::ICmpInst, llvm::PtrToIntInst>(instruction);
     std::vector<const llvm::Value*> used;
     for (const MemoryAccess& access : accessesOf(instruction)) used.push_back(access.pointer);
-    if (llvm::isa<llvm::ICmpInst, llvm::PtrToIntInst>(instruction))
-      llvm::append_range(used, instruction.operand_values());
-    std::map<const llvm::Value*, std::string> tagged;
+    if (compares) llvm::append_range(used, instruction.operand_values());
+    std::map<const llvm::Value*, std::pair<std::string, std::string>> spellings;
     for (const llvm::Value* pointer : used) {
-      if (pointer->getType()->isPointerTy() &&
-          followsPointer({&instruction, pointer, {}, false}, scope_.pointsTo))
-        tagged[pointer] = values_.of(*pointer);
+      if (!pointer->getType()->isPointerTy() ||
+          !followsPointer({&instruction, pointer, {}, false}, scope_.pointsTo))
+        continue;
+      spellings[pointer] = {values_.of(*pointer), format("untagged({0}{1})", values_.of(*pointer),
+                                                         compares ? "" : ", " + tagOf(*pointer))};
     }
-    for (const auto& [pointer, text] : tagged) values_.define(*pointer, format("untagged({0})", text));
+    for (const auto& [pointer, texts] : spellings) values_.define(*pointer, texts.second);
     writeInstruction(instruction);
-    for (const auto& [pointer, text] : tagged) values_.define(*pointer, text);
+    for (const auto& [pointer, texts] : spellings) values_.define(*pointer, texts.first);
   }
 
   /// A constant lets the host compiler keep the hull in registers.
@@ -69,10 +71,10 @@ class InspectionWriter : public FunctionWriter {
 
 }  // namespace
 
-std::string writeInspection(EntryScope& scope, const Inspection& inspection) {
-  if (!inspection.obstacle.empty()) return "";
+void writeInspection(EntryScope& scope, const Inspection& inspection) {
+  if (!inspection.obstacle.empty()) return;
   InspectionWriter writer(scope, inspection);
-  std::string text = writer.writeHead();
+  std::string& text = scope.written.inspection = writer.writeHead();
   text += writer.writeBody();
   std::string arguments;
   for (const auto [k, parameter] : llvm::enumerate(scope.entry.parameters)) {
@@ -84,11 +86,11 @@ std::string writeInspection(EntryScope& scope, const Inspection& inspection) {
                      ? ", Ptr(&index)"
                      : format(", Ptr(step.operands[{0}]) + index * {1}", k - 1, parameter.type.size);
   }
-  return text + format(
-                    "inline void {0}_inspect(const InspectionStep& step) {{\n"
-                    "  inspect<{1}>(step, [&](Frame& frame, u64 index, ByteHull* hulls) {{ "
-                    "{0}_touch(frame{2}, hulls); });\n}\n",
-                    scope.written.name, scope.argBlock.containers.size(), arguments);
+  text += format(
+      "void {0}_inspect(const InspectionStep& step) {{\n"
+      "  inspect<{1}>(step, [&](Frame& frame, u64 index, TaggedHull* hulls) {{ {0}_touch(frame{2}, hulls); "
+      "});\n}\n",
+      scope.written.name, scope.argBlock.containers.size(), arguments);
 }
 
 }  // namespace skelc

@@ -5,7 +5,7 @@
 
 namespace skelc {
 
-/// Defines `void name_inspect(const InspectionStep&)`, as skel/detail/contract/pointers.hpp describes it.
-std::string writeInspection(EntryScope& scope, const Inspection& inspection);
+/// Sets WrittenFunctions::inspection.
+void writeInspection(EntryScope& scope, const Inspection& inspection);
 
 }  // namespace skelc

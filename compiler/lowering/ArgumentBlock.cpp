@@ -204,8 +204,10 @@ llvm::PreservedAnalyses passes::layOutArguments(PassContext& context) {
   const auto addPointer = [&] { return append(argBlock, sizeof(void*)); };
   for (auto& [object, pointers] : argBlock.containers) {
     const ContainerUse& use = uses.captured[pointsTo.objects().pathOf(object)];
-    if (pointsTo.objects()[object].isPointersArray() && pointers.contains(0))
+    if (pointsTo.objects()[object].isPointersArray() && pointers.contains(0)) {
       argBlock.pointers[object] = std::exchange(pointers[0], addPointer());
+      pointers[sizeof(void*)] = addPointer();
+    }
     if (use.subscript != Subscript::any || !pointers.contains(0)) continue;
     if (!use.fields.empty()) argBlock.caches[object] = addPointer();
     if ((use.isScattered || use.worksInPlace) && context.options.checks)

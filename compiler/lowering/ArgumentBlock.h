@@ -28,7 +28,7 @@ struct ArgumentBlock {
   /// in it.
   std::map<unsigned, std::map<std::uint64_t, std::uint64_t>> containers;
   /// For each array behind a raw pointer, where the argument block has that pointer. In `containers` it has
-  /// another, to the first element that the call touches.
+  /// two more, to the ends of what the call touches.
   std::map<unsigned, std::uint64_t> pointers;
   /// For each container that a GPU block may accumulate into a cache of, where the argument block has a
   /// pointer to the container's end.

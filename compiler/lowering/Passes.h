@@ -123,10 +123,10 @@ llvm::PreservedAnalyses splitSwitches(PassContext& context);
 llvm::PreservedAnalyses layOutArguments(PassContext& context);
 /// Keeps addresses in different objects unequal, though a device has only parts of the objects.
 llvm::PreservedAnalyses compareObjects(PassContext& context);
-/// Decides which products are rounded together with their sums.
-llvm::PreservedAnalyses contract(PassContext& context);
 /// Finds the part of the entry that decides what it touches behind raw pointers.
 llvm::PreservedAnalyses planInspection(PassContext& context);
+/// Decides which products are rounded together with their sums.
+llvm::PreservedAnalyses contract(PassContext& context);
 
 }  // namespace passes
 }  // namespace skelc

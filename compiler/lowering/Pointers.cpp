@@ -63,6 +63,8 @@ llvm::PreservedAnalyses passes::planInspection(PassContext& context) {
     context.result.inspection = context.result.argBlock.containers.size() > skel::detail::mostTags
                                     ? Inspection("it uses too many of them")
                                     : findInspection(context.entry, context.pointsTo(), context.analyses);
+  // A device must arrive at the subscripts that the inspection has found.
+  if (context.result.inspection && context.result.inspection->multiplies) context.options.contracts = false;
   return changedIf(false);
 }
 

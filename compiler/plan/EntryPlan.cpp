@@ -158,7 +158,9 @@ EntryPlan planEntry(const Entry& entry, const LoweredEntry& lowered) {
                                                   !call->getCalledFunction()->isDeclaration()));
                     });
   plan.skims = skims(pointsTo, effort.loops);
-  plan.lockstep = planLockstep(entry, lowered, effort.loops);
+  // Only the plain form of a function tests its pointers' hulls.
+  if (!lowered.inspection || !lowered.inspection->callsMathLibrary)
+    plan.lockstep = planLockstep(entry, lowered, effort.loops);
   constexpr unsigned muchArithmetic = 16;
   plan.computes =
       !callsLibrary && (effort.loops ? plan.lockstep.has_value() : realOperations >= muchArithmetic);

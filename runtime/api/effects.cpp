@@ -100,6 +100,7 @@ const char* runWithPointers(Call call) {
   runRecorded();
   Bindings bindings;
   InlineVector<std::byte, 512> argBlock;
+  Inspecting means;
   const char* const reason = at(call.where, [&]() -> const char* {
     listBindings(call, bindings);
     call.bindings = bindings;
@@ -112,9 +113,9 @@ const char* runWithPointers(Call call) {
     std::unique_lock guard(runtime.machine);
     runtime.machine.open();
     if (!needsReach(call, runtime.machine)) return nullptr;
-    const std::size_t threads = runtime.machine.hostThreads();
+    means = {runtime.machine.hostThreads(), runtime.machine.hostVectors(), {}};
     guard.unlock();
-    if (const char* const obstacle = runtime.pointerInspector.bind(call, bindings, threads)) return obstacle;
+    if (const char* const obstacle = runtime.pointerInspector.bind(call, bindings, means)) return obstacle;
     return writesToCapture(call) ? changesCaptureReason : nullptr;
   });
   if (reason == nullptr) call.program->effects.variableCount != 0 ? runWithSums(call) : run(call);

@@ -7,16 +7,16 @@
 
 namespace skel::detail {
 
-void Backend::downloadChanges(std::byte* target, const std::byte* source, Original original,
+void Backend::downloadChanges(std::byte* target, const std::byte* source, Changes changes,
                               std::size_t bytes) {
   constexpr std::size_t mostAtOnce = std::size_t{4} << 20;
   std::vector<std::byte> now(std::min(bytes, mostAtOnce));
-  std::vector<std::byte> before(now.size());
+  std::vector<std::byte> before(changes.original != nullptr ? now.size() : 0);
   for (std::size_t done = 0; done < bytes; done += now.size()) {
     const std::size_t length = std::min(now.size(), bytes - done);
     download(now.data(), source + done, length);
-    download(before.data(), original.bytes + done, length);
-    storeChanges(target + done, now.data(), {before.data(), original.wordSize}, length);
+    if (!before.empty()) download(before.data(), changes.original + done, length);
+    storeChanges(target + done, now.data(), changes.from(before.data()), length);
   }
 }
 

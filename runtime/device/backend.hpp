@@ -92,8 +92,8 @@ class Backend : NonCopyable {
   virtual void upload(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
   /// Returns once the host's `target` has been written.
   virtual void download(std::byte* target, const std::byte* source, std::size_t bytes) = 0;
-  /// As `download`, but writes only the words that differ from the device's `original`.
-  virtual void downloadChanges(std::byte* target, const std::byte* source, Original original,
+  /// As `download`, but writes only the changes, whose original is in the device's memory.
+  virtual void downloadChanges(std::byte* target, const std::byte* source, Changes changes,
                                std::size_t bytes);
   /// Copies from this device or another of its kind. Unless it `usesMarks`, that is in order with the work of
   /// both.

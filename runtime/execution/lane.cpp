@@ -31,7 +31,7 @@ Lane::Lane(const Call& call, Schedule schedule, const HostSide& host, const Chun
             ? first->bindings_[k]
             : allocate(footprints.mostNeeded(k) * elements.elementSize, elements.elementAlign));
     originals_.push_back(
-        allocate(binding.pointer.hasGaps ? footprints.mostNeeded(k) * elements.elementSize : 0, 1));
+        allocate(needsOriginal(binding) ? footprints.mostNeeded(k) * elements.elementSize : 0, 1));
     guards_.push_back(footprints.narrows(k) ? GuardedCopy::ifSimulated(queue_, binding) : nullptr);
     shadows_.push_back(allocate(shadowBytes(binding), alignof(std::uint32_t)));
   }
@@ -229,12 +229,12 @@ void Lane::downloadBinding(std::size_t binding, const std::byte* base, Range ran
   const std::size_t size = call_.bindings[binding].elements.elementSize;
   std::byte* const target = host_.bindings[binding] + range.begin * size;
   const std::byte* const source = base + range.begin * size;
-  if (originals_[binding] == nullptr) return downloadOutput(target, source, range.size() * size);
+  const std::byte* const original = originals_[binding];
+  const Changes changes = changesOf(call_.bindings[binding],
+                                    original != nullptr ? original + (source - bindings_[binding]) : nullptr);
+  if (changes.areAll()) return downloadOutput(target, source, range.size() * size);
   hasWritten_ = true;
-  queue_.downloadChanges(
-      target, source,
-      {originals_[binding] + (source - bindings_[binding]), call_.bindings[binding].pointer.wordSize},
-      range.size() * size);
+  queue_.downloadChanges(target, source, changes, range.size() * size);
   mover_.countCopies(0, range.size() * size);
 }
 

@@ -37,7 +37,7 @@ bool isExactly(ByteHull hull, formulas::Interval bytes, const void* pointer) {
 
 }  // namespace
 
-const char* PointerInspector::bind(const Call& call, std::span<Binding> bindings, std::size_t threads) {
+const char* PointerInspector::bind(const Call& call, std::span<Binding> bindings, Inspecting& means) {
   for (std::size_t k = 0; k < bindings.size();) {
     const PointerUse* const use = bindings[k].pointer.use;
     if (use == nullptr) {
@@ -45,7 +45,7 @@ const char* PointerInspector::bind(const Call& call, std::span<Binding> bindings
       continue;
     }
     const std::size_t first = k - bindings[k].subscripts.container;
-    if (const char* const reason = bindEntry(call, bindings.subspan(first, use->bindingCount), *use, threads))
+    if (const char* const reason = bindEntry(call, bindings.subspan(first, use->bindingCount), *use, means))
       return reason;
     k = first + use->bindingCount;
   }
@@ -53,7 +53,7 @@ const char* PointerInspector::bind(const Call& call, std::span<Binding> bindings
 }
 
 const char* PointerInspector::bindEntry(const Call& call, std::span<Binding> bindings, const PointerUse& use,
-                                        std::size_t threads) {
+                                        Inspecting& means) {
   if (use.inspect == nullptr) return use.obstacle;
   const HostBytes argBlock(call.program->traits.argBlockSize, call.program->traits.argBlockAlign);
   prepareArgBlock(call, bindings, argBlock.get());
@@ -75,8 +75,8 @@ const char* PointerInspector::bindEntry(const Call& call, std::span<Binding> bin
     for (const Range part : {front, back}) {
       inspect(use,
               {argBlock.get(), bindings.front().subscripts.argumentsAt, operands.data(), part.begin, part.end,
-               hulls.data()},
-              threads);
+               hulls.data(), means.vectors},
+              means.threads);
     }
     rest = std::ranges::all_of(bindings, hasMetBounds) ? Range{} : Range{front.end, back.begin};
   }
@@ -84,10 +84,10 @@ const char* PointerInspector::bindEntry(const Call& call, std::span<Binding> bin
   if (const char* const reason = bindPointers(call, bindings, hulls)) return reason;
   for (std::size_t k = 0; k < bounds.size(); ++k) {
     BoundPointer& pointer = bindings[k].pointer;
-    const formulas::Interval all{
-        -pointer.origin,
-        formulas::Wide{bindings[k].count} * bindings[k].elements.elementSize - pointer.origin - 1};
-    if (bounds[k].filled == all) pointer.hasGaps = false;
+    if (bounds[k].written.run == 0 || pointer.isShared) continue;
+    Lattice& written = means.lattices.emplace_front(bounds[k].written);
+    written.first += reinterpret_cast<std::uintptr_t>(bindings[k].elements.host) + pointer.origin;
+    pointer.written = &written;
   }
   return nullptr;
 }

@@ -5,19 +5,28 @@
 #include "plan/call_formula.hpp"
 #include "support/thread_pool.hpp"
 
+#include <forward_list>
+
 namespace skel::detail {
+
+/// What one call's inspections run on, and what must last until the call ends.
+struct Inspecting {
+  std::size_t threads = 1;
+  HostVectors vectors = HostVectors::baseline;
+  std::forward_list<Lattice> lattices;
+};
 
 class PointerInspector {
  public:
   /// Completes `bindings`, which are the call's, for a call that has its argument block. Returns why it must
   /// run on the host, or null. It takes the locks that it needs.
-  const char* bind(const Call& call, std::span<Binding> bindings, std::size_t threads);
+  const char* bind(const Call& call, std::span<Binding> bindings, Inspecting& means);
 
  private:
   using Bounds = std::vector<CallFormula::Bounds>;
 
   const char* bindEntry(const Call& call, std::span<Binding> bindings, const PointerUse& use,
-                        std::size_t threads);
+                        Inspecting& means);
   /// It is empty if the entry has no formula.
   Bounds boundsOf(const Call& call, std::span<const Binding> bindings);
   void inspect(const PointerUse& use, const InspectionStep& step, std::size_t threads);

@@ -36,6 +36,7 @@ void Machine::open() {
   if (!devices_.empty()) return;
   ownerDepth_ = forkDepth;
   cpuThreads_ = parseThreads(setting("SKEL_THREADS"), availableCores());
+  hostVectors_ = chooseVectors();
   const Profiler::Options options{parseProfile(setting("SKEL_PROFILE")),
                                   parseTracePath(setting("SKEL_TRACE"))};
   memoryLimit_ = parseMemoryLimit(setting("SKEL_MEMORY_LIMIT"));
@@ -45,7 +46,7 @@ void Machine::open() {
   const std::string_view wanted = setting("SKEL_DEVICES");
   OpenDevices devices = hasProxies_ ? deviceProvider->open()
                                     : openDevices(parseDevices(wanted, findGpus), cpuThreads_,
-                                                  CpuMemory::inPlace, chooseVectors());
+                                                  CpuMemory::inPlace, hostVectors_);
   for (const auto& device : devices.backends) device->limitMemory(memoryLimit_);
   isTuned_ = isAuto(wanted);
   deviceSet_.shares = usualShares(devices, isTuned_);

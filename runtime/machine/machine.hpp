@@ -85,6 +85,7 @@ class Machine {
   [[nodiscard]] bool isTuned() const { return isTuned_; }
   /// SKEL_THREADS, or the cores that the process may use.
   [[nodiscard]] std::size_t hostThreads() const { return cpuThreads_; }
+  [[nodiscard]] HostVectors hostVectors() const { return hostVectors_; }
   /// SKEL_MEMORY_LIMIT, or the largest size_t if it is not set.
   [[nodiscard]] std::size_t memoryLimit() const { return memoryLimit_; }
   /// This is null unless calls are being profiled or traced.
@@ -132,6 +133,7 @@ class Machine {
   std::vector<std::unique_ptr<Backend>> retired_;
   std::vector<std::unique_ptr<Backend>> devices_;
   std::size_t cpuThreads_ = 1;
+  HostVectors hostVectors_ = HostVectors::baseline;
   std::size_t memoryLimit_ = SIZE_MAX;
   /// The forkDepth of the first call.
   std::optional<std::uint32_t> ownerDepth_;

@@ -144,12 +144,11 @@ void Mover::carryOut(const Move& move) {
 
   if (isDevice(move.from)) {
     const Profiler::DeviceWork work(machine_.profiler(), carrier, Activity::toHost, bytes);
-    move.original.bytes != nullptr
-        ? device(carrier).downloadChanges(move.target, move.source, move.original, bytes)
-        : device(carrier).download(move.target, move.source, bytes);
+    move.changes.areAll() ? device(carrier).download(move.target, move.source, bytes)
+                          : device(carrier).downloadChanges(move.target, move.source, move.changes, bytes);
     bytesToHost_ += bytes;
-  } else if (move.original.bytes != nullptr) {
-    storeChanges(move.target, move.source, move.original, bytes);
+  } else if (!move.changes.areAll()) {
+    storeChanges(move.target, move.source, move.changes, bytes);
   } else if (carrier == noCarrier) {
     if (move.from == Holder::fill) return fillBytes(move.target, move.count, move.source, move.elementSize);
     std::memcpy(move.target, move.source, bytes);

@@ -15,8 +15,8 @@ struct Move {
   const std::byte* source = nullptr;
   std::size_t count = 0;
   std::size_t elementSize = 0;
-  /// If it is there, beside the source, a move to the host writes only what differs from it.
-  Original original = {};
+  /// What a move to the host writes. Their original lies in the same memory as the source.
+  Changes changes = {};
 };
 
 using Moves = InlineVector<Move, 8>;

@@ -176,7 +176,7 @@ void BoundContainer::place(bool mayLeaveHalos) {
     device.fill(shadow_.data(), bytes, &zero, 1);
   }
   placeCopies();
-  if (binding_.pointer.hasGaps) keepOriginals();
+  if (needsOriginal(binding_)) keepOriginals();
   if (elements_.storage != nullptr && reads(elements_.access) && binding_.count != 0) {
     lacksHalos_ = mayLeaveHalos && !writes(elements_.access) && hasInteriors();
     if (!lacksHalos_) fetchInPlace();
@@ -257,11 +257,10 @@ void BoundContainer::writeBack(const Part& part) {
                                   ? placement().address(*storage, Holder::host, elements_.first + range.begin)
                                   : static_cast<std::byte*>(elements_.host) + range.begin * size;
     if (storage != nullptr) placement().noteWritten(*storage, Holder::host, range.shifted(elements_.first));
-    Move move{part.holder, Holder::host, target, part.base + range.begin * size, range.size(), size};
-    if (binding_.pointer.hasGaps)
-      move.original = {part.original.data() + (range.begin - owned.span().begin) * size,
-                       binding_.pointer.wordSize};
-    mover_.execute(move);
+    const std::byte* const original =
+        needsOriginal(binding_) ? part.original.data() + (range.begin - owned.span().begin) * size : nullptr;
+    mover_.execute({part.holder, Holder::host, target, part.base + range.begin * size, range.size(), size,
+                    changesOf(binding_, original)});
   }
 }
 

@@ -49,7 +49,8 @@ inline void pointAt(const Binding& binding, std::byte* argBlock, const std::byte
     return forEachSharer(binding, [&](const Binding& sharer) {
       point(sharer.pointer.at, base + sharer.pointer.origin);
       point(sharer.beginAt, base);
-      point(sharer.endsAt[1], base + binding.count * binding.elements.elementSize);
+      for (const std::size_t offset : sharer.endsAt)
+        point(offset, base + binding.count * binding.elements.elementSize);
     });
   }
   // A device may need none of the elements and still ask how many there are, or whether the pointer is null.

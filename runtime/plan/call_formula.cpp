@@ -30,14 +30,28 @@ Interval shifted(Interval bytes, const Binding& binding) {
   return {bytes.low + binding.pointer.origin, bytes.high + binding.pointer.origin};
 }
 
-/// Whether the positions in the box lead to each element of one run, and to nothing else.
-bool isDense(const formulas::Affine& address, const formulas::Box& box, Wide elementSize) {
-  Wide inner = elementSize;
+/// Returns the bytes that a write covers if every element makes it, or no run if they have no such form.
+Lattice latticeOf(const formulas::Reach& write) {
+  const formulas::Affine& address = write.addresses.front();
+  if (write.addresses.size() != 1 || address.spreads.front().steps != 0) return {};
+  std::array<Lattice::Level, highestRank> axes{};
   for (unsigned axis = 0; axis < highestRank; ++axis) {
-    if (!box[axis].isOne() && formulas::magnitude(address.slopes[axis]) != inner) return false;
-    inner *= box[axis].high - box[axis].low + 1;
+    axes[axis] = {static_cast<std::size_t>(formulas::magnitude(address.slopes[axis])),
+                  static_cast<std::size_t>(write.box[axis].high - write.box[axis].low + 1)};
   }
-  return address.spreads.front().steps == 0;
+  std::ranges::sort(axes, {}, &Lattice::Level::pitch);
+  Lattice lattice{static_cast<std::uintptr_t>(address.rangeIn(write.box).low),
+                  static_cast<std::size_t>(write.length),
+                  {}};
+  std::size_t extent = lattice.run;
+  for (const Lattice::Level axis : axes) {
+    if (axis.count == 1 || axis.pitch == 0) continue;
+    if (axis.pitch < extent) return {};
+    const bool continuesRun = lattice.levels.empty() && axis.pitch == extent;
+    extent += axis.pitch * (axis.count - 1);
+    continuesRun ? void(lattice.run = extent) : void(lattice.levels.insert(lattice.levels.begin(), axis));
+  }
+  return lattice;
 }
 
 bool risesSteadily(const formulas::Affine& address, const formulas::Box& box) {
@@ -167,6 +181,7 @@ Course CallFormula::course() const {
 
 std::vector<CallFormula::Bounds> CallFormula::boundsOfAll(std::size_t containers) const {
   std::vector<Bounds> all(containers);
+  std::vector<std::vector<std::pair<formulas::Reach, bool>>> writes(containers);
   const formulas::Box box = everyPosition();
   formulas::Evaluation evaluation(formula_, inputs_, box);
   for (const Formula::Touch& touch : formula_.touches) {
@@ -176,8 +191,15 @@ std::vector<CallFormula::Bounds> CallFormula::boundsOfAll(std::size_t containers
     const Interval bytes{starts.low, starts.high + reach.length - 1};
     Bounds& bounds = all[touch.container];
     bounds.touched = bounds.touched | bytes;
-    if (touch.fills && reach.addresses.size() == 1 && isDense(reach.addresses.front(), box, reach.length))
-      bounds.filled = bytes;
+    if (touch.writes) writes[touch.container].emplace_back(reach, touch.fills);
+  }
+  for (std::size_t k = 0; k < containers; ++k) {
+    const auto filling = std::ranges::find(writes[k], true, &std::pair<formulas::Reach, bool>::second);
+    const auto isAlike = [&](const auto& write) {
+      return write.first.addresses == filling->first.addresses && write.first.length == filling->first.length;
+    };
+    if (filling != writes[k].end() && std::ranges::all_of(writes[k], isAlike))
+      all[k].written = latticeOf(filling->first);
   }
   return all;
 }

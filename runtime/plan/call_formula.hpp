@@ -61,8 +61,8 @@ class CallFormula {
   struct Bounds {
     /// The call touches no others.
     formulas::Interval touched;
-    /// It is certain to write all of these.
-    formulas::Interval filled;
+    /// It writes these and no others. They are not known if their run is empty.
+    Lattice written;
   };
   /// Returns them for each of the entry's containers, without looking at subscripts in memory.
   [[nodiscard]] std::vector<Bounds> boundsOfAll(std::size_t containers) const;

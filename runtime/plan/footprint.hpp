@@ -1,6 +1,7 @@
 // What a block of a call's elements touches in a bound container. Plain values.
 #pragma once
 
+#include "support/changes.hpp"
 #include "support/interval_set.hpp"
 
 #include <skel/detail/contract/call.hpp>
@@ -24,6 +25,19 @@ IntervalSet withMargin(const Call& call, Range block);
 inline bool canNarrow(const Binding& binding) {
   return binding.subscripts.formula != nullptr && binding.extent.kind == Extent::Kind::whole &&
          binding.count != 0;
+}
+
+/// Whether a device must keep what the elements were, to tell which of them it has written.
+inline bool needsOriginal(const Binding& binding) {
+  return binding.pointer.use != nullptr && binding.elements.access == Access::update &&
+         binding.pointer.written == nullptr;
+}
+
+/// Which bytes of a binding go back to the host. `original` is the device's copy, if that is needed.
+inline Changes changesOf(const Binding& binding, const std::byte* original) {
+  const Lattice* const written = binding.pointer.written;
+  const bool isAll = written != nullptr && written->run == binding.count * binding.elements.elementSize;
+  return {isAll ? nullptr : written, original, binding.pointer.wordSize};
 }
 
 /// Where memory that is to hold `element` must start. Kernels may count on every sixteenth element being

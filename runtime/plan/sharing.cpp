@@ -30,7 +30,6 @@ void bindWholeElements(Binding& binding, ByteHull hull) {
                        pointer + formulas::divideDown(formulas::Wide{hull.begin} - pointer, size) * size),
                    static_cast<std::size_t>(
                        pointer + formulas::divideUp(formulas::Wide{hull.end} - pointer, size) * size)});
-  binding.pointer.hasGaps = writes(binding.elements.access);
 }
 
 void follow(Binding& sharer, Binding& owner) {

@@ -1,7 +1,8 @@
 #include "support/changes.hpp"
 
-#include <cstdint>
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace skel::detail {
 namespace {
@@ -18,14 +19,35 @@ template <class Word> void storeWords(std::byte* target, const std::byte* source
   }
 }
 
+/// `first` is where this level starts, counted from `target`.
+void storeRuns(std::byte* target, const std::byte* source, std::ptrdiff_t bytes, const Lattice& lattice,
+               std::size_t level, std::ptrdiff_t first) {
+  if (level == lattice.levels.size()) {
+    const std::ptrdiff_t begin = std::max<std::ptrdiff_t>(first, 0);
+    const std::ptrdiff_t end = std::min(first + static_cast<std::ptrdiff_t>(lattice.run), bytes);
+    if (begin < end) std::memcpy(target + begin, source + begin, end - begin);
+    return;
+  }
+  const auto pitch = static_cast<std::ptrdiff_t>(lattice.levels[level].pitch);
+  for (std::ptrdiff_t k = first < 0 ? -first / pitch : 0;
+       std::cmp_less(k, lattice.levels[level].count) && first + k * pitch < bytes; ++k)
+    storeRuns(target, source, bytes, lattice, level + 1, first + k * pitch);
+}
+
 }  // namespace
 
-void storeChanges(std::byte* target, const std::byte* source, Original original, std::size_t bytes) {
-  switch (original.wordSize) {
-    case sizeof(std::uint64_t): return storeWords<std::uint64_t>(target, source, original.bytes, bytes);
-    case sizeof(std::uint32_t): return storeWords<std::uint32_t>(target, source, original.bytes, bytes);
-    case sizeof(std::uint16_t): return storeWords<std::uint16_t>(target, source, original.bytes, bytes);
-    default: return storeWords<std::uint8_t>(target, source, original.bytes, bytes);
+void storeChanges(std::byte* target, const std::byte* source, Changes changes, std::size_t bytes) {
+  if (changes.areAll()) return static_cast<void>(std::memcpy(target, source, bytes));
+  if (changes.lattice != nullptr) {
+    return storeRuns(
+        target, source, static_cast<std::ptrdiff_t>(bytes), *changes.lattice, 0,
+        static_cast<std::ptrdiff_t>(changes.lattice->first - reinterpret_cast<std::uintptr_t>(target)));
+  }
+  switch (changes.wordSize) {
+    case sizeof(std::uint64_t): return storeWords<std::uint64_t>(target, source, changes.original, bytes);
+    case sizeof(std::uint32_t): return storeWords<std::uint32_t>(target, source, changes.original, bytes);
+    case sizeof(std::uint16_t): return storeWords<std::uint16_t>(target, source, changes.original, bytes);
+    default: return storeWords<std::uint8_t>(target, source, changes.original, bytes);
   }
 }
 

@@ -1,4 +1,4 @@
-option(SKEL_BENCHMARKS "Build the GPU benchmark (needs a CUDA toolkit with cuBLAS and cuSPARSE, and Google Benchmark)" OFF)
+option(SKEL_BENCHMARKS "Build the GPU benchmark (needs a CUDA toolkit with cuBLAS and cuSPARSE, Eigen and Google Benchmark)" OFF)
 if(NOT SKEL_BENCHMARKS)
   return()
 endif()
@@ -6,6 +6,7 @@ if(NOT SKEL_BUILD_COMPILER OR NOT TARGET CUDA::cublas OR NOT TARGET CUDA::cuspar
   message(FATAL_ERROR "SKEL_BENCHMARKS needs SKEL_BUILD_COMPILER and a CUDA toolkit with cuBLAS and cuSPARSE")
 endif()
 find_package(benchmark REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES native)
@@ -24,6 +25,7 @@ add_skel_executable(skel_bench TARGET cuda
   gathers.cpp gathers_peers.cu
   keys.cpp keys_peers.cu
   loops.cpp
+  existing.cpp
   steps.cpp
   queries.cpp queries_peers.cu
   applications.cpp applications_peers.cu
@@ -32,7 +34,7 @@ add_skel_executable(skel_bench TARGET cuda
   streaming.cpp held_memory.cu upload_peers.cu
   sweep.cpp sweep_peers.cu)
 target_include_directories(skel_bench PRIVATE ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR})
-target_link_libraries(skel_bench PRIVATE bench_harness CUDA::cublas CUDA::cusparse)
+target_link_libraries(skel_bench PRIVATE bench_harness Eigen3::Eigen CUDA::cublas CUDA::cusparse)
 
 foreach(sweep IN ITEMS radius accumulator table)
   add_skel_executable(sweep_${sweep} TARGET cuda sweeps/${sweep}.cpp)

@@ -14,6 +14,12 @@ find_program(SKEL_PYTHON_WITH_PILLOW python3 VALIDATOR skel_has_pillow REQUIRED)
 add_test(NAME examples.Applications COMMAND ${SKEL_PYTHON_WITH_PILLOW} ${CMAKE_CURRENT_SOURCE_DIR}/test_applications.py)
 set_tests_properties(examples.Applications PROPERTIES ENVIRONMENT EXAMPLES=$<TARGET_FILE_DIR:pearson>)
 
+if(TARGET own_memory)
+  add_test(NAME examples.OwnMemory COMMAND own_memory)
+  set_tests_properties(examples.OwnMemory PROPERTIES SKIP_RETURN_CODE 77
+    PASS_REGULAR_EXPRESSION "total: 999999\nbytes copied by skel: 0\n")
+endif()
+
 if(TARGET sort_and_norm)
   add_test(NAME examples.SortAndNorm COMMAND sort_and_norm)
   set_tests_properties(examples.SortAndNorm PROPERTIES SKIP_RETURN_CODE 77

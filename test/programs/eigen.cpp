@@ -3,6 +3,7 @@
 // RUN: %check-program %s %t -isystem /usr/include/eigen3
 // The GPU part is the same for wider vectors, so only the host's is built.
 // RUN: %if x86 %{ %skelc --build --target=cpu %s -o %t.native -- -O1 -march=native -isystem /usr/include/eigen3 && %t.native %}
+// lint flags: -isystem /usr/include/eigen3
 #include "Inputs/expect.hpp"
 
 #include <Eigen/Geometry>

@@ -67,6 +67,9 @@ void reads() {
   expectOnDevices([fromOne = x - 1](int i) { return fromOne[i + 1]; });
   expectOnDevices([last = x + n - 1](int i) { return last[-i]; });
   expectOnDevices([x](int i) { return x[x[i] * 40] + x[int(std::sqrt(float(i)))]; });
+  expectOnDevices([x](int i) {
+    return x[int(std::log(float(i) + 1.5F) * 0.01F + 1.5F)] + x[int(float(i) * 0.9F + 0.25F)];
+  });
   // Only the data keeps these inside.
   const skel::Vector<int> steps = skel::map([](int i) { return i < n - 9 ? 9 : 0; }, skel::indices(n));
   expectOnDevices([&](int i) { return steps[i] != 0 ? x[i + 9] : -1; });
@@ -127,8 +130,22 @@ void writes() {
     return [bytes = reinterpret_cast<char*>(a)](int i) { reinterpret_cast<int*>(bytes)[i % 9] += 300; };
   });
 
+  const Fenced<int> cube(16 * 16 * 16);
+  std::vector<int> serial(cube.data(), cube.data() + n);
+  const auto inner = skel::range(1, 15);
+  skel::forEach([p = cube.data()](skel::Index3 at) { p[(at.plane * 16 + at.row) * 16 + 15 - at.col] = -1; },
+                skel::indices(inner, inner, inner));
+  for (int k = 0; k < n; ++k) {
+    if (std::ranges::none_of(std::array{k / 256, k / 16 % 16, k % 16}, [](int c) { return c % 15 == 0; }))
+      serial[k] = -1;
+  }
+  expect(std::equal(serial.begin(), serial.end(), cube.data()));
+
   const Fenced<double> memory(n);
   memory.freezeSecondPage();
+  skel::forEach([p = memory.data()](skel::Index2 at) { p[at.row * 1024 + at.col] = -2; },
+                skel::indices(4, 512));
+  expect(std::count(memory.data(), memory.data() + n, -2) == n / 2);
   skel::forEach(
       [p = memory.data()](int i) {
         if (i / 512 != 1) p[i] = -1;

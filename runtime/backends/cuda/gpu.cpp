@@ -105,14 +105,14 @@ class Gpu final : public Backend {
     stream_.vouchForSources();
   }
 
-  void downloadChanges(std::byte* target, const std::byte* source, Original original,
+  void downloadChanges(std::byte* target, const std::byte* source, Changes changes,
                        std::size_t bytes) override {
     try {
       const CurrentGpu current(stream_.gpu());
-      staging_.downloadOnLanes(target, source, original, bytes);
+      staging_.downloadOnLanes(target, source, changes, bytes);
       stream_.vouchForSources();
     } catch (const OutOfMemory&) {
-      Backend::downloadChanges(target, source, original, bytes);
+      Backend::downloadChanges(target, source, changes, bytes);
     }
   }
 

@@ -107,17 +107,17 @@ void Staging::downloadPinned(std::byte* target, const std::byte* source, std::si
   downloadOnLanes(target, source, {}, bytes);
 }
 
-void Staging::downloadOnLanes(std::byte* target, const std::byte* source, Original original,
+void Staging::downloadOnLanes(std::byte* target, const std::byte* source, Changes changes,
                               std::size_t bytes) {
   // The original takes the second half of each buffer.
-  const std::size_t room = original.bytes != nullptr ? bufferBytes / 2 : bufferBytes;
+  const std::size_t room = changes.original != nullptr ? bufferBytes / 2 : bufferBytes;
   onLanes(bytes, room, [&](const Lane& lane, Pieces& pieces) {
     const auto request = [&](const PinnedBuffer& buffer) {
       const Range piece = pieces.next();
       if (piece.empty()) return piece;
       stream_.copy(buffer.memory.get(), source + piece.begin, piece.size(), cudaMemcpyDeviceToHost);
-      if (original.bytes != nullptr)
-        stream_.copy(buffer.memory.get() + room, original.bytes + piece.begin, piece.size(),
+      if (changes.original != nullptr)
+        stream_.copy(buffer.memory.get() + room, changes.original + piece.begin, piece.size(),
                      cudaMemcpyDeviceToHost);
       stream_.record(buffer.used);
       return piece;
@@ -127,12 +127,8 @@ void Staging::downloadOnLanes(std::byte* target, const std::byte* source, Origin
       const PinnedBuffer& buffer = lane[turn % lane.size()];
       const Range following = request(lane[(turn + 1) % lane.size()]);
       await(buffer);
-      if (original.bytes != nullptr) {
-        storeChanges(target + piece.begin, buffer.memory.get(),
-                     {buffer.memory.get() + room, original.wordSize}, piece.size());
-      } else {
-        std::memcpy(target + piece.begin, buffer.memory.get(), piece.size());
-      }
+      storeChanges(target + piece.begin, buffer.memory.get(), changes.from(buffer.memory.get() + room),
+                   piece.size());
       piece = following;
     }
   });

@@ -27,9 +27,9 @@ class Staging {
   void upload(std::byte* target, const std::byte* source, std::size_t bytes);
   /// Returns once `target` has been written.
   void download(std::byte* target, const std::byte* source, std::size_t bytes);
-  /// Writes only the changes if there is an `original`. It may throw OutOfMemory before it has copied
+  /// Writes only the changes. It may throw OutOfMemory before it has copied
   /// anything.
-  void downloadOnLanes(std::byte* target, const std::byte* source, Original original, std::size_t bytes);
+  void downloadOnLanes(std::byte* target, const std::byte* source, Changes changes, std::size_t bytes);
 
  private:
   struct PinnedBuffer {

@@ -2,10 +2,14 @@
 // runs an inspection on the host: the part of the function that decides which bytes it touches.
 #pragma once
 
+#include <skel/detail/contract/step.hpp>
+
 #include <cstddef>
 #include <cstdint>
 
 namespace skel::detail {
+
+struct Lattice;
 
 /// The host addresses from the least that is touched up to the end of the greatest.
 struct ByteHull {
@@ -35,6 +39,7 @@ struct InspectionStep {
   std::size_t end;
   /// It widens these, of which there is one for each of the entry's bindings.
   ByteHull* hulls;
+  HostVectors vectors;
 };
 
 /// Whether reading the object would not fault.
@@ -74,8 +79,8 @@ struct BoundPointer {
   /// none.
   std::ptrdiff_t toOwner = 0;
   bool isShared = false;
-  /// Some elements in its footprints may not be written, so only the words that have changed go back.
-  bool hasGaps = false;
+  /// The bytes that the call writes, if they are known. Otherwise only the words that have changed go back.
+  const Lattice* written = nullptr;
 };
 
 }  // namespace skel::detail

@@ -8,6 +8,7 @@
 #include <skel/detail/front/execute.hpp>
 #include <skel/detail/translated/bindings.hpp>
 #include <skel/detail/translated/host_kernels.hpp>
+#include <skel/detail/translated/inspections.hpp>
 #include <skel/detail/translated/sites.hpp>
 
 #include <initializer_list>

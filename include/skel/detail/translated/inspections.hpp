@@ -1,0 +1,33 @@
+// Runs an entry's inspection (contract/pointers.hpp) over some of a call's elements.
+#pragma once
+
+#include <skel/detail/cpu/vectors.hpp>
+#include <skel/detail/lowered/inspection.hpp>
+
+namespace skel::detail {
+
+template <std::size_t Bindings, class Touch> void inspect(const InspectionStep& step, Touch touch) {
+  const auto work = [&step, touch] {
+    lowered::TaggedHull hulls[Bindings + 1];
+    std::uint32_t failure = 0;
+    for (lowered::u64 index = step.begin; index < step.end; ++index) {
+      lowered::Frame frame({step.argBlock, &failure}, step.argumentsAt);
+      touch(frame, index, hulls);
+    }
+    const auto addressOf = [](lowered::i64 end) {
+      return std::uintptr_t(lowered::untagged(lowered::Ptr(end)));
+    };
+#pragma GCC unroll 256
+    for (std::size_t k = 0; k < Bindings; ++k) {
+      if (const auto [begin, end] = hulls[k + 1]; begin < end)
+        step.hulls[k].add({addressOf(begin), addressOf(end)});
+    }
+  };
+#ifdef SKEL_CHOOSES_VECTORS
+  if (step.vectors == HostVectors::avx512) return cpu::Compiled<HostVectors::avx512>::run(work);
+  if (step.vectors == HostVectors::avx2) return cpu::Compiled<HostVectors::avx2>::run(work);
+#endif
+  work();
+}
+
+}  // namespace skel::detail
