@@ -252,6 +252,7 @@ function(_skel_translate_target name)
   _skel_library_manifests(${name} libraries)
   _skel_command_options(${name} options)
   set(skelc Skel::skelc "--manifest=${manifest}" "$<$<BOOL:${libraries}>:--library=$<JOIN:${libraries},$<SEMICOLON>--library=>>")
+  set(translate ${skelc} "--stamp=${stamp}" "--depfile=${manifest}.d" ${options})
   if(CMAKE_GENERATOR MATCHES "Ninja")
     set(listing_comment "Reading the flags of ${name}")
     set(forget_headers "")
@@ -260,7 +261,8 @@ function(_skel_translate_target name)
     # Make has no byproducts. After a recipe that does nothing, it looks again whether the file has changed.
     set(byproducts "")
     foreach(output IN LISTS outputs)
-      add_custom_command(OUTPUT "${output}" COMMAND : DEPENDS "${stamp}" COMMENT "")
+      add_custom_command(OUTPUT "${output}" COMMAND test -e "${output}" || ${translate}
+        DEPENDS "${stamp}" COMMENT "" COMMAND_EXPAND_LISTS VERBATIM)
     endforeach()
     # Make may run the listing at every build.
     set(listing_comment "")
@@ -274,7 +276,7 @@ function(_skel_translate_target name)
     COMMENT "${listing_comment}"
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_command(OUTPUT "${stamp}" ${byproducts}
-    COMMAND ${skelc} "--stamp=${stamp}" "--depfile=${manifest}.d" ${options}
+    COMMAND ${translate}
     ${forget_headers}
     DEPENDS Skel::skelc "${manifest}.commands" ${sources} ${generated}
     DEPFILE "${manifest}.d"

@@ -30,6 +30,7 @@ constexpr std::array entryPasses = {
     Pass{"unroll-loops", passes::unrollLoops, Pass::Shows::pointsTo},
     Pass{"inline-container-users", passes::inlineContainerUsers, Pass::Shows::pointsTo},
     Pass{"follow-pointers", passes::followPointers, Pass::Shows::pointsTo},
+    Pass{"infer-alignment", passes::inferAlignment, Pass::Shows::pointsTo},
     Pass{"lower-atomics", passes::lowerAtomics, Pass::Shows::pointsTo},
     Pass{"bind-arrays", passes::bindArrays, Pass::Shows::pointsTo},
     Pass{"store-choices", passes::storeChoices, Pass::Shows::pointsTo},

@@ -358,8 +358,10 @@ class EscapeFinder {
     const auto isDevices = [&](const Pointee& place) { return comparer_.isMoved(place.object); };
     if (llvm::any_of(value != nullptr ? pointsTo_.pointeesOf(*value) : pointsTo_.pointersReadBy(instruction),
                      isDevices))
-      refuse_(instruction, {Fault::user, "this stores an address that is only good on the device",
-                            "store an index instead"});
+      refuse_(
+          instruction,
+          {Fault::user, "this stores an address that is only good on the device",
+           "store an index instead; if it returns an expression template, give the function a return type"});
   }
 
   const PointsTo& pointsTo_;

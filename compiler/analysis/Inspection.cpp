@@ -33,6 +33,7 @@ class InspectionFinder {
 
   Inspection run() {
     pointsTo_.forEachInstruction([&](const llvm::Instruction& instruction) { start(instruction); });
+    needGuardingCalls();
     std::size_t done = 0;
     do {
       while (done < needed_.size()) follow(*needed_[done++]);
@@ -40,6 +41,7 @@ class InspectionFinder {
     } while (done < needed_.size() && result_.obstacle.empty());
     if (!result_.obstacle.empty()) return Inspection(result_.obstacle);
     result_.needed.insert_range(needed_);
+    result_.readsAfterWrite = readsAfterWrite();
     for (const llvm::BasicBlock& block : root_) {
       if (!needed_.contains(block.getTerminator()))
         result_.shortcuts[&block] = postDominators_.getNode(&block)->getIDom()->getBlock();
@@ -73,7 +75,8 @@ class InspectionFinder {
     return access.size && llvm::any_of(result_.touches, [&](const auto& earlier) {
              return dominators_.dominates(earlier.first, access.instruction) &&
                     llvm::any_of(earlier.second, [&](const MemoryAccess& touch) {
-                      return touch.size >= access.size && touch.pointer == access.pointer;
+                      return touch.size >= access.size &&
+                             isSameValue(*touch.pointer, *access.pointer, pointsTo_);
                     });
            });
   }
@@ -90,6 +93,68 @@ class InspectionFinder {
       need(*lengthOf(access));
       needBlock(*instruction.getParent());
     }
+  }
+
+  /// A helper that may fail decides, as a branch does, whether what follows it is touched.
+  void needGuardingCalls() {
+    for (const llvm::Instruction& instruction : llvm::instructions(root_)) {
+      const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      const auto follows = [&](const auto& touch) { return llvm::isPotentiallyReachable(call, touch.first); };
+      if (call != nullptr && mayFail(*call) && llvm::any_of(result_.touches, follows)) need(*call);
+    }
+  }
+
+  [[nodiscard]] bool mayFail(const llvm::CallBase& call) const {
+    llvm::SetVector<const llvm::Function*> reached(llvm::from_range, pointsTo_.calleesOf(call));
+    for (std::size_t k = 0; k < reached.size(); ++k) {
+      for (const llvm::Instruction& step : llvm::instructions(*reached[k])) {
+        if (llvm::isa<llvm::UnreachableInst>(step)) return true;
+        if (const auto* const inner = llvm::dyn_cast<llvm::CallBase>(&step))
+          reached.insert_range(pointsTo_.calleesOf(*inner));
+      }
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool mayPrecede(const llvm::Instruction& first, const llvm::Instruction& second) const {
+    return first.getFunction() != &root_ || second.getFunction() != &root_ ||
+           llvm::isPotentiallyReachable(&first, &second);
+  }
+
+  [[nodiscard]] bool readsAfterWrite() const {
+    bool found = false;
+    pointsTo_.forEachAccess([&](const MemoryAccess& read, const Pointee& place) {
+      if (found || read.writes || !result_.sources.contains(place.object)) return;
+      for (const auto& [object, writes] : writers_) {
+        found = found || (object != place.object && pointsTo_.objects()[object].kind != Object::Kind::local &&
+                          llvm::any_of(writes, [&](const llvm::Instruction* write) {
+                            return mayPrecede(*write, *read.instruction);
+                          }));
+      }
+    });
+    return found;
+  }
+
+  /// LLVM reads an element again after a store through another pointer. This finds the value that was stored
+  /// in it last.
+  const llvm::Value* findStored(const llvm::LoadInst& load) {
+    const Pointees& places = pointsTo_.pointeesOf(*load.getPointerOperand());
+    if (!llvm::hasSingleElement(places) || load.isAtomic() ||
+        pointsTo_.objects()[places.begin()->object].kind != Object::Kind::elements)
+      return nullptr;
+    const auto& writes = writers_[places.begin()->object];
+    const auto* const last = llvm::find_if(writes, [&](const llvm::Instruction* write) {
+      const auto liesBetween = [&](const llvm::Instruction* other) {
+        return other != write && mayPrecede(*write, *other) && mayPrecede(*other, load);
+      };
+      return llvm::isa<llvm::StoreInst>(write) && write->getFunction() == &root_ &&
+             write->getAccessType() == load.getType() && dominators_.dominates(write, &load) &&
+             isSameValue(*write->getOperand(1), *load.getPointerOperand(), pointsTo_) &&
+             llvm::none_of(writes, liesBetween);
+    });
+    if (last == writes.end()) return nullptr;
+    result_.sources.insert(places.begin()->object);
+    return (*last)->getOperand(0);
   }
 
   void need(const llvm::Value& value) {
@@ -109,6 +174,10 @@ class InspectionFinder {
 
   void follow(const llvm::Instruction& instruction) {
     needBlock(*instruction.getParent());
+    if (const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
+      if (const llvm::Value* const stored = findStored(*load))
+        return need(*(result_.forwarded[load] = stored));
+    }
     for (const llvm::Value* operand : instruction.operands()) need(*operand);
     if (const auto* const phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
       for (const llvm::BasicBlock* from : phi->blocks()) need(*from->getTerminator());
@@ -139,9 +208,8 @@ class InspectionFinder {
       if (!access.writes) needWriters(index);
       return;
     }
-    const bool hasWritten = llvm::any_of(writers_[index], [&](const llvm::Instruction* write) {
-      return write->getFunction() != &root_ || llvm::isPotentiallyReachable(write, &instruction);
-    });
+    const bool hasWritten = llvm::any_of(
+        writers_[index], [&](const llvm::Instruction* write) { return mayPrecede(*write, instruction); });
     if (access.writes || hasWritten) return giveUp("that depends on what the function writes");
     if (object.kind == Object::Kind::supplied ||
         (object.kind == Object::Kind::operand && !isKnownAhead(object)))

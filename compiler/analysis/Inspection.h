@@ -15,10 +15,14 @@ struct Inspection {
   /// The accesses whose addresses it notes, and the instructions that it runs to find those.
   llvm::MapVector<const llvm::Instruction*, std::vector<MemoryAccess>> touches;
   llvm::DenseSet<const llvm::Instruction*> needed;
+  /// It stores nothing, so these loads take the values that would have been stored.
+  llvm::DenseMap<const llvm::Instruction*, const llvm::Value*> forwarded;
   /// Where to go instead from each block whose branch is not needed. Null ends the function.
   llvm::DenseMap<const llvm::BasicBlock*, const llvm::BasicBlock*> shortcuts;
   /// The operands and containers that it reads, by their objects.
   std::set<unsigned> sources;
+  /// It would read old values if a source were written under another name.
+  bool readsAfterWrite = false;
   /// It has floating-point products, which a device must then round as the host does.
   bool multiplies = false;
   /// It has results whose last bits may differ on a device.

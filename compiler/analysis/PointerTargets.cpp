@@ -65,7 +65,9 @@ bool staysInObject(const MemoryAccess& access, const Pointee& place, const Point
   const std::int64_t start = place.position.offset;
   if (place.position.isExact() && access.size)
     return whole.contains({start, start + static_cast<std::int64_t>(*access.size)});
-  return place.array && whole.contains(*place.array);
+  // C code declares an array that goes on beyond its struct with one item, or none.
+  return place.array && whole.contains(*place.array) &&
+         place.array->end - place.array->begin > place.position.stride;
 }
 
 /// Returns the pointers, taken to lead to one object, that are better taken as arrays. One object travels
@@ -74,15 +76,21 @@ std::set<unsigned> findArrays(const PointsTo& pointsTo) {
   constexpr std::int64_t mostCarried = 4096;
   const Objects& objects = pointsTo.objects();
   std::set<unsigned> arrays;
+  // Only in one object can a member array and the members beside it be written in different ways.
+  std::set<unsigned> records;
+  std::set<unsigned> uncarried;
   pointsTo.forEachAccess([&](const MemoryAccess& access, const Pointee& place) {
     const Object& object = objects[place.object];
     if (object.kind != Object::Kind::host || !object.isBehindPointer()) return;
-    const bool isPlain = !object.field->container->holdsPointers;
-    if (!staysInObject(access, place, pointsTo) ||
-        (isPlain &&
-         (access.writes || (!place.position.isExact() && pointsTo.sizeOf(place.object) > mostCarried))))
-      arrays.insert(place.object);
+    const std::int64_t size = pointsTo.sizeOf(place.object);
+    const bool isSubscripted = !place.position.isExact();
+    if (!staysInObject(access, place, pointsTo)) arrays.insert(place.object);
+    if (object.field->container->holdsPointers) return;
+    if (access.writes || (isSubscripted && size > mostCarried)) uncarried.insert(place.object);
+    if (access.writes && isSubscripted && place.array && *place.array != ByteRange{0, size})
+      records.insert(place.object);
   });
+  std::ranges::set_difference(uncarried, records, std::inserter(arrays, arrays.end()));
   const ComparedPointers compared(pointsTo);
   std::set<unsigned> followedSets;
   for (unsigned object = 0; object < objects.size(); ++object) {

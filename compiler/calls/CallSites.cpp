@@ -85,7 +85,7 @@ class Finder {
             {{Fault::user,
               format("the element type '{0}' holds a pointer, which means nothing on a device",
                      parameter.element->name()),
-              "store an index instead"},
+              "store an index instead; if it is an expression template, give the function a return type"},
              place});
       }
     }

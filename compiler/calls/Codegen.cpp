@@ -217,6 +217,7 @@ class FileCode {
     symbol.name = declaration.getNameAsString();
     symbol.mangled = mangled;
     symbol.isVisibleToLinker = declaration.isExternallyVisible();
+    symbol.isLibrarys = file_.unit->sources().isInSystemHeader(declaration.getLocation());
     if (const auto* const function = llvm::dyn_cast<FunctionDecl>(&declaration))
       symbol.role = roleOf(*function);
     if (const auto* const variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {

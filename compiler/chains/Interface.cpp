@@ -30,8 +30,11 @@ Interface interfaceOf(const File& file) {
   Interface interface;
   llvm::DenseSet<const clang::FunctionDecl*> callees;
   for (const clang::FunctionDecl* function : file.survey.definitions) {
-    if (file.unit->sources().isInSystemHeader(function->getLocation())) continue;
-    addForeignCallees(function->getBody(), callees);
+    if (!file.unit->sources().isInSystemHeader(function->getLocation())) {
+      addForeignCallees(function->getBody(), callees);
+    } else if (function->isTemplateInstantiation() || function->isTemplated()) {
+      continue;
+    }
     if (!function->isExternallyVisible() || function->isInlined() || function->isConsteval()) continue;
     std::vector<std::string> names = {mangler.getName(function)};
     if (llvm::isa<clang::CXXMethodDecl>(function))

@@ -93,6 +93,7 @@ class Run {
     request.report = options_.report;
     request.check = options_.check;
     request.fuse = options_.fuse;
+    request.filesTogether = options_.filesTogether;
     request.printer = DebugPrinter(options_.printAfter);
     if (llvm::Error error = addSources(request.sources, units)) return error;
     for (const std::string& manifest : options_.libraryManifests) {
@@ -104,7 +105,7 @@ class Run {
     }
 
     Outcome outcome;
-    if (request.sources.size() + request.libraries.size() <= mostFilesTogether) {
+    if (request.sources.size() + request.libraries.size() <= request.filesTogether) {
       runOnLargeStack([&] { outcome = translate(request); });
     } else if (llvm::Error error = translateLarge(request).moveInto(outcome)) {
       return error;

@@ -53,6 +53,8 @@ struct CommandLine {
   cl::opt<bool> libs{"libs", cl::desc("Print the flags that link a translated file"), ours};
   cl::opt<bool> report{"report", cl::desc("Print a remark for each skeleton call"), ours};
   cl::opt<bool> noFuse{"no-fuse", cl::desc("Run each skeleton call as a pass of its own"), ours};
+  cl::opt<unsigned> filesTogether{"files-together", cl::value_desc("n"), cl::init(Options().filesTogether),
+                                  ours, cl::desc("The most files whose calls may fuse with each other (4)")};
   cl::opt<bool> check{"check", cl::desc("Check subscripts, window offsets, stores and operators at run time"),
                       ours};
   cl::opt<bool> mpi{"mpi", cl::desc("With --build, --cflags or --libs: use the devices of every MPI rank"),
@@ -147,6 +149,7 @@ llvm::Expected<Options> parseOptions(int argc, const char* const* argv) {
   options.report = line.report;
   options.check = line.check;
   options.fuse = !line.noFuse;
+  options.filesTogether = std::max<unsigned>(line.filesTogether, 1);
   options.printAfter.assign(line.printAfter.begin(), line.printAfter.end());
   for (const std::string& step : options.printAfter) {
     if (step != DebugPrinter::all && !llvm::is_contained(printableSteps(), step))

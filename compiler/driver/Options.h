@@ -43,6 +43,7 @@ struct Options {
   bool report = false;
   bool check = false;
   bool fuse = true;
+  unsigned filesTogether = 4;
   std::vector<std::string> printAfter;
 };
 

@@ -66,7 +66,7 @@ class Partition {
       std::set<unsigned> leaders;
       for (const std::size_t file : circle) leaders.insert(together_.findLeader(file));
       const auto wouldJoin = [&](std::size_t file) { return leaders.contains(together_.findLeader(file)); };
-      if (std::cmp_greater(llvm::count_if(llvm::seq(sources_), wouldJoin), mostFilesTogether)) continue;
+      if (std::cmp_greater(llvm::count_if(llvm::seq(sources_), wouldJoin), request_.filesTogether)) continue;
       for (const std::size_t file : circle) together_.join(*circle.begin(), file);
     }
   }

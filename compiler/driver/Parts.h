@@ -8,9 +8,6 @@
 
 namespace skelc {
 
-/// The most files that are translated as one without need. A smaller target is always one part.
-inline constexpr std::size_t mostFilesTogether = 4;
-
 /// Prints the diagnostics. Of the result, only the translations and the dependencies are set.
 llvm::Expected<Outcome> translateInParts(const Request& request, Workers& workers);
 

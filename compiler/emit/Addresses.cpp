@@ -37,8 +37,8 @@ std::optional<std::string> Addresses::exportFrom(std::size_t unit, const clang::
   if (!address) return std::nullopt;
   const Unit& owner = *files_[unit].unit;
   std::string key = owner.absolutePath(owner.source().path) + mangledName(declaration);
-  // Mangled by themselves, one function's locals of one name come out alike.
-  if (declaration.getParentFunctionOrMethod() != nullptr)
+  // Mangled by themselves, one function's locals of one name come out alike, and so do a file's lambdas.
+  if (!declaration.getDeclContext()->getRedeclContext()->isFileContext())
     key += std::to_string(declaration.getLocation().getRawEncoding());
   std::string name = "address_" + digest(key);
   units_[unit].exports.insert(format("[[gnu::weak]] const void* {0}() {{ return {1}; }\n", name, *address));

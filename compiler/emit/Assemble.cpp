@@ -67,6 +67,8 @@ std::string assemble(const Unit& unit, const FileParts& parts, Target target) {
 
   std::string text = format("// Translated by skelc {0} from {1}. Edit that file, not this one.\n",
                             SKELC_VERSION, literal(unit.source().path));
+  // The text must change when another header takes the place of one, so that it is compiled again.
+  text += format("// Headers: {0}\n", digest(llvm::join(unit.dependencies(), "\n")));
   std::string prologue = commandLineMacros(unit) + "#define SKEL_TRANSLATED 1\n";
   if (hasEpilogue || !edits.empty() || !guards.types.empty())
     prologue += "#include <skel/detail/translated/sites.hpp>\n";

@@ -70,11 +70,12 @@ std::string writePointerUse(const Entry& entry, const LoweredEntry& lowered, con
   }
   return format(
       "constexpr PointerUse {0}_pointers{{{1}, .bindingCount = {2}, .operands = {3}ul, .varies = {4}, "
-      ".hasAtomics = {5}, .isIndependent = {6}};\n",
+      ".readsAfterWrite = {7}, .hasAtomics = {5}, .isIndependent = {6}};\n",
       name,
       inspection.obstacle.empty() ? format(".inspect = {0}_inspect", name)
                                   : ".obstacle = " + literal(hostReasonOf(inspection)),
-      lowered.argBlock.containers.size(), operands, varies, lowered.uses.hasAtomics, entry.isIndependent);
+      lowered.argBlock.containers.size(), operands, varies, lowered.uses.hasAtomics, entry.isIndependent,
+      inspection.readsAfterWrite);
 }
 
 Cause unreachable(const std::string& use) {
@@ -157,6 +158,8 @@ std::string Entries::addressAt(const HostPath& path) {
   std::string address = "callable";
   if (const Symbol* const symbol = code_.symbols.find(path.global); symbol != nullptr && symbol->pick) {
     address = referenceTo(*symbol->pick);
+  } else if (symbol != nullptr && symbol->array) {
+    address = format("Reference{{{0}}", addressAt(*symbol->array));
   } else if (symbol != nullptr) {
     const std::optional<std::string> global = addresses_.of(path.global, unit_);
     if (!global) throw Refusal{unreachable(format("using the global '{0}'", symbol->name)), {}};

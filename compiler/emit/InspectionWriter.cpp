@@ -30,7 +30,11 @@ class InspectionWriter : public FunctionWriter {
         add(format("noteTouch(hulls[{0}], {1}, {2});", tagOf(*access.pointer), values_.of(*access.pointer),
                    values_.of(*lengthOf(access))));
       }
-      if (isWritten(instruction)) writeNeeded(instruction);
+      if (const llvm::Value* const stored = inspection_.forwarded.lookup(&instruction)) {
+        assign(instruction, values_.of(*stored));
+      } else if (isWritten(instruction) || scope_.lowering.checker().stopOf(instruction) != nullptr) {
+        writeNeeded(instruction);
+      }
     }
     if (const auto next = inspection_.shortcuts.find(&block); next != inspection_.shortcuts.end())
       add(next->second != nullptr ? format("goto {0};", labels_[next->second]) : exit_);

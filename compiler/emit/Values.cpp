@@ -144,6 +144,8 @@ std::string Values::constantOf(const llvm::Constant& constant) {
   const llvm::Type& type = *constant.getType();
   if (llvm::isa<llvm::UndefValue, llvm::ConstantPointerNull, llvm::ConstantAggregateZero>(constant))
     return typeName(type) + "{}";
+  if (const auto* const expression = llvm::dyn_cast<llvm::Operator>(&constant))
+    return spellOperator(*expression, *this);
   if (const std::vector<llvm::Type*> parts = partsOf(type); !parts.empty()) {
     std::vector<std::string> members;
     for (unsigned k = 0; k < parts.size(); ++k) members.push_back(of(*constant.getAggregateElement(k)));
@@ -159,8 +161,6 @@ std::string Values::constantOf(const llvm::Constant& constant) {
     const bool isTable = global->isConstant() && global->hasInitializer() && !isRuntimeTypeData(*global);
     return isTable ? format("Ptr(tables::{0})", file_.nameOf(*global)) : "Ptr{}";
   }
-  if (const auto* const expression = llvm::dyn_cast<llvm::Operator>(&constant))
-    return spellOperator(*expression, *this);
   refuseSpelling("the address of a label or an alias");
 }
 

@@ -14,8 +14,8 @@
 namespace skelc {
 namespace {
 
-/// Null stands for `this`.
-using Variables = llvm::SmallSetVector<const clang::ValueDecl*, 4>;
+/// A variable, and then the members that lead to a part of it. Null stands for `this`.
+using Path = llvm::SmallVector<const clang::ValueDecl*, 2>;
 using Functions = llvm::DenseMap<const clang::Decl*, const llvm::Function*>;
 
 /// Whether it may write through a pointer that it is given, other than to make its result.
@@ -39,55 +39,94 @@ bool changesArguments(const llvm::Function& function) {
   });
 }
 
-/// The variable that an expression refers to or is part of.
-std::optional<const clang::ValueDecl*> variableOf(const clang::Expr& expression) {
-  const clang::Expr* const bare = expression.IgnoreParenImpCasts();
-  if (const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(bare)) return name->getDecl();
-  if (llvm::isa<clang::CXXThisExpr>(bare)) return nullptr;
-  if (const auto* const member = llvm::dyn_cast<clang::MemberExpr>(bare)) return member->getMemberDecl();
+/// What an expression refers to or is part of. It is empty for a temporary.
+Path pathOf(const clang::Expr& expression) {
+  const clang::Expr* const bare = expression.IgnoreUnlessSpelledInSource()->IgnoreParenImpCasts();
+  if (const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(bare)) return {name->getDecl()};
+  if (llvm::isa<clang::CXXThisExpr>(bare)) return {nullptr};
+  if (const auto* const member = llvm::dyn_cast<clang::MemberExpr>(bare)) {
+    Path path = pathOf(*member->getBase());
+    if (!path.empty() && llvm::isa<clang::FieldDecl>(member->getMemberDecl()))
+      path.push_back(member->getMemberDecl());
+    return path;
+  }
   if (const auto* const item = llvm::dyn_cast<clang::ArraySubscriptExpr>(bare))
-    return variableOf(*item->getBase());
+    return pathOf(*item->getBase());
+  if (const auto* const symbol = llvm::dyn_cast<clang::CXXOperatorCallExpr>(bare);
+      symbol != nullptr && symbol->isLValue())
+    return pathOf(*symbol->getArg(0));
   const auto* const unary = llvm::dyn_cast<clang::UnaryOperator>(bare);
-  return unary != nullptr ? variableOf(*unary->getSubExpr()) : std::nullopt;
+  return unary != nullptr ? pathOf(*unary->getSubExpr()) : Path();
+}
+
+bool overlap(const Path& a, const Path& b) {
+  return llvm::all_of(llvm::zip(a, b),
+                      [](const auto& pair) { return std::get<0>(pair) == std::get<1>(pair); });
+}
+
+/// Whether a function may change anything of the caller's through this argument.
+bool isOpen(const clang::Expr& argument) {
+  const clang::QualType type =
+      argument.isLValue() ? argument.getType() : argument.getType()->getPointeeType();
+  const clang::RecordDecl* const record = argument.getType()->getAsRecordDecl();
+  return (!type.isNull() && !type.isConstQualified()) ||
+         (record != nullptr && llvm::any_of(record->fields(), [](const clang::FieldDecl* field) {
+            const clang::QualType target = field->getType()->getPointeeType();
+            return !target.isNull() && !target.isConstQualified();
+          }));
 }
 
 /// What one argument does to variables.
 struct Effects {
   Effects(const clang::Stmt& argument, const Functions& functions) { add(&argument, functions); }
 
-  Variables changed;
-  Variables used;
+  std::vector<Path> changed;
+  std::vector<Path> used;
 
  private:
   void change(const clang::Expr& target) {
-    if (const auto variable = variableOf(target)) changed.insert(*variable);
+    if (Path path = pathOf(target); !path.empty()) changed.push_back(std::move(path));
+    // Two lambdas may refer to one variable.
+    if (const clang::CXXRecordDecl* const closure = target.getType()->getAsCXXRecordDecl();
+        closure != nullptr && closure->isLambda()) {
+      for (const clang::LambdaCapture& capture : closure->captures()) {
+        if (capture.getCaptureKind() == clang::LCK_ByRef &&
+            !capture.getCapturedVar()->getType().isConstQualified())
+          changed.push_back({capture.getCapturedVar()});
+      }
+    }
   }
 
   void add(const clang::Stmt* code, const Functions& functions) {
     if (code == nullptr || llvm::isa<clang::LambdaExpr, clang::UnaryExprOrTypeTraitExpr>(code)) return;
+    if (llvm::isa<clang::DeclRefExpr, clang::MemberExpr>(code)) {
+      const clang::Expr* base = llvm::cast<clang::Expr>(code);
+      if (Path path = pathOf(*base); !path.empty()) used.push_back(std::move(path));
+      while (const auto* const member = llvm::dyn_cast<clang::MemberExpr>(base))
+        base = member->getBase()->IgnoreParenImpCasts();
+      if (!llvm::isa<clang::DeclRefExpr>(base)) add(base, functions);
+      return;
+    }
     for (const clang::Stmt* child : code->children()) add(child, functions);
-    if (const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(code)) used.insert(name->getDecl());
-    if (const auto* const member = llvm::dyn_cast<clang::MemberExpr>(code))
-      used.insert(member->getMemberDecl());
     if (const auto* const unary = llvm::dyn_cast<clang::UnaryOperator>(code);
         unary != nullptr && unary->isIncrementDecrementOp())
       change(*unary->getSubExpr());
     if (const auto* const binary = llvm::dyn_cast<clang::BinaryOperator>(code);
         binary != nullptr && binary->isAssignmentOp())
       change(*binary->getLHS());
-    const auto* const call = llvm::dyn_cast<clang::CallExpr>(code);
-    const llvm::Function* const callee = call != nullptr && call->getDirectCallee() != nullptr
-                                             ? functions.lookup(call->getDirectCallee()->getCanonicalDecl())
-                                             : nullptr;
-    if (callee == nullptr || !changesArguments(*callee)) return;
-    if (const auto* const method = llvm::dyn_cast<clang::CXXMemberCallExpr>(call))
+    if (const auto* const call = llvm::dyn_cast<clang::CallExpr>(code)) addCall(*call, functions);
+  }
+
+  void addCall(const clang::CallExpr& call, const Functions& functions) {
+    // A function pointer may lead to anything.
+    if (const clang::FunctionDecl* const direct = call.getDirectCallee()) {
+      const llvm::Function* const callee = functions.lookup(direct->getCanonicalDecl());
+      if (callee == nullptr || !changesArguments(*callee)) return;
+    }
+    if (const auto* const method = llvm::dyn_cast<clang::CXXMemberCallExpr>(&call))
       change(*method->getImplicitObjectArgument());
-    for (const clang::Expr* passed : call->arguments()) {
-      const clang::QualType type =
-          passed->isLValue() ? passed->getType() : passed->getType()->getPointeeType();
-      if (!type.isNull() &&
-          (!type.isConstQualified() || (type->isRecordType() && type->getAsCXXRecordDecl()->isLambda())))
-        change(*passed);
+    for (const clang::Expr* passed : call.arguments()) {
+      if (isOpen(*passed)) change(*passed);
     }
   }
 };
@@ -126,11 +165,14 @@ class OrderChecker : public clang::ConstDynamicRecursiveASTVisitor {
         all.pop_back();
     }
     for (const Effects& one : all) {
-      for (const clang::ValueDecl* variable : one.changed) {
+      for (const Path& path : one.changed) {
+        const auto overlaps = [&](const Path& other) { return overlap(path, other); };
         if (llvm::none_of(all, [&](const Effects& other) {
-              return &other != &one && (other.changed.contains(variable) || other.used.contains(variable));
+              return &other != &one &&
+                     (llvm::any_of(other.changed, overlaps) || llvm::any_of(other.used, overlaps));
             }))
           continue;
+        const clang::ValueDecl* const variable = path.back();
         return diagnostics_.warn(
             {{Fault::user,
               format("an argument here changes '{0}', which another uses; a device evaluates them from left "

@@ -2,7 +2,6 @@
 // through a made-up global that is a span of it, which all later passes know how to treat.
 #include "analysis/Marks.h"
 #include "lowering/MadeUp.h"
-#include "lowering/Rules.h"
 #include "lowering/Touches.h"
 #include "model/Text.h"
 
@@ -63,17 +62,6 @@ WrittenArrays findWrittenArrays(const PointsTo& pointsTo) {
   return arrays;
 }
 
-llvm::GlobalVariable* spanOf(PassContext& context, unsigned object, const WrittenArray& array) {
-  const Objects& objects = context.pointsTo().objects();
-  HostPath path = objects.wayTo(object, array.bytes.begin);
-  path.description = describe(objects, object, {array.bytes.begin});
-  const auto [span, symbol] =
-      makeUpPointer(context, "skel.span.of.array",
-                    {PointerField::Kind::elements, 0, "", nullptr, array.elements}, path.closures);
-  symbol->array = std::move(path);
-  return span;
-}
-
 }  // namespace
 
 llvm::PreservedAnalyses passes::bindArrays(PassContext& context) {
@@ -91,7 +79,8 @@ llvm::PreservedAnalyses passes::bindArrays(PassContext& context) {
     const std::int64_t offset = places.begin()->position.offset;
     for (auto& [key, array] : arrays) {
       if (key.first != places.begin()->object || !array.bytes.contains({offset, offset + size})) continue;
-      if (array.span == nullptr) array.span = spanOf(context, key.first, array);
+      if (array.span == nullptr)
+        array.span = &makeUpSpan(context, key.first, array.bytes.begin, array.elements);
       redirect(pointer, *array.span, offset - array.bytes.begin);
     }
   };

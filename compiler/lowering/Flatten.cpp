@@ -106,6 +106,7 @@ void Flattener::flatten(llvm::Function& function) {
     if (!inlined && round > 0) break;
     simplify(function, &Simplifier::tidy);
   } while (++round < mostRounds);
+  checker_.reduceThrower(function);
   unrollLongDoubles(function);
   findConstantStatics(function);
   stages_[&function] = Stage::flat;

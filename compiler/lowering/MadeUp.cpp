@@ -1,5 +1,7 @@
 #include "lowering/MadeUp.h"
 
+#include "lowering/Rules.h"
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -44,6 +46,19 @@ std::pair<llvm::GlobalVariable*, Symbol*> makeUpPointer(PassContext& context, co
   Symbol& symbol = context.symbols.byName[global->getName()].emplace_back();
   symbol.type = std::make_shared<OnePointer>(std::move(field), std::move(closures));
   return {global, &symbol};
+}
+
+llvm::GlobalVariable& makeUpSpan(PassContext& context, unsigned object, std::int64_t offset,
+                                 const Container& elements) {
+  const Objects& objects = context.pointsTo().objects();
+  HostPath path = objects.wayTo(object, offset);
+  path.description = describe(objects, object, {offset});
+  const auto [span, symbol] = makeUpPointer(
+      context, "skel.span.of.array", {PointerField::Kind::elements, 0, "", nullptr, elements}, path.closures);
+  symbol->name = objects[object].type->memberAt(offset);
+  if (symbol->name.empty()) symbol->name = pathInSource(objects, object);
+  symbol->array = std::move(path);
+  return *span;
 }
 
 void redirect(llvm::Use& pointer, llvm::GlobalVariable& global, std::int64_t offset) {

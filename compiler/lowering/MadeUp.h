@@ -10,6 +10,10 @@ std::pair<llvm::GlobalVariable*, Symbol*> makeUpPointer(PassContext& context, co
                                                         PointerField field,
                                                         std::vector<const clang::CXXRecordDecl*> closures);
 
+/// Adds a global that is a span of the array at `offset` in a host object.
+llvm::GlobalVariable& makeUpSpan(PassContext& context, unsigned object, std::int64_t offset,
+                                 const Container& elements);
+
 /// Makes the use the address `offset` bytes from where such a global points.
 void redirect(llvm::Use& pointer, llvm::GlobalVariable& global, std::int64_t offset);
 

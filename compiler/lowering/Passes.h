@@ -89,6 +89,8 @@ llvm::PreservedAnalyses inlineContainerUsers(PassContext& context);
 /// Finds which raw pointers lead to one object and which into an array, and picks out the elements that hold
 /// pointers where their subscripts are fixed for the call.
 llvm::PreservedAnalyses followPointers(PassContext& context);
+/// Raises the alignment of each access to what the types of its objects promise.
+llvm::PreservedAnalyses inferAlignment(PassContext& context);
 /// Sorts the user's atomic operations into plain accesses, accumulations, and those that must stay in order.
 llvm::PreservedAnalyses lowerAtomics(PassContext& context);
 /// Makes each array in a host object that a forEach writes to a captured container.

@@ -126,7 +126,9 @@ llvm::Use* findMember(llvm::Use& pointer, std::int64_t elementSize, const llvm::
       if (llvm::any_of(subscripts, [&](const auto& each) { return each.second.abs().uge(elementSize); }))
         break;
       if (!subscripts.empty()) member = &base;
-    } else if (markOf(**step) == Mark::array) {
+    } else if (markOf(**step) == Mark::array &&
+               llvm::cast<llvm::ConstantInt>(llvm::cast<llvm::User>(*step)->getOperand(1))->getSExtValue() <=
+                   elementSize) {
       member = &base;
     }
     step = &base;
@@ -141,9 +143,70 @@ const llvm::Value& withoutOffset(const llvm::Value& address, llvm::APInt& offset
   return markOf(base) ? withoutOffset(unmarked(base), offset, layout) : base;
 }
 
+bool hasFixedSubscripts(const llvm::Value& address, const PointsTo& pointsTo) {
+  return llvm::all_of(address.users(), [&](const llvm::User* user) {
+    const auto* const step = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
+    if (step == nullptr)
+      return llvm::isa<llvm::LoadInst>(user) || (markOf(*user) && hasFixedSubscripts(*user, pointsTo));
+    return llvm::all_of(step->indices(),
+                        [&](const llvm::Value* index) { return FixedAddress(*index, pointsTo).isFixed(); }) &&
+           hasFixedSubscripts(*step, pointsTo);
+  });
+}
+
+/// Whether a function writes to one of an array's containers and reads another, as in `u[next][i] = u[now][i
+/// - 1]`. Unless they are picked, each might be either.
+bool holdsBuffers(PassContext& context, unsigned object, const MemberArray& array) {
+  const PointsTo& pointsTo = context.pointsTo();
+  const std::uint64_t end = array.offset + array.elements.length.value_or(0) * array.elements.element.size;
+  return llvm::any_of(touchesOf(pointsTo, context.analyses), [&](const auto& each) {
+    const Object& container = pointsTo.objects()[each.first];
+    const std::vector<Touch>& touches = each.second;
+    if (container.parent != object || container.field->offset < array.offset ||
+        container.field->offset >= end || !pointsTo.isWritten(each.first))
+      return false;
+    const auto isOnlyRead = [&](const Touch& read) {
+      return llvm::none_of(touches, [&](const Touch& write) {
+        return write.access.writes && isSameValue(*write.access.pointer, *read.access.pointer, pointsTo);
+      });
+    };
+    return container.isPointersArray() ||
+           (llvm::any_of(touches, isOnlyRead) &&
+            !mayWorkInPlace(context.entry, each.first, pointsTo, context.analyses));
+  });
+}
+
 }  // namespace
 
+bool Picker::bindBuffers() {
+  const PointsTo& pointsTo = context_.pointsTo();
+  std::map<std::pair<unsigned, std::uint64_t>, std::vector<llvm::Instruction*>> marks;
+  for (llvm::Instruction& instruction : llvm::instructions(context_.root)) {
+    const Pointees& places = pointsTo.pointeesOf(instruction);
+    if (markOf(instruction) == Mark::array && llvm::hasSingleElement(places) &&
+        places.begin()->position.isExact() &&
+        pointsTo.objects()[places.begin()->object].kind == Object::Kind::host)
+      marks[{places.begin()->object, places.begin()->position.offset}].push_back(&instruction);
+  }
+  std::vector<std::pair<llvm::Use*, llvm::GlobalVariable*>> uses;
+  for (const auto& [place, ofArray] : marks) {
+    const auto [object, offset] = place;
+    const std::optional<MemberArray> array = pointsTo.objects()[object].type->arrayAt(offset);
+    if (!array || array->offset != offset || !array->elements.holdsPointers ||
+        !llvm::all_of(ofArray,
+                      [&](const llvm::Instruction* mark) { return hasFixedSubscripts(*mark, pointsTo); }) ||
+        !holdsBuffers(context_, object, *array))
+      continue;
+    llvm::GlobalVariable& span =
+        makeUpSpan(context_, object, static_cast<std::int64_t>(offset), array->elements);
+    for (llvm::Instruction* mark : ofArray) uses.emplace_back(&mark->getOperandUse(0), &span);
+  }
+  for (const auto& [use, span] : uses) redirect(*use, *span, 0);
+  return !uses.empty();
+}
+
 bool Picker::run() {
+  if (bindBuffers()) return true;
   const PointsTo& pointsTo = context_.pointsTo();
   const llvm::DataLayout& layout = context_.root.getDataLayout();
   const std::set<unsigned> nested = findNestedContainers(pointsTo);

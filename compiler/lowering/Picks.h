@@ -14,6 +14,8 @@ class Picker {
   bool run();
 
  private:
+  /// Makes containers of the arrays in host objects that must be picked from. Returns whether there were any.
+  bool bindBuffers();
   llvm::GlobalVariable& referenceTo(const llvm::Value& start, std::int64_t offset, unsigned container);
 
   PassContext& context_;

@@ -39,8 +39,11 @@ void markSubscripts(llvm::Function& root, const PointsTo& pointsTo) {
 }  // namespace
 
 llvm::PreservedAnalyses passes::followPointers(PassContext& context) {
-  if (!meetsHostMemory(context.pointsTo())) return changedIf(false);
   Picker picker(context);
+  if (!meetsHostMemory(context.pointsTo())) {
+    if (!picker.run()) return changedIf(false);
+    context.flattener.refinish(context.root);
+  }
   for (bool hasChanged = true; hasChanged;) {
     context.pointerTargets = findPointerTargets([&](const PointerTargets& targets) {
       return PointsTo(context.root, &context.entry, context.symbols, context.hooks, targets);

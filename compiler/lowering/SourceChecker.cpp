@@ -27,7 +27,7 @@ using llvm::Instruction;
 
 Cause intrinsicCause(const llvm::Function& intrinsic) {
   return {Fault::user,
-          format("a user function cannot use the CPU intrinsic '{0}', which has no plain meaning on a device",
+          format("a user function cannot use the CPU intrinsic '{0}', for which skelc has no device code",
                  llvm::StringRef(intrinsic.getName()).split('.').second),
           "write it with scalars; the compilers vectorise it"};
 }
@@ -178,14 +178,29 @@ void SourceChecker::failAtThrows(llvm::Function& function) {
     if (call->getCalledOperand()->getName() != "__cxa_throw") continue;
     auto* const allocation = llvm::dyn_cast<llvm::CallInst>(call->getArgOperand(0));
     if (allocation == nullptr) continue;
-    addStop(*allocation,
-            {Stop::Kind::failure,
-             {Fault::user, format("'{0}' was thrown", nameOfType(*call->getArgOperand(1))), ""}});
+    addStop(*allocation, {Stop::Kind::failure,
+                          {Fault::user, format("'{0}' was thrown", nameOfType(*call->getArgOperand(1))), ""},
+                          true});
     allocations.emplace_back(allocation);
   }
   for (llvm::Value* allocation : allocations) {
     if (allocation != nullptr) llvm::changeToUnreachable(llvm::cast<Instruction>(allocation));
   }
+}
+
+void SourceChecker::reduceThrower(llvm::Function& function) {
+  const Symbol* const symbol = symbols_.find(function.getName());
+  if (symbol == nullptr || !symbol->isLibrarys) return;
+  std::optional<Stop> thrown;
+  for (const Instruction& instruction : llvm::instructions(function)) {
+    if (llvm::isa<llvm::ReturnInst>(instruction)) return;
+    if (const Stop* const stop = stopOf(instruction); stop != nullptr && stop->isThrow) thrown = *stop;
+  }
+  if (!thrown) return;
+  Instruction& first = *function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+  addStop(first, *thrown);
+  llvm::changeToUnreachable(&first);
+  llvm::removeUnreachableBlocks(function);
 }
 
 void SourceChecker::checkArithmetic(llvm::Function& function) {

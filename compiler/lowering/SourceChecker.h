@@ -22,6 +22,7 @@ struct Stop {
   };
   Kind kind;
   Cause cause;
+  bool isThrow = false;
 };
 
 class SourceChecker {
@@ -33,6 +34,8 @@ class SourceChecker {
   void checkBody(llvm::Function& function);
   /// Call this again whenever optimisation may have made a call direct.
   void checkCalls(llvm::Function& function);
+  /// A library's function that only composes a message and throws becomes the failed check alone.
+  void reduceThrower(llvm::Function& function);
   /// Call this once constants have been folded.
   void checkArithmetic(llvm::Function& function);
 

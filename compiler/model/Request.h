@@ -53,6 +53,8 @@ struct Request {
   bool report = false;
   bool check = false;
   bool fuse = true;
+  /// The most files that are translated as one without need. A smaller target is always one part.
+  std::size_t filesTogether = 0;
   bool wantsInterface = false;
   DebugPrinter printer;
 

@@ -74,6 +74,8 @@ struct Symbol {
   bool isReference = false;
   /// A static local that only the body of its own function can name.
   bool isConfined = false;
+  /// It is declared in a system header.
+  bool isLibrarys = false;
   /// For a variable that skelc has made up: the array that it refers to.
   std::optional<HostPath> array = std::nullopt;
   /// Or the element that it refers to.
@@ -86,12 +88,13 @@ struct Symbols {
   /// By HostType::signature, the functions whose addresses the sources take.
   std::map<std::string, std::vector<std::string>> addressTaken;
 
-  /// Null for what only the compiler knows, such as a vtable. Prefers a declaration with a complete type.
+  /// Null for what only the compiler knows, such as a vtable. Prefers a weak definition, and then a
+  /// declaration with a complete type.
   [[nodiscard]] const Symbol* find(llvm::StringRef name) const {
     const auto found = byName.find(name);
     if (found == byName.end()) return nullptr;
     for (const Symbol& symbol : found->second) {
-      if (symbol.type && symbol.type->size() != 0) return &symbol;
+      if (symbol.role == Symbol::Role::weak || (symbol.type && symbol.type->size() != 0)) return &symbol;
     }
     return &found->second.front();
   }

@@ -25,8 +25,12 @@ class MistakePrinter : public clang::DiagnosticConsumer {
   }
 
   void finish() override {
-    if (held_.empty() || isSilent_) return;
+    if (held_.empty()) return;
     const std::vector<StoredDiagnostic> all = std::exchange(held_, {});
+    // The errors at each use of a constant that Clang cannot compute would say nothing more.
+    if (lacksConstant_ &&
+        (all.front().getMessage().contains("constant") || all.front().getMessage().contains("captured")))
+      return;
     const auto inLibrary = [&](const StoredDiagnostic& each) { return isInLibrary(each.getLocation()); };
     const auto last = llvm::find_if(llvm::reverse(all), inLibrary);
     // The notes lead outwards, so the user's call follows the last one in the library.
@@ -42,8 +46,7 @@ class MistakePrinter : public clang::DiagnosticConsumer {
         error.getMessage().contains("constant expression")) {
       print(error, error.getLevel(), error.getMessage());
       print(bare(error), DiagnosticsEngine::Note, constantMath);
-      // The errors at each use of the constant would say nothing more.
-      isSilent_ = true;
+      lacksConstant_ = true;
       return;
     }
     for (const StoredDiagnostic& each : all) {
@@ -59,7 +62,7 @@ class MistakePrinter : public clang::DiagnosticConsumer {
   static constexpr const char* argumentOrder =
       "a skeleton takes its functions, then a stencil's radius and edge, then its inputs as whole "
       "containers, then a start value, and "
-      "last skel::into(out)";
+      "last skel::into(out); skel::map takes one input, and skel::zipWith several";
 
   static constexpr const char* constantMath =
       "only g++ computes the functions of <cmath> in constant expressions, which C++20 does not allow; make "
@@ -115,7 +118,7 @@ class MistakePrinter : public clang::DiagnosticConsumer {
   std::vector<StoredDiagnostic> held_;
   /// The lines of the calls that have been reported.
   std::set<std::pair<clang::FileID, unsigned>> calls_;
-  bool isSilent_ = false;
+  bool lacksConstant_ = false;
 };
 
 }  // namespace

@@ -249,7 +249,10 @@ Naming::Tag Naming::tagOf(const clang::Decl& declaration, std::map<clang::Source
   if (isNew) ++nextNumber_;
   const int number = entry->second;
   Scope scope = scopeOf(declaration);
-  const bool isExpanded = addExpandedPacks(declaration, scope);
+  bool isExpanded = addExpandedPacks(declaration, scope);
+  for (const clang::DeclContext* outer = declaration.getDeclContext(); outer != nullptr;
+       outer = outer->getParent())
+    isExpanded |= addExpandedPacks(*llvm::cast<clang::Decl>(outer), scope);
   const char* const comma = scope.written.empty() ? "" : ", ";
   return {number,
           format("::skel::detail::Tag<{0}{1}{2}>", number, comma, commaList(scope.written)),
@@ -302,7 +305,7 @@ Naming::Scope Naming::scopeOf(const clang::Decl& declaration) {
 bool Naming::addExpandedPacks(const clang::Decl& declaration, Scope& scope) {
   const clang::LambdaExpr* const lambda =
       survey_.lambdas.lookup(llvm::dyn_cast<clang::CXXRecordDecl>(&declaration));
-  const auto* const function = llvm::dyn_cast<clang::FunctionDecl>(declaration.getDeclContext());
+  const auto* const function = llvm::dyn_cast_or_null<clang::FunctionDecl>(declaration.getDeclContext());
   const clang::FunctionDecl* const pattern =
       function != nullptr ? function->getTemplateInstantiationPattern() : nullptr;
   if (lambda == nullptr || pattern == nullptr) return false;

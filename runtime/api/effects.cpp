@@ -75,9 +75,9 @@ bool writesToCapture(const Call& call) {
 }
 
 /// The host's cores follow pointers where they are, so their reach only matters if something there may be
-/// written.
+/// written, or if a failed check lets the function run on.
 bool needsReach(const Call& call, const Machine& machine) {
-  bool needs = call.program->effects.variableCount != 0;
+  bool needs = call.program->effects.variableCount != 0 || call.program->traits.mayFail;
   for (std::size_t place = 0; place < machine.listedCount(); ++place)
     needs |= isDevice(machine.holderFor(machine.listed(place)));
   forEachDataUsed(call, [&](const Operand& operand, std::size_t /*count*/) {

@@ -1,6 +1,7 @@
 #include "execution/pointer_inspector.hpp"
 
 #include "plan/argument_block.hpp"
+#include "plan/operands.hpp"
 #include "plan/sharing.hpp"
 
 #include <skel/detail/storage/storage.hpp>
@@ -35,6 +36,49 @@ bool isExactly(ByteHull hull, formulas::Interval bytes, const void* pointer) {
                       : hull.begin == origin + bytes.low && hull.end == origin + bytes.high + 1;
 }
 
+constexpr const char* staleReason =
+    "what the function touches behind a raw pointer depends on memory that it writes under another name";
+
+/// Where a pointer is thought to lead before it has been inspected: as far as its formula allows, or else to
+/// one element.
+Range likelyAddresses(const Binding& pointer, std::span<const CallFormula::Bounds> bounds) {
+  constexpr formulas::Wide unbounded = formulas::Wide{1} << 32;
+  formulas::Interval bytes = pointer.subscripts.formula != nullptr
+                                 ? bounds[pointer.subscripts.container].touched
+                                 : formulas::Interval{0, 0};
+  if (bytes.high - bytes.low >= unbounded) bytes = {0, 0};
+  const auto origin = reinterpret_cast<std::uintptr_t>(pointer.elements.host);
+  return bytes.empty() || origin == 0 ? Range{}
+                                      : Range{static_cast<std::size_t>(origin + bytes.low),
+                                              static_cast<std::size_t>(origin + bytes.high + 1)};
+}
+
+/// Whether the call writes, under one name, to what the inspection reads under another. `addressesOf` gives a
+/// pointer's.
+template <class AddressesOf> bool mayWriteSource(const Call& call, std::span<const Binding> bindings,
+                                                 const PointerUse& use, const AddressesOf& addressesOf) {
+  struct Name {
+    Range addresses;
+    bool isWritten;
+    bool isSource;
+  };
+  InlineVector<Name, 16> names;
+  for (const Operand& operand : call.operands)
+    names.push_back({hostAddresses(operand, call.count), operand.access == Access::update,
+                     (use.operands >> names.size() % 64 & 1) != 0});
+  for (const Binding& binding : bindings) {
+    names.push_back({binding.pointer.use != nullptr ? addressesOf(binding)
+                                                    : hostAddresses(binding.elements, binding.count),
+                     writes(binding.elements.access), binding.isInspected});
+  }
+  return std::ranges::any_of(names, [&](const Name& written) {
+    return written.isWritten && std::ranges::any_of(names, [&](const Name& source) {
+             return source.isSource && &source != &written &&
+                    !intersection(written.addresses, source.addresses).empty();
+           });
+  });
+}
+
 }  // namespace
 
 const char* PointerInspector::bind(const Call& call, std::span<Binding> bindings, Inspecting& means) {
@@ -62,12 +106,17 @@ const char* PointerInspector::bindEntry(const Call& call, std::span<Binding> bin
     operands.push_back((use.operands >> operands.size() % 64 & 1) != 0 ? onHost(operand) : nullptr);
 
   const Bounds bounds = boundsOf(call, bindings);
+  if (use.readsAfterWrite && mayWriteSource(call, bindings, use, [&](const Binding& pointer) {
+        return likelyAddresses(pointer, bounds);
+      }))
+    return staleReason;
   std::vector<ByteHull> hulls(bindings.size());
   const auto hasMetBounds = [&](const Binding& binding) {
     const std::size_t k = binding.subscripts.container;
     return binding.pointer.use == nullptr || (binding.subscripts.formula != nullptr &&
                                               isExactly(hulls[k], bounds[k].touched, binding.elements.host));
   };
+  std::uint32_t failure = 0;
   Range rest{0, use.varies ? call.count : 1};
   for (std::size_t count = 4; !rest.empty(); count *= 8) {
     const Range front{rest.begin, rest.begin + std::min(count, rest.size())};
@@ -75,12 +124,19 @@ const char* PointerInspector::bindEntry(const Call& call, std::span<Binding> bin
     for (const Range part : {front, back}) {
       inspect(use,
               {argBlock.get(), bindings.front().subscripts.argumentsAt, operands.data(), part.begin, part.end,
-               hulls.data(), means.vectors},
+               hulls.data(), means.vectors, &failure},
               means.threads);
+      // The plain build would stop there, so what later elements seem to touch need not exist.
+      if (failure != 0) throw Error(describeFailure(*call.program, failure));
     }
     rest = std::ranges::all_of(bindings, hasMetBounds) ? Range{} : Range{front.end, back.begin};
   }
 
+  const auto touchedBy = [&](const Binding& pointer) {
+    const ByteHull hull = hulls[pointer.subscripts.container];
+    return hull.empty() ? Range{} : Range{hull.begin, hull.end};
+  };
+  if (use.readsAfterWrite && mayWriteSource(call, bindings, use, touchedBy)) return staleReason;
   if (const char* const reason = bindPointers(call, bindings, hulls)) return reason;
   for (std::size_t k = 0; k < bounds.size(); ++k) {
     BoundPointer& pointer = bindings[k].pointer;

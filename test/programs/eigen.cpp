@@ -62,6 +62,15 @@ void elements() {
   expect(points.get(9) == 2 * sample<float, 4>(9) && sums[0] + sums[1] == total);
 }
 
+// Eigen moves a Vector3d with instructions that promise no alignment.
+void unalignedSums() {
+  Eigen::Vector3d total = Eigen::Vector3d::Zero();
+  skel::Vector<Eigen::Vector3d> bins(2, total);
+  skel::forEach([&](int i) { total += Eigen::Vector3d(i, 1, 2); }, skel::indices(10));
+  skel::forEach([&](int i) { bins[i % 2] += Eigen::Vector3d(i, 1, 2); }, skel::indices(10));
+  expect(total == Eigen::Vector3d(45, 10, 20) && bins[1] == Eigen::Vector3d(25, 5, 10));
+}
+
 struct Old {
   Old() = default;
   Old(const Old& other) { *this = other; }
@@ -94,6 +103,10 @@ void intrinsics() {
                      _mm_xor_si128(_mm_srai_epi32(whole, i % 40), _mm_slli_epi32(whole, i % 37)));
     return std::pair(lanes, _mm_movemask_ps(_mm_cmplt_ps(v, _mm_set1_ps(90))));
   });
+  expectSame([](int i) {
+    const __m128i sums = _mm_add_epi16(_mm_set_epi32(1, 2, 3, i), _mm_set1_epi16(short(i)));
+    return sums[0] + sums[1];
+  });
   // NOLINTEND(portability-simd-intrinsics)
 #endif
 }
@@ -104,6 +117,7 @@ int main() {
   algebra<float>();
   algebra<double>();
   elements();
+  unalignedSums();
   ownCopyConstructor();
   intrinsics();
 }

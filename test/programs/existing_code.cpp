@@ -147,7 +147,12 @@ template <int... Powers> auto sumsOfPowers() {
   return std::array{skel::mapReduce([](int i) { return i << Powers; }, std::plus<>{}, skel::indices(4))...};
 }
 
+template <int... Offsets> int sumInsideLambdas() {
+  return ([] { return skel::map([](int i) { return i + Offsets; }, skel::indices(2))[1]; }() + ...);
+}
+
 void packExpansions() {
+  expect(sumInsideLambdas<10, 200, 3000>() == 3213);
   skel::Vector<int> a(9);
   skel::Vector<double> b(9);
   skel::Vector<int> c(9);

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <memory>
 #include <numeric>
+#include <stdexcept>
 #include <valarray>
 
 namespace {
@@ -241,6 +242,85 @@ void picked() {
     expectOnDevices([=](int i) { return fields[k][i] - 2 * fields[1][i] + first[1 - k].x[i]; });
 }
 
+template <class Buffers> void swapRoles(Buffers& u) {
+  for (int t = 0; t < 3; ++t)
+    skel::forEach([&](int i) { u[1 - t % 2][i] = u[t % 2][i - 1] + u[t % 2][i + 1]; },
+                  skel::indices(skel::range(1, n - 1)));
+  expect(u[1][9] == 8 && u[0][9] == 4);
+}
+
+void doubleBuffers() {
+  std::vector<int> vectors[2] = {std::vector(n, 1), std::vector(n, 1)};
+  std::array<skel::Vector<int>, 2> containers = {skel::Vector<int>(n, 1), skel::Vector<int>(n, 1)};
+  std::vector<int> memory(2 * n, 1);
+  int* pointers[2] = {memory.data(), memory.data() + n};
+  swapRoles(vectors);
+  swapRoles(containers);
+  swapRoles(pointers);
+}
+
+void requirePositive(int number, int depth) {
+  if (number < 0) throw std::invalid_argument("negative");
+  for (int k = 0; k < depth; ++k) requirePositive(number + k, depth - 1);
+}
+
+// What decides where the function reaches may be something that it writes, or a check that fails.
+void decisions() {
+  expectAsLoop<int>(0, n, [](int* a) {
+    return [=, w = a + n, u = a + 2 * n](int i) {
+      a[i] -= 50, w[i] = 1;
+      if (a[i] > 0) w[i] = u[i - 1];
+    };
+  });
+  expectAsLoop<int>(
+      0, n,
+      [](int* a) {
+        return [w = a, r = a, out = a + n](int i) {
+          w[i] = i + 200;
+          if (r[i] > 150) out[i] = 7;
+        };
+      },
+      Runs::onHost);
+
+  const Fenced<int> memory(n);
+  std::vector<int> places(n, 1 << 30);
+  places[0] = 3, places[1] = -1;
+  const int* const x = memory.data();
+  const int* const place = places.data();
+  expectError("was thrown", [&] {
+    skel::map([=](int i) { return place[i] < 0 ? throw 1 : x[place[i]]; }, skel::indices(n));
+  });
+  expectError("was thrown", [&] {
+    skel::map([=](int i) { return requirePositive(place[i], i % 3), x[place[i]]; }, skel::indices(n));
+  });
+
+  memory.freezeSecondPage();
+  skel::forEach(
+      [p = memory.data()](int i) {
+        if (200 + i < p[i * 5 % n]) p[i * 5 % n] = 200 + i;
+      },
+      skel::indices(n));
+}
+
+void records() {
+  struct Tally {
+    double energy;
+    int counts[8];
+  } tally{};
+  skel::forEach([p = &tally](int i) { p->energy += 0.5, ++p->counts[i % 8]; }, skel::indices(n));
+  expect(tally.energy == n / 2.0 && tally.counts[7] == n / 8);
+
+  struct Open {
+    int count;
+    int items[1];
+  };
+  const Fenced<int> memory(n);
+  const auto last =
+      skel::map([p = reinterpret_cast<const Open*>(memory.data())](int i) { return p->items[i]; },
+                skel::indices(n - 1));
+  expect(last.get(n - 2) == memory.data()[n - 1]);
+}
+
 void moves() {
   const Fenced<float> memory(64 * n);
   const Index before = skel::stats().bytesToDevice;
@@ -272,6 +352,9 @@ int main(int count, char** words) {
   oneArray();
   objects();
   picked();
+  doubleBuffers();
+  decisions();
+  records();
   moves();
   streamed();
 }

@@ -40,6 +40,8 @@ struct InspectionStep {
   /// It widens these, of which there is one for each of the entry's bindings.
   ByteHull* hulls;
   HostVectors vectors;
+  /// As Step::failure. It ends at the first check that fails.
+  std::uint32_t* failure;
 };
 
 /// Whether reading the object would not fault.
@@ -55,6 +57,8 @@ struct PointerUse {
   std::uint64_t operands = 0;
   /// It differs from one element to the next.
   bool varies = false;
+  /// It reads memory after the function would have written some, which must therefore be other memory.
+  bool readsAfterWrite = false;
   /// The function was translated on the premise that what it accumulates into has no other name.
   bool hasAtomics = false;
   bool isIndependent = false;

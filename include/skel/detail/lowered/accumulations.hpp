@@ -125,11 +125,10 @@ template <class T, class Update> SKEL_INLINE void updateAtomically(Ptr address, 
   auto* const word = reinterpret_cast<Bits*>(address);
   for (Bits before = __atomic_load_n(word, __ATOMIC_RELAXED);;) {
     const Bits after = bitCast<Bits>(update(bitCast<T>(before)));
+    if (after == before) return;
     // Still atomic, since the loop around it is declared free of dependences.
     if (isAlone) return __atomic_store_n(word, after, __ATOMIC_RELAXED);
-    if (after == before ||
-        __atomic_compare_exchange_n(word, &before, after, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-      return;
+    if (__atomic_compare_exchange_n(word, &before, after, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) return;
   }
 }
 

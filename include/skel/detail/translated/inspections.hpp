@@ -9,10 +9,10 @@ namespace skel::detail {
 template <std::size_t Bindings, class Touch> void inspect(const InspectionStep& step, Touch touch) {
   const auto work = [&step, touch] {
     lowered::TaggedHull hulls[Bindings + 1];
-    std::uint32_t failure = 0;
     for (lowered::u64 index = step.begin; index < step.end; ++index) {
-      lowered::Frame frame({step.argBlock, &failure}, step.argumentsAt);
+      lowered::Frame frame({step.argBlock, step.failure}, step.argumentsAt);
       touch(frame, index, hulls);
+      if (frame.failed) return;
     }
     const auto addressOf = [](lowered::i64 end) {
       return std::uintptr_t(lowered::untagged(lowered::Ptr(end)));
