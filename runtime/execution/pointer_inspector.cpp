@@ -169,12 +169,16 @@ void PointerInspector::inspect(const PointerUse& use, const InspectionStep& step
       guard ? pool_.tryToStart(std::clamp<std::size_t>(count / leastForThread, 1, threads)) : 1;
   if (parts == 1) return use.inspect(step);
   std::vector<ByteHull> hulls(parts * use.bindingCount);
+  // Threads share cores and wake late, so each takes the next piece when it is ready.
+  const std::size_t piece = std::max(leastForThread, count / (16 * parts));
+  std::atomic<std::size_t> next = step.begin;
   pool_.run(parts, [&](std::size_t part) {
     InspectionStep own = step;
-    own.begin = step.begin + count / parts * part;
-    if (part + 1 < parts) own.end = own.begin + count / parts;
     own.hulls = &hulls[part * use.bindingCount];
-    use.inspect(own);
+    while ((own.begin = next.fetch_add(piece)) < step.end) {
+      own.end = std::min(own.begin + piece, step.end);
+      use.inspect(own);
+    }
   });
   for (std::size_t k = 0; k < hulls.size(); ++k) step.hulls[k % use.bindingCount].add(hulls[k]);
 }
