@@ -188,20 +188,20 @@ template <bool Throws> Digest guarded(Timer& timer, Index count) {
   return bench::digestOf(out);
 }
 
-const Row triadRow("existing/triad over pointers", 1 << 26, 0.9, triad<true>);
-const Peer triadPeer("existing/triad over pointers", "over spans", triad<false>);
-const Row interiorRow("existing/stencil over pointers", 1 << 26, 0.9, interior<true>);
-const Peer interiorPeer("existing/stencil over pointers", "over spans", interior<false>);
-const Row gatherRow("existing/gather over pointers", 1 << 24, 0.9, gather<true>);
-const Peer gatherPeer("existing/gather over pointers", "over spans", gather<false>);
-const Row normalsRow("existing/Eigen normals", 1 << 26, 0.9, normalsByEigen);
-const Peer normalsPeer("existing/Eigen normals", "scalars", normalsByScalars);
-const Row transformsRow("existing/Eigen transforms", 1 << 24, 0.9, transformsByEigen);
-const Peer transformsPeer("existing/Eigen transforms", "scalars", transformsByScalars);
-const Row randomRow("existing/Monte Carlo with <random>", 1 << 22, 0.9, hitsByRandom);
-const Peer randomPeer("existing/Monte Carlo with <random>", "scalars", hitsByScalars);
-const Row throwRow("existing/a guard that throws", 1 << 28, 1, guarded<true>);
-const Peer throwPeer("existing/a guard that throws", "assert", guarded<false>);
+const Row triadRow("triad over pointers", 1 << 26, 0.9, triad<true>);
+const Peer triadPeer("triad over pointers", "over spans", triad<false>);
+const Row interiorRow("stencil over pointers", 1 << 26, 0.9, interior<true>);
+const Peer interiorPeer("stencil over pointers", "over spans", interior<false>);
+const Row gatherRow("gather over pointers", 1 << 24, 0.9, gather<true>);
+const Peer gatherPeer("gather over pointers", "over spans", gather<false>);
+const Row normalsRow("Eigen normals", 1 << 26, 0.9, normalsByEigen);
+const Peer normalsPeer("Eigen normals", "scalars", normalsByScalars);
+const Row transformsRow("Eigen transforms", 1 << 24, 0.9, transformsByEigen);
+const Peer transformsPeer("Eigen transforms", "scalars", transformsByScalars);
+const Row randomRow("Monte Carlo with <random>", 1 << 22, 0.9, hitsByRandom);
+const Peer randomPeer("Monte Carlo with <random>", "scalars", hitsByScalars);
+const Row throwRow("a guard that throws", 1 << 28, 1, guarded<true>);
+const Peer throwPeer("a guard that throws", "assert", guarded<false>);
 
 }  // namespace
 }  // namespace bench
