@@ -113,7 +113,8 @@ template <class T> class Vector : detail::by_adl::Container<1> {
 
   void resize(size_type count) { resize(count, T()); }
   void resize(size_type count, const T& original) {
-    const T value(original);  // It may be an element, and so move.
+    // It may be an element, and so move. NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
+    const T value(original);
     if (count < size()) storage_.shrink(count);
     if (count > size()) storage_.grow(count, bytesOf(value));
   }

@@ -3,6 +3,7 @@
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=include/skel < %t.log
 // RUN: not %cxx -std=c++20 -I%include -DPLAIN -fsyntax-only %s 2>&1 | grep error: > %t.plain
 // RUN: count 25 < %t.plain && not grep -v "static.assert" %t.plain
+// lint: does not compile
 // clang-format off
 #include <skel/skel.hpp>
 

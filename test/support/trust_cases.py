@@ -306,7 +306,8 @@ def raw_pointers(chance: random.Random, name: str) -> Case:
     source = chance.choice([
         place("b"), place("b"), f"i + 1 < n ? b[i + 1 + {shift}] : 0", f"i % 3 == 0 ? {place('b')} : {place('c')}",
         f"order[i] > 9 ? b[order[i] - 9 + {shift}] : 1", f"b[{shift}]", f"b[int(i * 0.5) + {shift}]",
-        f"std::accumulate(b + {shift} + i / 2, b + {shift} + i / 2 + i % 4, 0)", f"order[i] < 0 ? b[9 * n] : c[{shift}]",
+        f"std::accumulate(b + {shift} + i / 2, b + {shift} + i / 2 + i % 4, 0)",
+        f"order[i] < 0 ? b[9 * n] : c[{shift}]",
         f"std::max({place('b')}, {element}(i % 99))", f"std::count(b + {shift}, end, {element}(i))",
         f"(i % 2 ? b : c)[i + {shift}]", f"b == c ? 1 : {place('c')}", f"(b < end) + {place('b')}"])
     write = chance.choice([

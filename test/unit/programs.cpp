@@ -30,6 +30,11 @@ struct AddChecked : AddCaptured {
                                  .argBlockInMemory = true,
                                  .heavyElement = true,
                                  .mayFail = true};
+  /// The pointer travels too, since one that is null stays so.
+  static void capture(const void* const* functions, std::byte* argBlock) {
+    AddCaptured::capture(functions, argBlock);
+    std::memcpy(argBlock + pointerToAddend[0].pointer, static_cast<const void*>(functions), sizeof(void*));
+  }
   static void element(const Context& context, const Number* x, Number* y) {
     if (*x == forbidden) *context.failure = 2;
     *y = *x + *cpu::load<const Number*>(context.argBlock, 1);

@@ -50,7 +50,8 @@ template <class Out, class Produce> void writeAfterReading(const Out& out, Produ
   produce([target = results.data()](std::size_t i, const T& value) {
     ::new (static_cast<void*>(target + i)) T(value);
   });
-  std::memcpy(static_cast<void*>(out.onHost()), results.data(), out.shape.count * sizeof(T));
+  std::memcpy(static_cast<void*>(out.onHost()), static_cast<const void*>(results.data()),
+              out.shape.count * sizeof(T));
 }
 
 template <class Out> Operand outputOperand(const Out& out) {

@@ -4,7 +4,16 @@
 #include <skel/detail/cpu/vectors.hpp>
 #include <skel/detail/lowered/inspection.hpp>
 
+#include <utility>
+
 namespace skel::detail {
+
+inline void addUntagged(ByteHull& hull, lowered::TaggedHull tagged) {
+  const auto addressOf = [](lowered::i64 end) {
+    return std::uintptr_t(lowered::untagged(lowered::Ptr(end)));
+  };
+  if (tagged.begin < tagged.end) hull.add({addressOf(tagged.begin), addressOf(tagged.end)});
+}
 
 template <std::size_t Bindings, class Touch> void inspect(const InspectionStep& step, Touch touch) {
   const auto work = [&step, touch] {
@@ -14,14 +23,10 @@ template <std::size_t Bindings, class Touch> void inspect(const InspectionStep& 
       touch(frame, index, hulls);
       if (frame.failed) return;
     }
-    const auto addressOf = [](lowered::i64 end) {
-      return std::uintptr_t(lowered::untagged(lowered::Ptr(end)));
-    };
-#pragma GCC unroll 256
-    for (std::size_t k = 0; k < Bindings; ++k) {
-      if (const auto [begin, end] = hulls[k + 1]; begin < end)
-        step.hulls[k].add({addressOf(begin), addressOf(end)});
-    }
+    // Constant subscripts keep the hulls in registers.
+    [&]<std::size_t... K>(std::index_sequence<K...>) {
+      (addUntagged(step.hulls[K], hulls[K + 1]), ...);
+    }(std::make_index_sequence<Bindings>());
   };
 #ifdef SKEL_CHOOSES_VECTORS
   if (step.vectors == HostVectors::avx512) return cpu::Compiled<HostVectors::avx512>::run(work);
